@@ -1,0 +1,464 @@
+/*
+ * libjslmatch places jobs on a cluster. It needs only libc.
+ *
+ *   jslm_job ── encode ── bytes ── open ── jslm_plan ──┐
+ *                                                      ├─ bind ── jslm_binding ──┐
+ *   jslm_builder ── finish ── jslm_cluster ────────────┤                         ├─ match ── jslm_allocation
+ *                                                      └─ jslm_state ────────────┘
+ *
+ * Errors. No function prints, exits or aborts. One that can fail returns a jslm_status and, if it takes a
+ * jslm_error (which may be NULL), says why in it. A call that fails, also for lack of memory, changes
+ * nothing.
+ *
+ * Structs. Zero-initialise every struct you pass in: zero is each field's default. Those with an `api` field
+ * may grow, as may the structs they point to; set it to JSLM_API (0 is read as 1), and later releases will
+ * read the layout you compiled against. Strings you pass are copied. Strings you get belong to the object
+ * they came from. Every *_free accepts NULL.
+ *
+ * Threads. There are no globals. Plans, clusters and bindings never change and may be shared; a state or a
+ * workspace is for one thread at a time. A cluster must outlive everything made from it.
+ */
+#ifndef JSLMATCH_H
+#define JSLMATCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define JSLM_API 1
+#define JSLM_MAX_MEMBERS (1U << 24) /* vertices or edges of a cluster; members of a list, idset or hostlist  \
+                                     */
+#define JSLM_MAX_DEPTH 256          /* nesting of requests, of constraints and of a cluster's vertices */
+#define JSLM_MAX_REQUESTS 65535     /* requests in one plan */
+#define JSLM_MAX_COUNT ((uint64_t)INT64_MAX)
+#define JSLM_DEFAULT_BUDGET 1000000
+#define JSLM_NONE UINT32_MAX /* no vertex, request or grant */
+
+/* ---- Errors and text ---------------------------------------------------------------------------------- */
+
+typedef enum {
+    JSLM_OK,
+    JSLM_NO_MEMORY,
+    JSLM_INVALID,     /* an argument, plan or cluster is malformed */
+    JSLM_TOO_LARGE,   /* one of the limits above; the message names it */
+    JSLM_UNSUPPORTED, /* well formed, but beyond this release */
+} jslm_status;
+
+/* A place in a source file, counted from 1. Zero is unknown. */
+typedef struct {
+    uint32_t line, column;
+} jslm_position;
+
+typedef struct {
+    jslm_status status;
+    jslm_position position; /* of the request or constraint at fault, if any */
+    uint32_t vertex;        /* builder's number of the vertex at fault, or JSLM_NONE */
+    char message[256];
+} jslm_error;
+
+/*
+ * Growing bytes. Functions append to it and keep a NUL after `length`. Start from {0}; set `length` to 0 to
+ * use it again without allocating.
+ */
+typedef struct {
+    char *data;
+    size_t length, capacity;
+} jslm_buffer;
+
+jslm_status jslm_buffer_append(jslm_buffer *buffer, const void *bytes, size_t length);
+void jslm_buffer_free(jslm_buffer *buffer);
+
+/* ---- Idsets (RFC 22) and hostlists (RFC 29) ----------------------------------------------------------- */
+
+typedef struct {
+    uint32_t first, last; /* both included */
+} jslm_id_range;
+
+/* Ascending ranges that neither touch nor overlap. Start from {0}. */
+typedef struct {
+    jslm_id_range *ranges;
+    size_t range_count, capacity;
+} jslm_idset;
+
+/* Reads "1-3,5" or "[1-3,5]" into a new set; "" is the empty set. JSLM_INVALID, JSLM_TOO_LARGE. */
+jslm_status jslm_idset_parse(const char *text, jslm_idset *set, jslm_error *error);
+/* Adds first..last, in any order; ascending is fastest. */
+jslm_status jslm_idset_add(jslm_idset *set, uint32_t first, uint32_t last);
+bool jslm_idset_contains(const jslm_idset *set, uint32_t id);
+uint64_t jslm_idset_count(const jslm_idset *set);
+/* Appends "1-3,5", without brackets. */
+jslm_status jslm_idset_format(const jslm_idset *set, jslm_buffer *out);
+void jslm_idset_free(jslm_idset *set);
+
+/* Gets each name in turn; `name` lasts for the call. Any status but JSLM_OK ends the walk and is returned. */
+typedef jslm_status jslm_host_visitor(void *context, const char *name);
+
+/* Checks a hostlist and counts its names without expanding it. JSLM_INVALID, JSLM_TOO_LARGE. */
+jslm_status jslm_hostlist_count(const char *text, size_t *count, jslm_error *error);
+/* Checks the whole hostlist, then visits its names in order. */
+jslm_status jslm_hostlist_each(const char *text, jslm_host_visitor *visit, void *context, jslm_error *error);
+/* Appends a hostlist that expands to exactly these names in this order: "n[0-3,7],login". */
+jslm_status jslm_hostlist_format(const char *const *names, size_t count, jslm_buffer *out);
+
+/* ---- Describing a job --------------------------------------------------------------------------------- */
+
+typedef enum {
+    JSLM_COUNT_EXACT, /* min */
+    JSLM_COUNT_RANGE, /* min, min OP operand, ... up to max; max 0 leaves it open */
+    JSLM_COUNT_LIST,  /* one of values, which ascend */
+} jslm_count_kind;
+
+typedef struct {
+    jslm_count_kind kind;
+    uint64_t min, max;
+    char op;          /* '+', '*' or '^'; 0 is '+' */
+    uint64_t operand; /* 0 is 1 */
+    const uint64_t *values;
+    size_t value_count;
+} jslm_count;
+
+typedef enum {
+    JSLM_EQUAL,
+    JSLM_NOT_EQUAL,
+    JSLM_LESS,
+    JSLM_LESS_EQUAL,
+    JSLM_GREATER,
+    JSLM_GREATER_EQUAL,
+} jslm_comparison;
+
+/*
+ * A `where` test of an attribute; "name" and "id" fall back on the vertex's own. A vertex without the
+ * attribute fails every test. Strings order as versions ("1.10" > "1.9"). With `numeric`, both sides are
+ * decimal numbers, each perhaps with a unit ("1.5", "40GiB"). Write a boolean as "true" or "false".
+ */
+typedef struct {
+    const char *key;
+    jslm_comparison comparison;
+    const char *value;
+    bool numeric;
+} jslm_test;
+
+typedef enum {
+    JSLM_RESOURCE, /* `count` of `type`, each holding `children` */
+    JSLM_SLOT,     /* `count` groups of `children` */
+    JSLM_CHOICE,   /* the first of `children`, all slots, that fits: a group of xor_slot. It has no count. */
+    JSLM_EDGE,     /* a link in `subsystem` to the request labelled `target`, or else to `count` of `type` */
+} jslm_request_kind;
+
+typedef enum {
+    JSLM_SHARING_DEFAULT, /* exclusive in a slot, shared outside; on a slot, it is what its contents inherit
+                           */
+    JSLM_EXCLUSIVE,
+    JSLM_SHARED,
+} jslm_sharing;
+
+typedef struct jslm_request {
+    jslm_request_kind kind;
+    const char *type;
+    jslm_count count;
+    const char *unit; /* of an amount from a pool; NULL means the pool's own */
+    const char *label;
+    jslm_sharing sharing;
+    bool per_node; /* asked of each node that the rest of the job lands on */
+    const jslm_test *tests;
+    size_t test_count;
+    const char *subsystem, *target; /* of an edge */
+    const struct jslm_request *children;
+    size_t child_count;
+    jslm_position position;
+} jslm_request;
+
+typedef enum {
+    JSLM_AND,        /* all `operands`; true if there are none */
+    JSLM_OR,         /* any of `operands`; true if there are none */
+    JSLM_NOT,        /* not all of `operands`; false if there are none */
+    JSLM_PROPERTIES, /* every one of `values`; "^name" must be absent */
+    JSLM_HOSTLIST,   /* in any of the hostlists in `values` */
+    JSLM_RANKS,      /* in any of the idsets in `values` */
+} jslm_constraint_kind;
+
+/* Which hosts a job may use (RFC 31). */
+typedef struct jslm_constraint {
+    jslm_constraint_kind kind;
+    const struct jslm_constraint *operands;
+    size_t operand_count;
+    const char *const *values;
+    size_t value_count;
+} jslm_constraint;
+
+typedef struct {
+    unsigned api;
+    const char *name, *file; /* may be NULL */
+    double duration;         /* seconds; 0 is unlimited */
+    const jslm_request *requests;
+    size_t request_count;
+    const jslm_constraint *constraint; /* may be NULL */
+    jslm_position constraint_position;
+} jslm_job;
+
+/* ---- Plans -------------------------------------------------------------------------------------------- */
+
+/*
+ * A plan is a job as a flat byte string: the same on every machine, at any alignment. It starts with
+ * JSLM_PLAN_MAGIC, its format version and its own length, so a file may hold many back to back.
+ * Its requests are numbered from 0 in the order written, parents first.
+ */
+#define JSLM_PLAN_MAGIC "\x89JSLPLAN"
+#define JSLM_PLAN_MAGIC_SIZE 8
+#define JSLM_PLAN_VERSION 1
+
+/* A checked plan: a view of your bytes, made only by jslm_plan_open. The next plan starts `size` bytes on. */
+typedef struct {
+    const unsigned char *bytes;
+    size_t size;
+    uint64_t hash; /* equal for plans that jslm_plan_same_request calls the same */
+} jslm_plan;
+
+/* Appends the job's plan to `out`. JSLM_INVALID and JSLM_TOO_LARGE give the position of the request. */
+jslm_status jslm_plan_encode(const jslm_job *job, jslm_buffer *out, jslm_error *error);
+/* Whether the bytes start with the magic. */
+bool jslm_is_plan(const void *bytes, size_t size);
+/* Checks the first plan in any bytes at all. JSLM_INVALID; JSLM_UNSUPPORTED for a later format version. */
+jslm_status jslm_plan_open(const void *bytes, size_t size, jslm_plan *plan, jslm_error *error);
+
+const char *jslm_plan_name(const jslm_plan *plan); /* "" if it has none */
+const char *jslm_plan_file(const jslm_plan *plan); /* "" if it has none */
+double jslm_plan_duration(const jslm_plan *plan);
+uint32_t jslm_plan_request_count(const jslm_plan *plan);
+/* Where a request was written; for JSLM_NONE, the constraint. */
+jslm_position jslm_plan_position(const jslm_plan *plan, uint32_t request);
+/* Whether two plans differ at most in name, file and positions, so that one binding serves both. */
+bool jslm_plan_same_request(const jslm_plan *a, const jslm_plan *b);
+
+/* ---- Building a cluster ------------------------------------------------------------------------------- */
+
+typedef struct jslm_builder jslm_builder;
+typedef struct jslm_cluster jslm_cluster;
+
+/*
+ * A host is a vertex of type "node", or any other that has a rank, is no pool, and neither holds nor lies in
+ * a host (a storage_node). What is inside a host takes its rank. A type is a pool if any of its vertices has
+ * a unit or a size over 1.
+ */
+typedef struct {
+    unsigned api;
+    const char *type;
+    const char *name;      /* NULL is the type followed by the id */
+    int64_t id;            /* negative: the next of its type in its host, or outside hosts in the cluster */
+    int64_t rank;          /* negative: none; a node then gets the lowest unused one, in the order added */
+    uint64_t size;         /* 0 is 1 */
+    const char *unit;      /* NULL or "" is none; case is forgiven ("KW") */
+    const char *subsystem; /* NULL or "containment", unless the vertex stands only in that other subsystem */
+    bool down;             /* it and everything in it is unavailable */
+} jslm_vertex;
+
+/* NULL when out of memory. */
+jslm_builder *jslm_builder_new(void);
+/* Adds a vertex, in any order. Vertices are numbered from 0 as they are added; `number` may be NULL. */
+jslm_status jslm_builder_add_vertex(jslm_builder *builder, const jslm_vertex *vertex, uint32_t *number,
+                                    jslm_error *error);
+/*
+ * Links two vertices already added. With a `subsystem` of NULL or "containment", `from` contains `to`; a
+ * second, different parent is JSLM_INVALID. A cluster may have several roots. In other subsystems `from` is
+ * the supplier or parent.
+ */
+jslm_status jslm_builder_add_edge(jslm_builder *builder, const char *subsystem, uint32_t from, uint32_t to,
+                                  jslm_error *error);
+/* Sets an attribute; the last value wins. One whose value is NULL or "" is a property. */
+jslm_status jslm_builder_set_attribute(jslm_builder *builder, uint32_t vertex, const char *key,
+                                       const char *value, jslm_error *error);
+/* Changes a vertex's name (unless NULL) and rank (unless negative), for formats that give them late. */
+jslm_status jslm_builder_set_host(jslm_builder *builder, uint32_t vertex, const char *name, int64_t rank,
+                                  jslm_error *error);
+jslm_status jslm_builder_set_down(jslm_builder *builder, uint32_t vertex, jslm_error *error);
+/*
+ * Makes the cluster; free the builder afterwards either way. JSLM_INVALID (a cycle, a duplicate rank, pools
+ * of one type in units that do not convert) and JSLM_TOO_LARGE give the vertex.
+ */
+jslm_status jslm_builder_finish(jslm_builder *builder, jslm_cluster **cluster, jslm_error *error);
+void jslm_builder_free(jslm_builder *builder);
+void jslm_cluster_free(jslm_cluster *cluster);
+
+/* ---- Reading a cluster -------------------------------------------------------------------------------- */
+
+/*
+ * A cluster numbers its vertices anew, depth first, siblings by lowest rank, type and id. So what vertex V
+ * contains is V+1 up to its `end`: its first child is V+1, and each child's `end` is the next.
+ */
+typedef struct {
+    const char *type;
+    const char *name;      /* NULL when it is the type followed by the id; a host always has one */
+    const char *unit;      /* as given; "" if none */
+    const char *subsystem; /* "containment", or the one it was added to */
+    int64_t id, rank;      /* the rank of its host; -1 outside hosts */
+    uint64_t size;
+    uint32_t parent, end, host; /* parent and host may be JSLM_NONE */
+    uint32_t added;             /* the builder's number for it */
+    uint32_t attribute_count;
+    bool pool, down; /* down: as marked on this vertex when it was built */
+} jslm_vertex_info;
+
+typedef struct {
+    const char *key, *value; /* the value of a property is "" */
+} jslm_attribute;
+
+typedef struct {
+    const char *subsystem;
+    uint32_t from, to;
+} jslm_edge;
+
+/* Those that return bool return false, and those that return a vertex JSLM_NONE, past the end. */
+uint32_t jslm_cluster_vertex_count(const jslm_cluster *cluster);
+bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vertex_info *info);
+bool jslm_cluster_attribute(const jslm_cluster *cluster, uint32_t vertex, uint32_t index,
+                            jslm_attribute *out);
+uint32_t jslm_cluster_host_count(const jslm_cluster *cluster);
+/* The hosts in order of rank. */
+uint32_t jslm_cluster_host(const jslm_cluster *cluster, uint32_t index);
+/* The host of that name; the lowest-ranked if the name repeats. */
+uint32_t jslm_cluster_find_host(const jslm_cluster *cluster, const char *name);
+/* The edges outside containment, in the order added. */
+uint32_t jslm_cluster_edge_count(const jslm_cluster *cluster);
+bool jslm_cluster_edge(const jslm_cluster *cluster, uint32_t index, jslm_edge *edge);
+
+/* ---- Matching ----------------------------------------------------------------------------------------- */
+
+typedef struct jslm_state jslm_state;           /* what is in use and what is down */
+typedef struct jslm_workspace jslm_workspace;   /* the search's memory, and its latest result */
+typedef struct jslm_binding jslm_binding;       /* a plan resolved against one cluster */
+typedef struct jslm_allocation jslm_allocation; /* what one job got */
+
+/* An idle cluster, with the vertices down that were built so. NULL when out of memory. */
+jslm_state *jslm_state_new(const jslm_cluster *cluster);
+/* Takes a vertex out of service or puts it back. Jobs on it keep what they hold. */
+jslm_status jslm_state_set_down(jslm_state *state, uint32_t vertex, bool down);
+/* A digest of everything in the state: the same before a match and after its release. */
+uint64_t jslm_state_digest(const jslm_state *state);
+void jslm_state_free(jslm_state *state);
+
+/* NULL when out of memory. */
+jslm_workspace *jslm_workspace_new(const jslm_cluster *cluster);
+void jslm_workspace_free(jslm_workspace *workspace);
+
+/*
+ * Resolves types, units, tests and the constraint, once for any number of matches. The plan's bytes need not
+ * outlive the call. A type or host that the cluster lacks is no error: the match says JSLM_NEVER.
+ * JSLM_UNSUPPORTED for a plan with edges, or that asks for a type of another subsystem.
+ */
+jslm_status jslm_bind(const jslm_cluster *cluster, const jslm_plan *plan, jslm_binding **binding,
+                      jslm_error *error);
+void jslm_binding_free(jslm_binding *binding);
+
+typedef enum {
+    JSLM_ALLOCATED,
+    JSLM_BUSY,      /* not now, but it fits the idle cluster with every host up */
+    JSLM_NEVER,     /* not even then */
+    JSLM_UNDECIDED, /* the budget ran out */
+} jslm_verdict;
+
+/* "allocated", "busy", "never" or "undecided". */
+const char *jslm_verdict_name(jslm_verdict verdict);
+
+typedef struct {
+    unsigned api;
+    uint64_t budget; /* backtracking steps; 0 is JSLM_DEFAULT_BUDGET */
+    bool dry_run;    /* find the placement but leave the state as it is */
+} jslm_match_options;
+
+typedef struct {
+    jslm_verdict verdict;
+    /* NULL unless allocated. It lies in the workspace until the next call that uses that; copy it to keep it.
+     */
+    const jslm_allocation *allocation;
+    uint64_t steps; /* of the budget */
+} jslm_result;
+
+/*
+ * Places one job and marks what it got as in use. `options` may be NULL. A refusal is a verdict, not an
+ * error. It allocates memory only if the placement outgrows the workspace, which starts with room for every
+ * vertex. JSLM_INVALID if the arguments belong to different clusters.
+ */
+jslm_status jslm_match(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
+                       const jslm_match_options *options, jslm_result *result, jslm_error *error);
+
+/* Gives back what a match took. JSLM_INVALID if the state does not hold it. */
+jslm_status jslm_release(jslm_state *state, const jslm_allocation *allocation, jslm_error *error);
+/* Takes exactly these resources: after a dry run or a release. JSLM_INVALID if any is in use. */
+jslm_status jslm_claim(jslm_state *state, const jslm_allocation *allocation, jslm_error *error);
+
+typedef enum {
+    JSLM_CAUSE_OTHER,           /* each part fits, but not all together */
+    JSLM_CAUSE_UNKNOWN_TYPE,    /* the cluster has none of a type */
+    JSLM_CAUSE_UNIT,            /* the amount does not convert to the pool's unit */
+    JSLM_CAUSE_TEST,            /* too few pass a `where` test */
+    JSLM_CAUSE_TOO_MANY,        /* more than the cluster has */
+    JSLM_CAUSE_TOO_MANY_WITHIN, /* more than one node, socket, ... has */
+    JSLM_CAUSE_UNKNOWN_HOST,    /* the constraint names a host, rank or property that the cluster lacks */
+    JSLM_CAUSE_CONSTRAINT,      /* the constraint leaves too little */
+    JSLM_CAUSE_IN_USE,
+    JSLM_CAUSE_DOWN,
+    JSLM_CAUSE_BUDGET,
+} jslm_cause;
+
+typedef struct {
+    jslm_cause cause;
+    uint32_t request;       /* to blame, or JSLM_NONE for the constraint; see jslm_plan_position */
+    jslm_position position; /* of that, in the plan that was bound */
+    char text[512];         /* "6 gpu per node asked; the largest node has 4" */
+} jslm_reason;
+
+/* Says why a match just gave `verdict`, any but JSLM_ALLOCATED. It leaves the state as it is. */
+jslm_status jslm_explain(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
+                         jslm_verdict verdict, jslm_reason *reason, jslm_error *error);
+
+/* ---- Allocations -------------------------------------------------------------------------------------- */
+
+/* A copy that outlives the workspace and the binding. NULL when out of memory. */
+jslm_allocation *jslm_allocation_copy(const jslm_allocation *allocation);
+/* Frees a copy; it releases nothing. */
+void jslm_allocation_free(jslm_allocation *allocation);
+
+/* One vertex or slot that a request got. What lies in an exclusive vertex is held too, listed or not. */
+typedef struct {
+    uint32_t request; /* its number in the plan */
+    uint32_t depth;   /* it belongs to the latest grant before it with a depth one less; 0 is the job */
+    uint32_t vertex;  /* for a slot, the vertex it lies under, or JSLM_NONE if that is the whole cluster */
+    bool slot, exclusive;
+    const char *label; /* "" if none */
+    uint64_t amount;   /* drawn from a pool, in the finest unit that its type has in the cluster; else 1 */
+    uint64_t count;    /* what the request was granted under each parent, in the request's unit */
+    uint64_t minimum;  /* the least it asked for */
+} jslm_grant;
+
+/* Start from {0}. */
+typedef struct {
+    uint32_t index, offset;
+} jslm_cursor;
+
+/* Gives the next grant, parents first; false at the end. A `per node` grant has depth 0. */
+bool jslm_allocation_next(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_grant *grant);
+/* How many slots it has, not counting those that only hold other slots. */
+uint64_t jslm_allocation_slot_count(const jslm_allocation *allocation);
+
+typedef struct {
+    unsigned api;
+    double starttime, expiration; /* seconds since the epoch; 0 leaves the key out */
+} jslm_rv1_options;
+
+/*
+ * Appends the allocation as one line of Rv1 (RFC 20) JSON, without a newline: R_lite with the cores and GPUs
+ * held exclusively or asked for, nodelist, nslots and properties. `options` may be NULL. An allocation that
+ * lies in the workspace stays valid.
+ */
+jslm_status jslm_write_rv1(const jslm_allocation *allocation, jslm_workspace *workspace,
+                           const jslm_rv1_options *options, jslm_buffer *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
