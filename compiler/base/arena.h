@@ -1,0 +1,63 @@
+/* One arena owns everything a compilation makes, so no error path can leak. */
+#ifndef JSL_BASE_ARENA_H
+#define JSL_BASE_ARENA_H
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define VPRINTF_LIKE(format_index) __attribute__((format(printf, format_index, 0)))
+#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A zeroed Arena is empty and ready. */
+typedef struct {
+    struct ArenaChunk *chunks;
+    struct ArenaCleanup *cleanups;
+    char *next, *end;
+    size_t used; /* bytes handed out */
+} Arena;
+
+/* Like realloc, but never NULL: without memory the process ends with status 2. */
+void *checked_realloc(void *block, size_t size) __attribute__((returns_nonnull));
+
+/* Zeroed, and aligned for pointers, 64-bit integers and doubles. */
+void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
+void *arena_copy(Arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
+char *arena_strndup(Arena *arena, const char *text, size_t length);
+char *arena_strdup(Arena *arena, const char *text);
+char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments) VPRINTF_LIKE(2);
+
+/* Calls `cleanup(object)` when the arena is freed. */
+void arena_defer(Arena *arena, void (*cleanup)(void *), void *object);
+void arena_free(Arena *arena);
+
+#define NEW(arena, Type) ((Type *)arena_alloc(arena, sizeof(Type)))
+
+/* A growable array in an arena; zeroed is empty. PUSH may move the items. */
+#define VECTOR(Type)                                                                                         \
+    struct {                                                                                                 \
+        Type *items;                                                                                         \
+        uint32_t count, capacity;                                                                            \
+    }
+
+void *arena_make_room(Arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size)
+    __attribute__((returns_nonnull));
+
+#define PUSH(arena, vector, ...)                                                                             \
+    do {                                                                                                     \
+        __typeof__(*(vector).items) pushed_ = __VA_ARGS__;                                                   \
+        (vector).items =                                                                                     \
+            arena_make_room(arena, (vector).items, (vector).count, &(vector).capacity, sizeof pushed_);      \
+        (vector).items[(vector).count++] = pushed_;                                                          \
+    } while (0)
+
+/* `item` points at each element in turn. */
+#define EACH(item, vector)                                                                                   \
+    for (__typeof__((vector).items) item = (vector).items; item && item < (vector).items + (vector).count;   \
+         item++)
+
+typedef VECTOR(const char *) Strings;
+
+#endif

@@ -1,0 +1,91 @@
+#include "compiler/base/source.h"
+
+#include <string.h>
+
+/* Filled in on first use, since most compilations show no position. */
+typedef struct LineIndex {
+    Arena *arena;
+    VECTOR(uint32_t) starts;
+} LineIndex;
+
+Source *source_new(Arena *arena, const char *name, const char *text, size_t length)
+{
+    Source *source = NEW(arena, Source);
+    *source = (Source){.name = name, .identity = name, .text = text, .length = (uint32_t)length};
+    source->origin.source = source;
+    source->lines = NEW(arena, LineIndex);
+    source->lines->arena = arena;
+    return source;
+}
+
+Span source_span(const Source *source, size_t start, size_t end)
+{
+    return (Span){&source->origin, (uint32_t)start, (uint32_t)end};
+}
+
+uint32_t source_start(const Source *source)
+{
+    return starts_with(source->text, "\xEF\xBB\xBF") ? 3 : 0;
+}
+
+static const LineIndex *line_index(const Source *source)
+{
+    LineIndex *index = source->lines;
+    if (index->starts.count)
+        return index;
+    PUSH(index->arena, index->starts, source_start(source));
+    const char *end = source->text + source->length;
+    for (const char *at = source->text; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        PUSH(index->arena, index->starts, (uint32_t)(at + 1 - source->text));
+    return index;
+}
+
+Position source_position(const Source *source, uint32_t offset)
+{
+    const LineIndex *index = line_index(source);
+    uint32_t low = 0, high = index->starts.count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (index->starts.items[middle] <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    Position position = {low + 1, 1};
+    for (uint32_t at = index->starts.items[low]; at < offset && at < source->length; at++)
+        position.column += (source->text[at] & 0xC0) != 0x80;
+    return position;
+}
+
+Span source_line(const Source *source, uint32_t line)
+{
+    const LineIndex *index = line_index(source);
+    if (line == 0 || line > index->starts.count)
+        return source_span(source, source->length, source->length);
+    uint32_t start = index->starts.items[line - 1];
+    uint32_t end = line < index->starts.count ? index->starts.items[line] - 1 : source->length;
+    return source_span(source, start, end - (end > start && source->text[end - 1] == '\r'));
+}
+
+const Source *span_source(Span span)
+{
+    return span.origin ? span.origin->source : NULL;
+}
+
+Span span_join(Span first, Span last)
+{
+    return (Span){first.origin, first.start, last.end};
+}
+
+char *span_text(Arena *arena, Span span)
+{
+    return arena_strndup(arena, span.origin->source->text + span.start, span.end - span.start);
+}
+
+const char *source_relative_path(Arena *arena, const Source *source, const char *path)
+{
+    const char *slash = strrchr(source->name, '/');
+    if (path[0] == '/' || !slash)
+        return path;
+    return arena_printf(arena, "%.*s%s", (int)(slash + 1 - source->name), source->name, path);
+}

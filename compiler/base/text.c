@@ -1,0 +1,250 @@
+#include "compiler/base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Lengthens the text and returns where the new bytes go. */
+static char *extend(Text *text, size_t length)
+{
+    if (!text->data || text->length + length >= text->capacity) {
+        text->capacity = (text->length + length) * 2 + 64;
+        text->data = checked_realloc(text->data, text->capacity);
+    }
+    text->length += length;
+    text->data[text->length] = '\0';
+    return text->data + text->length - length;
+}
+
+void text_add_bytes(Text *text, const char *bytes, size_t length)
+{
+    if (length)
+        memcpy(extend(text, length), bytes, length);
+}
+
+void text_add(Text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_add_char(Text *text, char byte)
+{
+    *extend(text, 1) = byte;
+}
+
+void text_add_repeated(Text *text, char byte, size_t times)
+{
+    memset(extend(text, times), byte, times);
+}
+
+void text_add_code_point(Text *text, uint32_t code_point)
+{
+    static const unsigned char lead[] = {0x00, 0xC0, 0xE0, 0xF0};
+    int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    text_add_char(text, (char)(lead[more] | code_point >> 6 * more));
+    while (more--)
+        text_add_char(text, (char)(0x80 | (code_point >> 6 * more & 0x3F)));
+}
+
+void text_add_integer(Text *text, int64_t number)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    do {
+        digits[--first] = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest);
+    if (number < 0)
+        text_add_char(text, '-');
+    text_add_bytes(text, digits + first, sizeof digits - first);
+}
+
+void text_add_decimal(Text *text, double number)
+{
+    if (fabs(number) < 1e15 && number == trunc(number)) {
+        text_add_integer(text, (int64_t)number);
+        return;
+    }
+    /* %g drops trailing zeros, and a normal number with up to 15 digits survives 15. */
+    char digits[32];
+    for (int precision = isnormal(number) ? 15 : 1; precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, number);
+        if (strtod(digits, NULL) == number)
+            break;
+    }
+    char *exponent = strchr(digits, 'e');
+    if (exponent)
+        text_printf(text, "%.*se%ld", (int)(exponent - digits), digits, strtol(exponent + 1, NULL, 10));
+    else
+        text_add(text, digits);
+}
+
+static bool is_control(char byte)
+{
+    return (unsigned char)byte < ' ' || byte == 0x7F;
+}
+
+/* Single quotes spare escapes, and say that `$NAME` and `%j` are meant as they stand. */
+static bool reads_better_single_quoted(const char *string)
+{
+    for (const char *at = string; *at; at++)
+        if (*at == '\'' || is_control(*at))
+            return false;
+    return strpbrk(string, "$%\"\\") != NULL;
+}
+
+void text_add_quoted(Text *text, const char *string)
+{
+    if (reads_better_single_quoted(string)) {
+        text_printf(text, "'%s'", string);
+        return;
+    }
+    text_add_char(text, '"');
+    for (const char *at = string; *at; at++) {
+        if (*at == '\n' || *at == '\t')
+            text_add(text, *at == '\n' ? "\\n" : "\\t");
+        else if (*at == '"' || *at == '\\')
+            text_printf(text, "\\%c", *at);
+        else if (is_control(*at) || *at == '$')
+            text_printf(text, "\\u{%x}", *at);
+        else
+            text_add_char(text, *at);
+    }
+    text_add_char(text, '"');
+}
+
+void text_printf(Text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (length <= 0)
+        return;
+    va_start(arguments, format);
+    vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(const Text *text)
+{
+    return text->data ? text->data : "";
+}
+
+void text_truncate(Text *text, size_t length)
+{
+    if (length < text->length)
+        text->data[text->length = length] = '\0';
+}
+
+void text_free(Text *text)
+{
+    free(text->data);
+    *text = (Text){0};
+}
+
+char *text_finish(Text *text, Arena *arena)
+{
+    char *copy = arena_strndup(arena, text_string(text), text->length);
+    text_free(text);
+    return copy;
+}
+
+bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool strings_contain(const Strings *strings, const char *wanted)
+{
+    EACH (string, *strings)
+        if (same_text(*string, wanted))
+            return true;
+    return false;
+}
+
+size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    unsigned char lead = (unsigned char)bytes[0];
+    size_t length = lead < 0x80   ? 1
+                    : lead < 0xC0 ? 0
+                    : lead < 0xE0 ? 2
+                    : lead < 0xF0 ? 3
+                    : lead < 0xF8 ? 4
+                                  : 0;
+    *code_point = lead;
+    if (length <= 1 || length > available)
+        return length == 1;
+    uint32_t value = lead & 0x7FU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3F);
+    }
+    if (value < smallest[length] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF))
+        return 0;
+    *code_point = value;
+    return length;
+}
+
+size_t utf8_valid_prefix(const char *bytes, size_t length)
+{
+    size_t at = 0;
+    while (at < length) {
+        uint32_t code_point;
+        size_t step = (signed char)bytes[at] > 0 ? 1 : utf8_decode(bytes + at, length - at, &code_point);
+        if (!step || !bytes[at])
+            break;
+        at += step;
+    }
+    return at;
+}
+
+enum { LONGEST_WORD = 63 };
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Edits that turn one word into the other, whatever their case; a swap of neighbours is one edit. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    size_t rows[3][LONGEST_WORD + 1] = {{0}};
+    for (size_t i = 0; i <= a_length; i++) {
+        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        for (size_t j = 0; j <= b_length; j++) {
+            if (!i || !j) {
+                row[j] = i + j;
+                continue;
+            }
+            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            row[j] = smaller(smaller(above[j], row[j - 1]) + 1, above[j - 1] + differ);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = smaller(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[a_length % 3][b_length];
+}
+
+void nearest_offer(Nearest *nearest, const char *known)
+{
+    size_t length = strlen(nearest->word), known_length = strlen(known), allowed = (length + 1) / 3;
+    if (length > LONGEST_WORD || known_length > LONGEST_WORD || known_length > length + allowed ||
+        length > known_length + allowed)
+        return;
+    size_t distance = edit_distance(nearest->word, length, known, known_length);
+    if (distance <= allowed && (!nearest->best || distance < nearest->distance)) {
+        nearest->best = known;
+        nearest->distance = distance;
+    }
+}

@@ -1,0 +1,49 @@
+/* A growable string, and helpers for UTF-8, numbers and misspelt words. */
+#ifndef JSL_BASE_TEXT_H
+#define JSL_BASE_TEXT_H
+
+#include <stdbool.h>
+
+#include "compiler/base/arena.h"
+
+/* Zeroed is empty. `data` is on the heap, and ends in a NUL once anything was added. */
+typedef struct {
+    char *data;
+    size_t length, capacity;
+} Text;
+
+void text_add_bytes(Text *text, const char *bytes, size_t length);
+void text_add(Text *text, const char *string);
+void text_add_char(Text *text, char byte);
+void text_add_repeated(Text *text, char byte, size_t times);
+void text_add_code_point(Text *text, uint32_t code_point);
+void text_add_integer(Text *text, int64_t number);
+/* The fewest digits that read back as the same finite number. */
+void text_add_decimal(Text *text, double number);
+/* As a jsl string that reads back as `string`. */
+void text_add_quoted(Text *text, const char *string);
+void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2);
+const char *text_string(const Text *text);
+void text_truncate(Text *text, size_t length);
+void text_free(Text *text);
+/* Moves the contents into the arena and frees the Text. */
+char *text_finish(Text *text, Arena *arena);
+
+bool same_text(const char *a, const char *b); /* either may be NULL */
+bool starts_with(const char *text, const char *prefix);
+bool strings_contain(const Strings *strings, const char *wanted);
+
+/* The length of the character at `bytes`, or 0 if it is not UTF-8. */
+size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point);
+/* How many leading bytes are UTF-8 without a NUL: `length` if all are. */
+size_t utf8_valid_prefix(const char *bytes, size_t length);
+
+/* Finds what a misspelt `word` meant: offer each known word, then read `best`, NULL if none is near. */
+typedef struct {
+    const char *word, *best;
+    size_t distance;
+} Nearest;
+
+void nearest_offer(Nearest *nearest, const char *known);
+
+#endif

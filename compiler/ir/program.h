@@ -1,0 +1,122 @@
+/*
+ * The IR. Every front end makes it, and every check and target reads only it. Implied slots are in place,
+ * each slot has a label and each task a slot. Strings are UTF-8 without NULs, and all is in one arena.
+ */
+#ifndef JSL_IR_PROGRAM_H
+#define JSL_IR_PROGRAM_H
+
+#include "compiler/ir/resource.h"
+
+/* Settings keep the span of their statement, for targets that must refuse one. No span: not given. */
+typedef struct {
+    const char *text;
+    Span span;
+} TextSetting;
+
+typedef struct {
+    double seconds;
+    Span span;
+} TimeSetting;
+
+typedef struct {
+    const char *name;
+    const char *value; /* NULL unsets it */
+    Span span;
+} Variable;
+
+typedef VECTOR(Variable) Environment; /* no name twice */
+
+/* A value at a path of keys. No path of a list leads through another. */
+typedef struct {
+    Strings path;
+    json_t *value;
+    Span span;
+} Attribute;
+
+typedef VECTOR(Attribute) Attributes;
+
+typedef struct {
+    json_t *constraint; /* RFC 31 */
+    Span span;
+} Requirement;
+
+/* `option TARGET "TEXT"` */
+typedef struct {
+    const char *target, *text;
+    Span span;
+} Option;
+
+/* An RFC 37 file. `data` may hold any bytes. */
+typedef struct {
+    const char *name, *data;
+    size_t size;
+    bool executable;
+    Span span;
+} EmbeddedFile;
+
+typedef enum { TASKS_PER_SLOT, TASKS_TOTAL, TASKS_PER_RESOURCE } TaskCountKind;
+
+typedef struct {
+    TaskCountKind kind;
+    int64_t number;
+    /* `tasks per_count per per_type` as written, whichever kind it became; NULL for other forms. */
+    const char *per_type;
+    int64_t per_count;
+    Span span;
+} TaskCount;
+
+typedef struct {
+    Strings command;    /* for a script, {{tmpdir}}/NAME */
+    const char *script; /* the name of its file, or NULL for `run` */
+    const Resource *slot;
+    TaskCount count;
+    TextSetting distribution;
+    Environment environment;
+    json_t *attributes; /* a jobspec's other task attributes, or NULL */
+    Span span;
+} Task;
+
+typedef struct Job Job;
+typedef VECTOR(Job *) Jobs;
+
+typedef struct {
+    const char *scheme; /* afterok, afterany, afternotok, after, begin-time, ready, or any other of RFC 26 */
+    const char *value;  /* with `job`, its id */
+    Job *job;           /* the job of this program that is waited for, or NULL */
+    json_t *keys;       /* further keys, which may override `type` and `scope`; or NULL */
+    Span span;
+} Dependency;
+
+typedef struct {
+    const char *name; /* without SIG */
+    int number;       /* on Linux */
+    TimeSetting before;
+} Signal;
+
+struct Job {
+    const char *id; /* the name that dependencies use; no two siblings share one */
+    Span span;      /* of that name */
+    Resources resources;
+    VECTOR(Task) tasks;
+    VECTOR(EmbeddedFile) files;
+    VECTOR(Dependency) dependencies;
+    VECTOR(Requirement) requirements; /* all must hold */
+    VECTOR(Option) options;
+    Environment environment;
+    Attributes attributes; /* paths start with `user` or `system` */
+    TextSetting name;      /* not given: the id */
+    TextSetting cwd, queue, bank, project, container;
+    TextSetting input, output, error; /* stdin, stdout, stderr */
+    TimeSetting duration;             /* 0: unlimited */
+    TimeSetting preemptible_after;
+    Signal signal;
+    Span clean_environment; /* given by `inherit-env false` */
+    uint32_t position;      /* among its siblings, as written */
+    bool damaged;           /* an error left something out, so checks stay quiet about what is missing */
+};
+
+typedef struct {
+    Jobs jobs; /* once checked: as written, each preceded by those it waits for */
+} Program;
+
+#endif
