@@ -1,16 +1,25 @@
 # make            build build/jsl and build/libjslmatch.a
+# make setup      install what building and testing need; with lint or fuzz, what those need too
+# make demo       compile an example and place it on a small cluster
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
+# make lint       check format, static analysis and layering
+# make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan jgf" picks some
 # make format     apply clang-format
+#
+# WERROR=1 makes a compiler warning outside tests/ an error.
 
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 BUILD ?= build$(if $(SANITIZE),/sanitize)
+FUZZ_SECONDS ?= 20
+FUZZERS ?= $(basename $(notdir $(wildcard fuzz/*.c)))
 
 LIBRARIES := jansson yajl yaml-0.1
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-PROJECT_CFLAGS = -std=c11 -D_GNU_SOURCE $(WARNINGS) -I. -Iruntime/include -I$(BUILD) \
-	$(if $(SANITIZE),$(SANITIZERS))
+LANGUAGE = -std=c11 -D_GNU_SOURCE $(WARNINGS) -I. -Iruntime/include -I$(BUILD)
+PROJECT_CFLAGS = $(LANGUAGE) $(if $(SANITIZE),$(SANITIZERS)) \
+	$(if $(WERROR),$(if $(filter tests/%,$<),,-Werror))
 LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 MATCH_SOURCES := $(wildcard runtime/match/*.c)
@@ -21,15 +30,32 @@ UNIT_SOURCES := $(wildcard tests/unit/*/*.c)
 STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
+C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE := $(call objects,$(COMPILER_SOURCES) $(FORMAT_SOURCES)) $(GENERATED:.c=.o) $(BUILD)/libjslmatch.a
 
-.PHONY: all test test-unit test-e2e format clean
+.PHONY: all setup demo test test-unit test-e2e fuzz fuzz-run format clean
+.PHONY: lint lint-format lint-tidy lint-scripts lint-layers
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
 all: $(BUILD)/jsl $(BUILD)/libjslmatch.a
+
+# ---- Tools ----
+
+NEEDS := need-build need-test need-lint need-fuzz
+PACKAGES = CC='$(CC)' PYTHON='$(PYTHON)' sh .ci/packages
+.PHONY: $(NEEDS)
+
+setup:
+	@$(PACKAGES) install build test $(filter lint fuzz,$(MAKECMDGOALS))
+
+# Whatever runs a tool waits for one of these, and they wait for setup, so `make -j setup test` is safe.
+$(NEEDS): need-%: $(filter setup,$(MAKECMDGOALS))
+	@$(PACKAGES) check $*
+
+# ---- Building ----
 
 $(BUILD)/jsl: $(call objects,$(CLI_SOURCES)) $(CORE)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -38,18 +64,18 @@ $(BUILD)/libjslmatch.a: $(call objects,$(MATCH_SOURCES))
 	@mkdir -p $(@D)
 	$(RM) $@ && $(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c | $(GENERATED)
+$(BUILD)/%.o: %.c | need-build $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(GENERATED:.c=.o): %.o: %.c | $(GENERATED)
+$(GENERATED:.c=.o): %.o: %.c | need-build $(GENERATED)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/grammar/parser.c: grammar/parser.y
+$(BUILD)/grammar/parser.c: grammar/parser.y | need-build
 	@mkdir -p $(@D)
 	bison -Wall -Werror --header=$(@:.c=.h) -o $@ $<
 
-$(BUILD)/grammar/lexer.c: grammar/lexer.l
+$(BUILD)/grammar/lexer.c: grammar/lexer.l | need-build
 	@mkdir -p $(@D)
 	flex -o $@ $<
 
@@ -57,21 +83,74 @@ $(BUILD)/stdlib.c: stdlib/embed.sh $(STDLIB)
 	@mkdir -p $(@D)
 	sh $^ > $@
 
+demo: $(BUILD)/jsl
+	$< build docs/examples/train.jsl --yaml
+	$< match docs/examples/train.jsl --cluster docs/examples/cluster.json
+
+# ---- Tests ----
+
+$(call objects,$(UNIT_SOURCES)): | need-test
+
 $(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES)) $(CORE)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcriterion
 
 test: test-unit test-e2e
 
+# Criterion passes a test whose process leaks, so the sanitizers' reports are collected and looked for.
 test-unit: $(BUILD)/unit-tests
-	$<
+	@$(RM) $(BUILD)/report.*
+	ASAN_OPTIONS=log_path=$(abspath $(BUILD))/report $<; status=$$?; \
+	! grep -s '' $(BUILD)/report.* && exit $$status
 
-test-e2e: $(BUILD)/jsl
+test-e2e: $(BUILD)/jsl | need-test
 	JSL=$(abspath $<) $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e
 
+# ---- Fuzzing ----
+
+fuzz: | need-fuzz
+	$(MAKE) fuzz-run BUILD=build/libfuzzer CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link'
+
+fuzz-run: $(FUZZERS:%=fuzz-run-%)
+
+# New inputs go to the first folder named, so the seeds are only read. A finding stays in $(BUILD)/fuzz.
+$(FUZZERS:%=fuzz-run-%): fuzz-run-%: $(BUILD)/fuzz/%
+	@mkdir -p $<.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$<- \
+		$(addprefix -dict=,$(wildcard fuzz/$*.dict)) $<.corpus $(wildcard fuzz/seeds/$*) \
+		> $<.log 2>&1 || { tail -n 80 $<.log; exit 1; }
+	@echo "fuzz/$*: $$(tail -n 1 $<.log)"
+
+$(FUZZERS:%=$(BUILD)/fuzz/%): %: %.o $(CORE)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+# ---- Style ----
+
+lint: lint-format lint-scripts lint-layers lint-tidy
+
+lint-format: | need-lint
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts: | need-lint
+	shellcheck .ci/run .ci/packages .ci/layers $(shell find stdlib tests fuzz docs -name '*.sh')
+	flake8
+
+lint-layers: $(BUILD)/libjslmatch.a
+	CC='$(CC)' sh .ci/layers $<
+
+lint-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+
+# One stamp a file: only what changed, or includes what changed, is analysed again.
+$(BUILD)/%.tidy: %.c .clang-tidy tests/.clang-tidy | need-lint need-test $(GENERATED)
+	@mkdir -p $(@D)
+	@echo clang-tidy $<
+	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $@.d $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	@touch $@
+
 format:
-	clang-format -i $(shell find compiler runtime tests fuzz docs -name '*.[ch]' 2>/dev/null)
+	clang-format -i $(C_FILES)
 
 clean:
 	$(RM) -r build
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,compiler runtime grammar tests fuzz docs) -name '*.d' 2>/dev/null)
