@@ -1,0 +1,77 @@
+/* Chunks of input. Lines are counted as the chunks go by, because a pipe cannot be read again. */
+#include "runtime/formats/input.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/formats/error.h"
+
+static bool starts_with(const Input *input, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return input->chunk_size >= length && memcmp(input->chunk, prefix, length) == 0;
+}
+
+static bool is_utf16(const Input *input)
+{
+    return starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff") ||
+           (input->chunk_size >= 2 && (input->chunk[0] == '\0') != (input->chunk[1] == '\0'));
+}
+
+bool input_open(Input *input, ClusterError *error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    input->position = (jslm_position){1, 1};
+    if (input->file && !(input->storage = malloc(INPUT_CHUNK_SIZE)))
+        return cluster_fail_memory(error);
+    if (!input_next_chunk(input, error))
+        return false;
+    if (starts_with(input, "\x1f\x8b"))
+        return cluster_fail(error, CLUSTER_INVALID, input->position,
+                            "the file is compressed; gunzip it first");
+    if (is_utf16(input))
+        return cluster_fail(error, CLUSTER_INVALID, input->position, "the file is UTF-16; save it as UTF-8");
+    if (starts_with(input, byte_order_mark)) {
+        input->chunk += strlen(byte_order_mark);
+        input->chunk_size -= strlen(byte_order_mark);
+    }
+    return true;
+}
+
+bool input_next_chunk(Input *input, ClusterError *error)
+{
+    input_position(input, input->chunk_size);
+    input->counted = 0;
+    if (input->file) {
+        input->chunk = input->storage;
+        input->chunk_size = fread(input->storage, 1, INPUT_CHUNK_SIZE, input->file);
+        return !ferror(input->file) ||
+               cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "%s", strerror(errno));
+    }
+    input->chunk = input->rest;
+    input->chunk_size = input->rest_size < INPUT_CHUNK_SIZE ? input->rest_size : INPUT_CHUNK_SIZE;
+    input->rest += input->chunk_size;
+    input->rest_size -= input->chunk_size;
+    return true;
+}
+
+jslm_position input_position(Input *input, size_t offset)
+{
+    if (offset <= input->counted)
+        return input->position;
+    const char *at = input->chunk + input->counted, *end = input->chunk + offset;
+    for (const char *newline; (newline = memchr(at, '\n', (size_t)(end - at))); at = newline + 1)
+        input->position = (jslm_position){input->position.line + 1, 1};
+    uint32_t characters = 0;
+    for (; at < end; at++)
+        characters += (*at & 0xc0) != 0x80;
+    input->position.column += characters;
+    input->counted = offset;
+    return input->position;
+}
+
+void input_close(Input *input)
+{
+    free(input->storage);
+}

@@ -1,0 +1,246 @@
+/*
+ * Feeds yajl a chunk at a time. yajl only says where a token ends, so a token's start is found by skipping
+ * the blanks and punctuation after the one before, and only when someone asks.
+ */
+#include "runtime/formats/json_stream.h"
+
+#include <string.h>
+#include <yajl/yajl_parse.h>
+
+#include "runtime/formats/error.h"
+
+struct JsonStream {
+    Input *input;
+    yajl_handle parser;
+    JsonVisitor *visit;
+    void *context;
+    ClusterError *error;
+    unsigned depth;
+    bool started;
+
+    size_t previous_end;            /* of the token before, in this chunk */
+    size_t carried;                 /* bytes of the current token that lay in earlier chunks */
+    jslm_position carried_position; /* where they began */
+};
+
+static size_t token_start(const JsonStream *stream)
+{
+    const Input *input = stream->input;
+    size_t at = stream->previous_end;
+    while (at < input->chunk_size && input->chunk[at] && strchr(" \t\r\n,:", input->chunk[at]))
+        at++;
+    return at;
+}
+
+static jslm_position current_position(JsonStream *stream)
+{
+    return stream->carried ? stream->carried_position : input_position(stream->input, token_start(stream));
+}
+
+static bool fail_too_long(JsonStream *stream)
+{
+    return cluster_fail(stream->error, CLUSTER_TOO_LARGE, current_position(stream),
+                        "a string or number is longer than the limit of 16 MiB");
+}
+
+static int deliver(void *context, JsonTokenKind kind, const void *text, size_t length)
+{
+    JsonStream *stream = context;
+    if (length > JSON_STREAM_MAX_STRING)
+        return fail_too_long(stream);
+    if (kind & (TOKEN_OBJECT | TOKEN_ARRAY) && ++stream->depth > JSLM_MAX_DEPTH)
+        return cluster_fail(stream->error, CLUSTER_TOO_LARGE, current_position(stream),
+                            "JSON is nested deeper than the limit of %d", JSLM_MAX_DEPTH);
+    if (kind == TOKEN_END)
+        stream->depth--;
+    if (!stream->visit(stream->context, &(JsonToken){kind, text, length, stream}))
+        return false;
+    stream->started = true;
+    stream->previous_end = yajl_get_bytes_consumed(stream->parser);
+    stream->carried = 0;
+    return true;
+}
+
+static int on_null(void *stream)
+{
+    return deliver(stream, TOKEN_NULL, "", 0);
+}
+
+static int on_boolean(void *stream, int value)
+{
+    const char *spelling = value ? "true" : "false";
+    return deliver(stream, TOKEN_BOOLEAN, spelling, strlen(spelling));
+}
+
+static int on_number(void *stream, const char *text, size_t length)
+{
+    return deliver(stream, TOKEN_NUMBER, text, length);
+}
+
+static int on_string(void *stream, const unsigned char *text, size_t length)
+{
+    return deliver(stream, TOKEN_STRING, text, length);
+}
+
+static int on_key(void *stream, const unsigned char *text, size_t length)
+{
+    return deliver(stream, TOKEN_KEY, text, length);
+}
+
+static int on_object(void *stream)
+{
+    return deliver(stream, TOKEN_OBJECT, "", 0);
+}
+
+static int on_array(void *stream)
+{
+    return deliver(stream, TOKEN_ARRAY, "", 0);
+}
+
+static int on_end(void *stream)
+{
+    return deliver(stream, TOKEN_END, "", 0);
+}
+
+static const yajl_callbacks callbacks = {
+    .yajl_null = on_null,
+    .yajl_boolean = on_boolean,
+    .yajl_number = on_number,
+    .yajl_string = on_string,
+    .yajl_start_map = on_object,
+    .yajl_map_key = on_key,
+    .yajl_end_map = on_end,
+    .yajl_start_array = on_array,
+    .yajl_end_array = on_end,
+};
+
+/* Names the usual slips, for which yajl's own words do not help; NULL for any other. */
+static const char *likely_cause(const JsonStream *stream)
+{
+    static const struct {
+        const char *start, *cause;
+    } slips[] = {
+        {"/", "comments are not allowed"},
+        {"#", "comments are not allowed"},
+        {"'", "strings need double quotes"},
+        {"\xe2\x80\x9c", "this is a curly quote; write \""},
+        {"\xc2\xa0", "this is a no-break space; write a plain one"},
+    };
+    const Input *input = stream->input;
+    size_t start = token_start(stream), left = input->chunk_size - start;
+    if (stream->carried || left == 0)
+        return NULL;
+    for (size_t i = 0; i < sizeof slips / sizeof *slips; i++) {
+        size_t length = strlen(slips[i].start);
+        if (length <= left && memcmp(input->chunk + start, slips[i].start, length) == 0)
+            return slips[i].cause;
+    }
+    bool closes = input->chunk[start] == ']' || input->chunk[start] == '}';
+    if (closes && memchr(input->chunk + stream->previous_end, ',', start - stream->previous_end))
+        return "a comma must not come before a closing bracket";
+    return stream->started && stream->depth == 0 ? "there is more text after the document's end" : NULL;
+}
+
+static bool fail_syntax(JsonStream *stream)
+{
+    const char *cause = likely_cause(stream);
+    if (cause)
+        return cluster_fail(stream->error, CLUSTER_INVALID, current_position(stream), "invalid JSON: %s",
+                            cause);
+    unsigned char *report = yajl_get_error(stream->parser, 0, NULL, 0); /* "lexical error: cause.\n" */
+    if (!report)
+        return cluster_fail_memory(stream->error);
+    const char *colon = strstr((const char *)report, ": ");
+    cause = colon ? colon + 2 : (const char *)report;
+    cluster_fail(stream->error, CLUSTER_INVALID, current_position(stream), "invalid JSON: %.*s",
+                 (int)strcspn(cause, ".\n"), cause);
+    yajl_free_error(stream->parser, report);
+    return false;
+}
+
+/* Remembers where a token that the chunk's end cut off began. */
+static bool leave_chunk(JsonStream *stream)
+{
+    size_t start = stream->carried ? 0 : token_start(stream);
+    stream->carried_position = current_position(stream);
+    stream->carried += stream->input->chunk_size - start;
+    stream->previous_end = 0;
+    if (stream->carried > JSON_STREAM_MAX_STRING + 2 /* quotes */)
+        return fail_too_long(stream);
+    return input_next_chunk(stream->input, stream->error);
+}
+
+static bool parse(JsonStream *stream)
+{
+    Input *input = stream->input;
+    while (input->chunk_size > 0) {
+        yajl_status status =
+            yajl_parse(stream->parser, (const unsigned char *)input->chunk, input->chunk_size);
+        if (status == yajl_status_error)
+            return fail_syntax(stream);
+        if (status != yajl_status_ok || !leave_chunk(stream))
+            return false;
+    }
+    if (!stream->started && !stream->carried)
+        return cluster_fail(stream->error, CLUSTER_INVALID, input->position, "the file is empty");
+    if (stream->depth > 0)
+        return cluster_fail(stream->error, CLUSTER_INVALID, input->position,
+                            "the file is truncated: it ends in the middle of the JSON");
+    if (stream->started && stream->carried)
+        return cluster_fail(stream->error, CLUSTER_INVALID, stream->carried_position,
+                            "invalid JSON: there is more text after the document's end");
+    yajl_status status = yajl_complete_parse(stream->parser);
+    return status == yajl_status_error ? fail_syntax(stream) : status == yajl_status_ok;
+}
+
+bool json_stream_read(Input *input, JsonVisitor *visit, void *context, ClusterError *error)
+{
+    JsonStream stream = {.input = input, .visit = visit, .context = context, .error = error};
+    stream.parser = yajl_alloc(&callbacks, NULL, &stream);
+    if (!stream.parser)
+        return cluster_fail_memory(error);
+    bool ok = parse(&stream);
+    yajl_free(stream.parser);
+    return ok;
+}
+
+jslm_position json_token_position(const JsonToken *token)
+{
+    return current_position(token->stream);
+}
+
+const char *json_token_description(const JsonToken *token)
+{
+    switch (token->kind) {
+    case TOKEN_BOOLEAN:
+        return "a boolean";
+    case TOKEN_NUMBER:
+        return "a number";
+    case TOKEN_STRING:
+        return "a string";
+    case TOKEN_OBJECT:
+        return "an object";
+    case TOKEN_ARRAY:
+        return "an array";
+    default:
+        return "null";
+    }
+}
+
+bool json_token_integer(const JsonToken *token, int64_t *value)
+{
+    if (token->kind != TOKEN_NUMBER)
+        return false;
+    const char *at = token->text, *end = at + token->length;
+    bool negative = *at == '-';
+    int64_t magnitude = 0;
+    for (at += negative; at < end && *at >= '0' && *at <= '9'; at++)
+        if (__builtin_mul_overflow(magnitude, 10, &magnitude) ||
+            __builtin_add_overflow(magnitude, *at - '0', &magnitude))
+            return false;
+    if (at < end && *at == '.')
+        for (at++; at < end && *at == '0';)
+            at++;
+    *value = negative ? -magnitude : magnitude;
+    return at == end;
+}

@@ -1,0 +1,22 @@
+/* Numbers distinct strings from 0 in the order added, at about 20 bytes each beside their text. */
+#ifndef JSL_FORMATS_NAME_TABLE_H
+#define JSL_FORMATS_NAME_TABLE_H
+
+#include "jslmatch.h"
+
+/* Start from {0}. */
+typedef struct {
+    jslm_buffer text; /* the names, each ended by a NUL */
+    size_t *offsets;  /* into the text, by number */
+    uint32_t *slots;  /* open addressing, at most half full; JSLM_NONE is empty */
+    uint32_t count, slot_count;
+} NameTable;
+
+/* The name's number, which is the old `count` if it is new. JSLM_NONE when out of memory. */
+uint32_t name_table_add(NameTable *table, const char *name);
+/* JSLM_NONE if it was never added. */
+uint32_t name_table_find(const NameTable *table, const char *name);
+const char *name_table_name(const NameTable *table, uint32_t number);
+void name_table_free(NameTable *table);
+
+#endif
