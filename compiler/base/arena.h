@@ -55,7 +55,7 @@ void *arena_make_room(Arena *arena, void *items, uint32_t count, uint32_t *capac
 
 /* `item` points at each element in turn. */
 #define EACH(item, vector)                                                                                   \
-    for (__typeof__((vector).items) item = (vector).items; item && item < (vector).items + (vector).count;   \
+    for (__typeof__(*(vector).items) *item = (vector).items; item && item < (vector).items + (vector).count; \
          item++)
 
 typedef VECTOR(const char *) Strings;
