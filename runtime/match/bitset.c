@@ -1,0 +1,81 @@
+/* Keeping a bit set's summaries true, and searching by them. */
+#include "runtime/match/bitset.h"
+
+static size_t words_in_all(uint32_t size)
+{
+    size_t total = 0;
+    for (int level = 0; level < BITSET_LEVELS; level++) {
+        size = words_for(size);
+        total += size;
+    }
+    return total;
+}
+
+bool jslm_bitset_init(Bitset *set, uint32_t size)
+{
+    *set = (Bitset){.levels = {new_array(words_in_all(size), sizeof(uint64_t))}, .size = size};
+    if (!set->levels[0])
+        return false;
+    for (int level = 1; level < BITSET_LEVELS; level++) {
+        size = words_for(size);
+        set->levels[level] = set->levels[level - 1] + size;
+    }
+    return true;
+}
+
+bool jslm_bitset_copy(Bitset *copy, const Bitset *set)
+{
+    if (!jslm_bitset_init(copy, set->size))
+        return false;
+    memcpy(copy->levels[0], set->levels[0], words_in_all(set->size) * sizeof(uint64_t));
+    return true;
+}
+
+void jslm_bitset_free(Bitset *set)
+{
+    free(set->levels[0]);
+    *set = (Bitset){0};
+}
+
+void jslm_bitset_add(Bitset *set, uint32_t first, uint32_t end)
+{
+    for (; first < end; first = next_word_start(first)) {
+        uint32_t word = first / WORD_BITS;
+        set->levels[0][word] |= range_mask(first, end);
+        for (int level = 1; level < BITSET_LEVELS; level++, word /= WORD_BITS)
+            set_bit(set->levels[level], word);
+    }
+}
+
+void jslm_bitset_remove(Bitset *set, uint32_t first, uint32_t end)
+{
+    for (; first < end; first = next_word_start(first)) {
+        uint32_t word = first / WORD_BITS;
+        set->levels[0][word] &= ~range_mask(first, end);
+        for (int level = 1; level < BITSET_LEVELS && !set->levels[level - 1][word];
+             level++, word /= WORD_BITS)
+            set->levels[level][word / WORD_BITS] &= ~bit_of(word);
+    }
+}
+
+uint32_t jslm_bitset_next(const Bitset *set, uint32_t from)
+{
+    int level = 0;
+    uint32_t size = set->size;
+    uint64_t word = 0;
+    while (from < size && !(word = set->levels[level][from / WORD_BITS] >> (from % WORD_BITS))) {
+        if (level == BITSET_LEVELS - 1) {
+            from = next_word_start(from);
+            continue;
+        }
+        from = from / WORD_BITS + 1;
+        size = words_for(size);
+        level++;
+    }
+    if (!word)
+        return JSLM_NONE;
+    from += lowest_bit(word);
+    while (level-- > 0)
+        from = from * WORD_BITS + lowest_bit(set->levels[level][from]);
+    return from;
+}

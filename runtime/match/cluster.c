@@ -1,0 +1,173 @@
+/* Looking things up in a finished cluster, for the library and for its callers. */
+#include "runtime/match/cluster.h"
+
+void jslm_cluster_free(jslm_cluster *cluster)
+{
+    if (!cluster)
+        return;
+    void *arrays[] = {cluster->vertices,
+                      cluster->vertex_at,
+                      cluster->starts,
+                      cluster->shapes,
+                      cluster->tallies,
+                      cluster->types,
+                      cluster->kinds,
+                      cluster->hosts,
+                      cluster->hosts_by_rank,
+                      cluster->attributes,
+                      cluster->edges,
+                      cluster->down,
+                      cluster->hosts_by_name.entries};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    jslm_free_strings(&cluster->strings);
+    jslm_availability_free(&cluster->everything);
+    free(cluster);
+}
+
+bool jslm_availability_copy(Availability *copy, const jslm_cluster *cluster)
+{
+    copy->drawn = new_array(cluster->pool_positions, sizeof(uint64_t));
+    return copy->drawn && jslm_bitset_copy(&copy->open, &cluster->everything.open) &&
+           jslm_bitset_copy(&copy->idle, &cluster->everything.idle);
+}
+
+void jslm_availability_free(Availability *availability)
+{
+    jslm_bitset_free(&availability->open);
+    jslm_bitset_free(&availability->idle);
+    free(availability->drawn);
+}
+
+uint32_t jslm_find_type(const jslm_cluster *cluster, const char *name)
+{
+    for (uint32_t low = 0, high = cluster->type_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        int order = strcmp(type_name(cluster, middle), name);
+        if (order == 0)
+            return middle;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return JSLM_NONE;
+}
+
+/* In an array of structs that start with a vertex and are sorted by it: the first at or after `vertex`. */
+static uint32_t first_from_vertex(const void *items, uint32_t count, size_t size, uint32_t vertex)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (*(const uint32_t *)((const char *)items + middle * size) < vertex)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+Range jslm_hosts_under(const jslm_cluster *cluster, uint32_t vertex)
+{
+    return (Range){
+        first_from_vertex(cluster->hosts, cluster->host_count, sizeof(Host), vertex),
+        first_from_vertex(cluster->hosts, cluster->host_count, sizeof(Host), cluster->vertices[vertex].end)};
+}
+
+Range jslm_attributes_of(const jslm_cluster *cluster, uint32_t vertex)
+{
+    return (Range){
+        first_from_vertex(cluster->attributes, cluster->attribute_count, sizeof(Attribute), vertex),
+        first_from_vertex(cluster->attributes, cluster->attribute_count, sizeof(Attribute), vertex + 1)};
+}
+
+uint32_t jslm_next_host_named(const jslm_cluster *cluster, const char *name, uint32_t *probe)
+{
+    uint32_t interned = jslm_find_string(&cluster->strings, name);
+    for (;;) {
+        uint32_t host = jslm_table_next(&cluster->hosts_by_name, hash_mix(0, interned), probe);
+        if (host == JSLM_NONE || cluster->vertices[cluster->hosts[host].vertex].name == interned)
+            return host;
+    }
+}
+
+uint32_t jslm_cluster_vertex_count(const jslm_cluster *cluster)
+{
+    return cluster->vertex_count - 1;
+}
+
+bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vertex_info *info)
+{
+    if (vertex >= jslm_cluster_vertex_count(cluster))
+        return false;
+    uint32_t number = vertex + 1;
+    const Vertex *stored = &cluster->vertices[number];
+    const Kind *kind = &cluster->kinds[shape_of(cluster, number)->kind];
+    const Host *host = stored->host == JSLM_NONE ? NULL : &cluster->hosts[stored->host];
+    Range attributes = jslm_attributes_of(cluster, number);
+    *info = (jslm_vertex_info){
+        .type = type_name(cluster, kind->type),
+        .name = stored->name ? string_at(&cluster->strings, stored->name) : NULL,
+        .unit = string_at(&cluster->strings, kind->unit),
+        .subsystem =
+            stored->position == JSLM_NONE ? string_at(&cluster->strings, kind->subsystem) : "containment",
+        .id = stored->id,
+        .rank = host ? (int64_t)host->rank : -1,
+        .size = kind->size,
+        .parent = stored->parent == ROOT ? JSLM_NONE : stored->parent - 1,
+        .end = stored->end - 1,
+        .host = host ? host->vertex - 1 : JSLM_NONE,
+        .added = stored->added,
+        .attribute_count = attributes.end - attributes.first,
+        .pool = cluster->types[kind->type].pool,
+        .down = has_bit(cluster->down, number),
+    };
+    return true;
+}
+
+bool jslm_cluster_attribute(const jslm_cluster *cluster, uint32_t vertex, uint32_t index, jslm_attribute *out)
+{
+    if (vertex >= jslm_cluster_vertex_count(cluster))
+        return false;
+    Range range = jslm_attributes_of(cluster, vertex + 1);
+    if (index >= range.end - range.first)
+        return false;
+    const Attribute *attribute = &cluster->attributes[range.first + index];
+    *out = (jslm_attribute){string_at(&cluster->strings, attribute->key),
+                            string_at(&cluster->strings, attribute->value)};
+    return true;
+}
+
+uint32_t jslm_cluster_host_count(const jslm_cluster *cluster)
+{
+    return cluster->host_count;
+}
+
+uint32_t jslm_cluster_host(const jslm_cluster *cluster, uint32_t index)
+{
+    return index < cluster->host_count ? cluster->hosts[cluster->hosts_by_rank[index]].vertex - 1 : JSLM_NONE;
+}
+
+uint32_t jslm_cluster_find_host(const jslm_cluster *cluster, const char *name)
+{
+    uint32_t lowest = JSLM_NONE;
+    uint32_t probe = 0;
+    for (uint32_t host; (host = jslm_next_host_named(cluster, name, &probe)) != JSLM_NONE;)
+        lowest = (uint32_t)smaller(lowest, cluster->hosts[host].rank_order);
+    return jslm_cluster_host(cluster, lowest);
+}
+
+uint32_t jslm_cluster_edge_count(const jslm_cluster *cluster)
+{
+    return cluster->edge_count;
+}
+
+bool jslm_cluster_edge(const jslm_cluster *cluster, uint32_t index, jslm_edge *edge)
+{
+    if (index >= cluster->edge_count)
+        return false;
+    const Edge *stored = &cluster->edges[index];
+    *edge = (jslm_edge){string_at(&cluster->strings, stored->subsystem), stored->from - 1, stored->to - 1};
+    return true;
+}

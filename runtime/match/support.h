@@ -1,0 +1,122 @@
+/* What every part of the library leans on: errors, growing arrays, and sums that stop at the top. */
+#ifndef JSLM_SUPPORT_H
+#define JSLM_SUPPORT_H
+
+#include "runtime/include/jslmatch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Fills in `error`, if there is one, and returns `status`. */
+__attribute__((format(printf, 3, 4))) jslm_status jslm_fail(jslm_error *error, jslm_status status,
+                                                            const char *format, ...);
+
+/* These three add to a failure and pass it on. */
+static inline jslm_status at_position(jslm_error *error, jslm_position position, jslm_status status)
+{
+    if (error && status != JSLM_OK)
+        error->position = position;
+    return status;
+}
+
+static inline jslm_status at_vertex(jslm_error *error, uint32_t vertex, jslm_status status)
+{
+    if (error && status != JSLM_OK)
+        error->vertex = vertex;
+    return status;
+}
+
+static inline jslm_status out_of_memory(jslm_error *error)
+{
+    jslm_fail(error, JSLM_NO_MEMORY, "out of memory");
+    return JSLM_NO_MEMORY;
+}
+
+/* Refuses a struct laid out by a later header than ours. */
+jslm_status jslm_check_api(unsigned api, jslm_error *error);
+
+bool jslm_buffer_grow(jslm_buffer *buffer, size_t extra);
+
+/* Makes room for `extra` more bytes and the NUL after them. */
+static inline bool buffer_reserve(jslm_buffer *buffer, size_t extra)
+{
+    return extra < buffer->capacity - buffer->length || jslm_buffer_grow(buffer, extra);
+}
+
+/* A buffer doubles as an array of any type: this adds one uninitialised item, or returns NULL. */
+static inline void *buffer_push(jslm_buffer *buffer, size_t size)
+{
+    if (!buffer_reserve(buffer, size))
+        return NULL;
+    buffer->length += size;
+    return buffer->data + buffer->length - size;
+}
+
+/* Zeroed, and not NULL merely because `count` is 0. */
+static inline void *new_array(size_t count, size_t size)
+{
+    return calloc(count ? count : 1, size);
+}
+
+/* Appends to a buffer and remembers a failure, so that a run of writes needs one check at its end. */
+typedef struct {
+    jslm_buffer *buffer;
+    size_t start;
+    bool failed;
+} Writer;
+
+static inline Writer writer_open(jslm_buffer *buffer)
+{
+    return (Writer){buffer, buffer->length, false};
+}
+
+static inline void write_bytes(Writer *writer, const void *bytes, size_t length)
+{
+    char *place = buffer_push(writer->buffer, length);
+    if (!place)
+        writer->failed = true;
+    else if (length)
+        memcpy(place, bytes, length);
+}
+
+static inline void write_text(Writer *writer, const char *text)
+{
+    write_bytes(writer, text, strlen(text));
+}
+
+/* In decimal, padded with zeros to `width`, which is at most 20. */
+void jslm_write_number(Writer *writer, uint64_t number, unsigned width);
+/* "3" or "3-7". */
+void jslm_write_range(Writer *writer, uint64_t first, uint64_t last, unsigned width);
+/* Ends the text with a NUL; after a failure, takes back all that was written. */
+jslm_status jslm_writer_close(Writer *writer);
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Sums and products stick at UINT64_MAX, which is more than any cluster has of anything. */
+static inline uint64_t plus(uint64_t a, uint64_t b)
+{
+    uint64_t sum = 0;
+    return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
+}
+
+static inline uint64_t times(uint64_t a, uint64_t b)
+{
+    uint64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+#endif
