@@ -28,13 +28,17 @@ typedef struct ArenaCleanup {
     void *object;
 } ArenaCleanup;
 
+void out_of_memory(void)
+{
+    fputs("jsl: out of memory\n", stderr);
+    _Exit(2);
+}
+
 void *checked_realloc(void *block, size_t size)
 {
     void *grown = realloc(block, size ? size : 1);
-    if (!grown) {
-        fputs("jsl: out of memory\n", stderr);
-        _Exit(2);
-    }
+    if (!grown)
+        out_of_memory();
     return grown;
 }
 

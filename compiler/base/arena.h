@@ -18,7 +18,9 @@ typedef struct {
     size_t used; /* bytes handed out */
 } Arena;
 
-/* Like realloc, but never NULL: without memory the process ends with status 2. */
+/* Says so and ends the process with status 2. */
+_Noreturn void out_of_memory(void);
+/* Like realloc, but never NULL. */
 void *checked_realloc(void *block, size_t size) __attribute__((returns_nonnull));
 
 /* Zeroed, and aligned for pointers, 64-bit integers and doubles. */

@@ -9,8 +9,9 @@
 
 #include "compiler/base/limits.h"
 
-static int read_all(int descriptor, Text *text, size_t limit)
+static int read_all(int descriptor, Text *text, SizeLimit *size_limit)
 {
+    size_t limit = MAX_TEXT_BYTES;
     char block[16384];
     for (;;) {
         ssize_t got = read(descriptor, block, sizeof block);
@@ -18,6 +19,8 @@ static int read_all(int descriptor, Text *text, size_t limit)
             return 0;
         if (got < 0 && errno != EINTR)
             return errno;
+        if (got > 0 && text->length + (size_t)got > limit && size_limit)
+            limit = size_limit(text->data, text->length);
         if (got > 0 && text->length + (size_t)got > limit)
             return EFBIG;
         if (got > 0)
@@ -25,10 +28,10 @@ static int read_all(int descriptor, Text *text, size_t limit)
     }
 }
 
-Source *disk_read(Arena *arena, int descriptor, const char *name, size_t limit)
+Source *disk_read(Arena *arena, int descriptor, const char *name, SizeLimit *size_limit)
 {
     Text text = {0};
-    int failure = read_all(descriptor, &text, limit);
+    int failure = read_all(descriptor, &text, size_limit);
     if (failure) {
         text_free(&text);
         errno = failure;
@@ -54,7 +57,7 @@ static const Source *load_from_disk(void *context, Arena *arena, const char *pat
     struct stat status;
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
         *why = "it is not a regular file";
-    else if (!(source = disk_read(arena, descriptor, path, MAX_TEXT_BYTES)))
+    else if (!(source = disk_read(arena, descriptor, path, NULL)))
         *why = errno == EFBIG ? "it is larger than the limit of 16 MiB" : strerror(errno);
     close(descriptor);
     return source;

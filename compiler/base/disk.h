@@ -4,8 +4,14 @@
 
 #include "compiler/base/source.h"
 
-/* Reads `descriptor` to its end. On failure returns NULL with errno set: EFBIG past `limit` bytes. */
-Source *disk_read(Arena *arena, int descriptor, const char *name, size_t limit);
+/* How large a file that starts like this may be; at least MAX_TEXT_BYTES. */
+typedef size_t SizeLimit(const char *start, size_t length);
+
+/*
+ * Reads `descriptor` to its end. On failure returns NULL with errno set: EFBIG past the limit, which is
+ * MAX_TEXT_BYTES if `size_limit` is NULL.
+ */
+Source *disk_read(Arena *arena, int descriptor, const char *name, SizeLimit *size_limit);
 
 /* Loads regular files only: a pipe or a device named in a program would hang the build. */
 extern const Loader disk_loader;

@@ -76,6 +76,7 @@ struct Resource {
     const char *unit;  /* or NULL */
     const char *label; /* every slot has one; on an edge, the label it leads to */
     const char *edge;  /* the subsystem, if this is a `via` */
+    const char *id;    /* a jobspec's `id`: which ones will do; or NULL */
     VECTOR(Test) tests;
     Resources children;
     Resource *parent;

@@ -1,0 +1,173 @@
+/* How each flag is spelt, and the reading of a command line by a command's list of them. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/cli/command.h"
+#include "compiler/cli/message.h"
+#include "compiler/emit/target.h"
+
+typedef struct {
+    const char *name, *short_name;
+    const char *value;   /* what the help calls it; NULL if it takes none */
+    bool value_optional; /* so it is given only with `=` */
+    bool repeats;
+} Spelling;
+
+static const Spelling spellings[FLAG_COUNT] = {
+    [FLAG_HELP] = {.name = "--help", .short_name = "-h"},
+    [FLAG_TO] = {.name = "--to", .value = "TARGET"},
+    [FLAG_STRICT] = {.name = "--strict"},
+    [FLAG_LOSSY] = {.name = "--lossy", .value = "WHAT", .value_optional = true, .repeats = true},
+    [FLAG_JOB] = {.name = "--job", .value = "NAME", .repeats = true},
+    [FLAG_OUTPUT] = {.name = "--output", .short_name = "-o", .value = "PATH"},
+    [FLAG_YAML] = {.name = "--yaml"},
+    [FLAG_JSON] = {.name = "--json"},
+    [FLAG_CLUSTER] = {.name = "--cluster", .value = "FILE"},
+    [FLAG_REPEAT] = {.name = "--repeat", .value = "N"},
+    [FLAG_BUDGET] = {.name = "--budget", .value = "STEPS"},
+    [FLAG_STATS] = {.name = "--stats"},
+};
+
+bool flag_given(const Arguments *arguments, Flag flag)
+{
+    return arguments->values[flag].count > 0;
+}
+
+const char *flag_value(const Arguments *arguments, Flag flag)
+{
+    return flag_given(arguments, flag) ? arguments->values[flag].items[0] : NULL;
+}
+
+Status flag_number(const Arguments *arguments, Flag flag, uint64_t *number)
+{
+    const char *value = flag_value(arguments, flag);
+    if (!value)
+        return STATUS_OK;
+    errno = 0;
+    *number = strtoull(value, NULL, 10);
+    if (errno || !*number || value[strspn(value, "0123456789")])
+        return wrong_call(arguments->command, NULL, "`%s` takes a whole number of at least 1, not `%s`",
+                          spellings[flag].name, value);
+    return STATUS_OK;
+}
+
+static Status find_flag(const Arguments *arguments, const char *name, Flag *flag)
+{
+    /* One dash for two is the commonest slip. */
+    bool one_dash = name[1] != '-';
+    Nearest nearest = {.word = one_dash ? arena_printf(arguments->arena, "-%s", name) : name};
+    for (const FlagUse *use = arguments->command->flags;; use++) {
+        const Spelling *spelling = &spellings[use->flag];
+        *flag = use->flag;
+        if (same_text(spelling->name, name) || same_text(spelling->short_name, name))
+            return STATUS_OK;
+        if (same_text(spelling->name, nearest.word))
+            return wrong_call(arguments->command, spelling->name, "unknown flag `%s`", name);
+        nearest_offer(&nearest, spelling->name);
+        if (use->flag == FLAG_HELP)
+            return wrong_call(arguments->command, nearest.best, "unknown flag `%s`", name);
+    }
+}
+
+/* Splits `--to=v1` and `-oFILE`; `*value` is NULL if the word holds none. */
+static const char *split_flag(Arena *arena, const char *word, const char **value)
+{
+    for (size_t i = 0; i < FLAG_COUNT; i++) {
+        const Spelling *spelling = &spellings[i];
+        if (spelling->short_name && spelling->value && starts_with(word, spelling->short_name) && word[2]) {
+            *value = word + 2 + (word[2] == '=');
+            return spelling->short_name;
+        }
+    }
+    const char *equals = strchr(word, '=');
+    *value = equals ? equals + 1 : NULL;
+    return equals ? arena_strndup(arena, word, (size_t)(equals - word)) : word;
+}
+
+/* Reads the flag at `*next` with its value, and moves past them. */
+static Status parse_flag(Arguments *arguments, int count, char **words, int *next)
+{
+    const char *value;
+    const char *name = split_flag(arguments->arena, words[(*next)++], &value);
+    Flag flag;
+    if (find_flag(arguments, name, &flag) != STATUS_OK)
+        return STATUS_TROUBLE;
+    const Spelling *spelling = &spellings[flag];
+    bool needs_value = spelling->value && !spelling->value_optional;
+    if (needs_value && !value && *next < count && !starts_with(words[*next], "--"))
+        value = words[(*next)++];
+    if (value && !spelling->value)
+        return wrong_call(arguments->command, NULL, "`%s` takes no value", name);
+    if (value ? !*value : needs_value)
+        return wrong_call(arguments->command, NULL, "`%s` needs its %s", name, spelling->value);
+    if (spelling->value && !spelling->repeats && flag_given(arguments, flag))
+        return wrong_call(arguments->command, NULL, "`%s` is given twice", name);
+    PUSH(arguments->arena, arguments->values[flag], value);
+    return STATUS_OK;
+}
+
+static Status check_files(const Arguments *arguments)
+{
+    const Command *command = arguments->command;
+    if (!arguments->files.count)
+        return wrong_call(command, NULL, "no file given; `-` is standard input");
+    if (arguments->files.count > 1 && !command->many_files)
+        return wrong_call(command, NULL, "one file at a time, but both `%s` and `%s` were given",
+                          arguments->files.items[0], arguments->files.items[1]);
+    int readers = same_text(flag_value(arguments, FLAG_CLUSTER), "-");
+    EACH (file, arguments->files)
+        readers += same_text(*file, "-");
+    return readers > 1 ? wrong_call(command, NULL, "standard input (`-`) can be read only once") : STATUS_OK;
+}
+
+Status arguments_parse(Arguments *arguments, int count, char **words)
+{
+    bool only_files = false;
+    for (int next = 0; next < count;) {
+        const char *word = words[next];
+        if (only_files || word[0] != '-' || !word[1]) {
+            PUSH(arguments->arena, arguments->files, words[next++]);
+        } else if (same_text(word, "--")) {
+            only_files = true;
+            next++;
+        } else if (parse_flag(arguments, count, words, &next) != STATUS_OK) {
+            return STATUS_TROUBLE;
+        }
+    }
+    return flag_given(arguments, FLAG_HELP) ? STATUS_OK : check_files(arguments);
+}
+
+static void add_flag_help(Text *text, const FlagUse *use)
+{
+    const Spelling *spelling = &spellings[use->flag];
+    Text form = {0};
+    if (spelling->short_name)
+        text_printf(&form, "%s, ", spelling->short_name);
+    text_add(&form, spelling->name);
+    if (spelling->value && spelling->value_optional)
+        text_printf(&form, "[=%s]", spelling->value);
+    else if (spelling->value)
+        text_printf(&form, " %s", spelling->value);
+    text_printf(text, "  %-19s%s\n", form.data, use->flag == FLAG_HELP ? "show this help" : use->help);
+    text_free(&form);
+}
+
+void text_add_help(Text *text, const Command *command)
+{
+    text_printf(text,
+                "jsl %s: %s\n\nUsage: jsl %s %s [FLAG...]\n\nA FILE of `-` is standard input.\n\nFlags:\n",
+                command->name, command->summary, command->name, command->many_files ? "FILE..." : "FILE");
+    bool has_targets = false;
+    const FlagUse *use = command->flags;
+    do {
+        add_flag_help(text, use);
+        has_targets |= use->flag == FLAG_TO;
+    } while (use++->flag != FLAG_HELP);
+    if (has_targets) {
+        text_add(text, "\nTargets:\n");
+        for (size_t i = 0; target_at(i); i++)
+            text_printf(text, "  %-19s%s\n", target_at(i)->name, target_at(i)->summary);
+    }
+    text_printf(text, "\nExamples:\n%s", command->examples);
+}

@@ -1,0 +1,62 @@
+/* jsl check: all that `jsl build` would say about each file, and nothing else. */
+#include "compiler/cli/input.h"
+#include "compiler/cli/message.h"
+#include "compiler/cli/output.h"
+#include "compiler/emit/render.h"
+
+static Status write_json(Diagnostics *diagnostics, Output *output)
+{
+    diagnostics_sort(diagnostics);
+    EACH (diagnostic, diagnostics->list)
+        render_diagnostic_json(&output->pending, *diagnostic);
+    output_flush(output);
+    return diagnostics->errors ? STATUS_BAD_INPUT : STATUS_OK;
+}
+
+/* Shows the diagnostics as JSON if there is a `json` output. */
+static Status check_file(const char *path, const Target *target, const TargetOptions *options, Output *json)
+{
+    Arena arena = {0};
+    Diagnostics diagnostics = {.arena = &arena};
+    const Source *source;
+    Status status = input_read(path, &diagnostics, &source);
+    if (status == STATUS_OK) {
+        const Program *program = input_program(source, &diagnostics);
+        EACH (job, program->jobs)
+            target_check(target, options, *job, &diagnostics);
+        status = json ? write_json(&diagnostics, json) : show_diagnostics(&diagnostics);
+    }
+    arena_free(&arena);
+    return status;
+}
+
+static Status run_check(const Arguments *arguments)
+{
+    const Target *target;
+    TargetOptions options;
+    if (choose_target(arguments, &target, &options) != STATUS_OK)
+        return STATUS_TROUBLE;
+    Output output = standard_output();
+    Status status = STATUS_OK;
+    EACH (path, arguments->files)
+        status = worse(
+            status, check_file(*path, target, &options, flag_given(arguments, FLAG_JSON) ? &output : NULL));
+    return worse(status, output_close(&output));
+}
+
+const Command check_command = {
+    .name = "check",
+    .summary = "report the mistakes in programs or jobspecs",
+    .many_files = true,
+    .flags =
+        (const FlagUse[]){
+            {FLAG_TO, "also report what this target cannot say; v2 by default"},
+            {FLAG_STRICT, "hold v2 to the V2 draft"},
+            {FLAG_LOSSY, "only warn of what the target cannot say: all, or these kinds"},
+            {FLAG_JSON, "print one JSON object a diagnostic, on standard output"},
+            {FLAG_HELP, NULL},
+        },
+    .examples = "  jsl check *.jsl\n"
+                "  jsl check train.jsl --to v1 --json\n",
+    .run = run_check,
+};

@@ -1,0 +1,109 @@
+#include "compiler/cli/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "compiler/base/disk.h"
+#include "compiler/base/limits.h"
+#include "compiler/cli/message.h"
+#include "compiler/compile.h"
+#include "compiler/import/format.h"
+#include "compiler/import/jobspec.h"
+
+const char *input_name(const char *path)
+{
+    return same_text(path, "-") ? "<stdin>" : path;
+}
+
+/* A program is bounded tightly. Jobspecs and plans come in long streams, bounded only by what a Span can
+ * reach. */
+static size_t size_limit(const char *start, size_t length)
+{
+    InputFormat format = input_format(start, length);
+    return format == FORMAT_JSON || format == FORMAT_PLAN ? INT32_MAX : MAX_TEXT_BYTES;
+}
+
+Status input_read(const char *path, Diagnostics *diagnostics, const Source **source)
+{
+    bool is_stdin = same_text(path, "-");
+    const char *name = input_name(path);
+    int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    *source = descriptor < 0 ? NULL : disk_read(diagnostics->arena, descriptor, name, size_limit);
+    int failure = errno;
+    if (descriptor >= 0 && !is_stdin)
+        close(descriptor);
+    if (*source)
+        return STATUS_OK;
+    if (failure != EFBIG)
+        return trouble("cannot read %s: %s", name, strerror(failure));
+    *source = source_new(diagnostics->arena, name, "", 0);
+    report(diagnostics, E_LIMIT, source_span(*source, 0, 0),
+           "the file is larger than the limit: 16 MiB for a program, 2 GiB for jobspecs or plans");
+    return STATUS_OK;
+}
+
+static Program *refuse_format(const Source *source, Diagnostics *diagnostics, const char *message,
+                              const char *advice)
+{
+    add_advice(report(diagnostics, E_FORMAT,
+                      source_span(source_new(diagnostics->arena, source->name, "", 0), 0, 0), "%s", message),
+               "%s", advice);
+    return NEW(diagnostics->arena, Program);
+}
+
+Program *input_program(const Source *source, Diagnostics *diagnostics)
+{
+    switch (input_format(source->text, source->length)) {
+    case FORMAT_JSON:
+        return import_json_jobspecs(source, diagnostics);
+    case FORMAT_YAML:
+        return refuse_format(source, diagnostics, "this looks like YAML, and jobspecs are read only as JSON",
+                             "convert it first, for example with `yq -o json`");
+    case FORMAT_PLAN:
+        return refuse_format(source, diagnostics, "this is a match plan, which holds no tasks or settings",
+                             "give it to `jsl match`, or give this command the program it was built from");
+    case FORMAT_JSL:
+        break;
+    }
+    return compile(source, &(CompileOptions){.loader = disk_loader}, diagnostics);
+}
+
+void expect_jobs(const Program *program, const Source *source, Diagnostics *diagnostics)
+{
+    if (!program->jobs.count && !diagnostics->errors)
+        report(diagnostics, W_NO_JOBS, source_span(source, source_start(source), source_start(source)),
+               "there is no job in this file");
+}
+
+static Status unknown_target(const Arguments *arguments, const char *name)
+{
+    Nearest nearest = {.word = name};
+    Text names = {0};
+    for (size_t i = 0; target_at(i); i++) {
+        nearest_offer(&nearest, target_at(i)->name);
+        text_printf(&names, "%s%s", i ? ", " : "", target_at(i)->name);
+    }
+    return wrong_call(arguments->command, nearest.best, "unknown target `%s` (there are %s)", name,
+                      text_finish(&names, arguments->arena));
+}
+
+Status choose_target(const Arguments *arguments, const Target **target, TargetOptions *options)
+{
+    const char *name = flag_value(arguments, FLAG_TO);
+    *target = name ? target_named(name) : target_at(0);
+    if (!*target)
+        return unknown_target(arguments, name);
+    *options = (TargetOptions){.strict = flag_given(arguments, FLAG_STRICT)};
+    if (options->strict && !(*target)->strict_name)
+        return wrong_call(arguments->command, NULL, "the target `%s` has no `--strict` form",
+                          (*target)->name);
+    EACH (value, arguments->values[FLAG_LOSSY]) {
+        options->lose_all |= !*value;
+        char *rest = *value ? arena_strdup(arguments->arena, *value) : NULL;
+        while (rest)
+            PUSH(arguments->arena, options->losses, strsep(&rest, ", "));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,25 @@
+/* The files named on the command line, and the target that their jobs are meant for. */
+#ifndef JSL_CLI_INPUT_H
+#define JSL_CLI_INPUT_H
+
+#include "compiler/cli/command.h"
+#include "compiler/emit/target.h"
+
+/* `path` as messages name it. */
+const char *input_name(const char *path);
+
+/*
+ * Reads a file, or standard input for "-", into the diagnostics' arena. One past its format's limit is an
+ * error among the diagnostics, and reads as empty.
+ */
+Status input_read(const char *path, Diagnostics *diagnostics, const Source **source);
+
+/* The jobs of a program or of jobspecs, whichever the source holds. Never NULL. */
+Program *input_program(const Source *source, Diagnostics *diagnostics);
+/* Warns if a command that needs jobs was given none. */
+void expect_jobs(const Program *program, const Source *source, Diagnostics *diagnostics);
+
+/* Reads --to, --strict and --lossy. */
+Status choose_target(const Arguments *arguments, const Target **target, TargetOptions *options);
+
+#endif

@@ -1,0 +1,117 @@
+#include "compiler/cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "compiler/cli/message.h"
+
+enum { WRITE_SIZE = 48 << 10, MAX_LINKS = 40 };
+
+Output standard_output(void)
+{
+    return (Output){.descriptor = STDOUT_FILENO, .name = "standard output"};
+}
+
+static const char *beside(Arena *arena, const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && name[0] != '/' ? arena_printf(arena, "%.*s%s", (int)(slash + 1 - path), path, name)
+                                   : name;
+}
+
+/*
+ * Where a chain of symbolic links ends, whether or not a file is there. NULL if it never does, or if it names
+ * an open descriptor as /dev/stdout does: the file behind that is someone else's to replace.
+ */
+static const char *follow_links(Arena *arena, const char *path)
+{
+    for (int links = 0; links < MAX_LINKS; links++) {
+        if (starts_with(path, "/proc/") || starts_with(path, "/dev/fd/"))
+            return NULL;
+        char target[PATH_MAX];
+        ssize_t length = readlink(path, target, sizeof target);
+        if (length < 0)
+            return path;
+        path = beside(arena, path, arena_strndup(arena, target, (size_t)length));
+    }
+    return NULL;
+}
+
+static mode_t default_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+/* `old` is NULL if there is no file yet. */
+static int open_replacement(Output *output, Arena *arena, const char *destination, const struct stat *old)
+{
+    if (old && access(destination, W_OK) != 0)
+        return -1;
+    char *temporary = arena_strdup(arena, beside(arena, destination, ".jsl-XXXXXX"));
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return -1;
+    output->temporary = temporary;
+    output->destination = destination;
+    fchmod(descriptor, old ? old->st_mode & 0777 : default_mode());
+    return descriptor;
+}
+
+Status output_open(Output *output, Arena *arena, const char *path)
+{
+    *output = standard_output();
+    if (!path || same_text(path, "-") || same_text(path, "/dev/stdout"))
+        return STATUS_OK;
+    output->name = path;
+    const char *destination = follow_links(arena, path);
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (destination && (!exists || S_ISREG(old.st_mode)))
+        output->descriptor = open_replacement(output, arena, destination, exists ? &old : NULL);
+    else
+        output->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return output->descriptor < 0 ? trouble("cannot write %s: %s", path, strerror(errno)) : STATUS_OK;
+}
+
+bool output_is_full(const Output *output)
+{
+    return output->pending.length >= WRITE_SIZE;
+}
+
+bool output_flush(Output *output)
+{
+    Text *pending = &output->pending;
+    for (size_t done = 0; done < pending->length && !output->failure;) {
+        ssize_t written = write(output->descriptor, pending->data + done, pending->length - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            output->failure = errno;
+    }
+    text_truncate(pending, 0);
+    return !output->failure;
+}
+
+Status output_close(Output *output)
+{
+    output_flush(output);
+    text_free(&output->pending);
+    bool is_ours = output->temporary || output->descriptor != STDOUT_FILENO;
+    if (is_ours && close(output->descriptor) != 0 && !output->failure)
+        output->failure = errno;
+    if (output->temporary && !output->failure && rename(output->temporary, output->destination) != 0)
+        output->failure = errno;
+    if (output->temporary && output->failure)
+        unlink(output->temporary);
+    if (!output->failure || output->failure == EPIPE)
+        return STATUS_OK;
+    return trouble("cannot write %s: %s", output->name, strerror(output->failure));
+}

@@ -1,0 +1,25 @@
+/* Where results go. A regular file is replaced whole or not at all; anything else is written as it is. */
+#ifndef JSL_CLI_OUTPUT_H
+#define JSL_CLI_OUTPUT_H
+
+#include "compiler/cli/command.h"
+
+typedef struct {
+    Text pending; /* add results here */
+    int descriptor;
+    int failure; /* the errno of the first failed write */
+    const char *name;
+    const char *temporary, *destination; /* both set when a file is being replaced */
+} Output;
+
+Output standard_output(void);
+/* A `path` of NULL or "-" is standard output. */
+Status output_open(Output *output, Arena *arena, const char *path);
+/* Whether enough is pending to be worth a write. */
+bool output_is_full(const Output *output);
+/* Writes what is pending. False once there is no point in going on. */
+bool output_flush(Output *output);
+/* Flushes and puts the file in place. A reader that has gone away is no failure. */
+Status output_close(Output *output);
+
+#endif

@@ -1,0 +1,257 @@
+/* Describes a job in the runtime's own structs, and has the runtime encode it. */
+#include "compiler/emit/plan.h"
+
+#include <string.h>
+
+#include "compiler/base/json.h"
+#include "compiler/emit/jobspec.h"
+#include "jslmatch.h"
+
+typedef struct {
+    const Emitter *emitter;
+    const Job *job;
+    Arena *arena;
+} Planner;
+
+/* A plan names one file, so a place in a template from another is blamed on the call. */
+static jslm_position position_of(const Planner *planner, Span span)
+{
+    const Source *source = span_source(planner->job->span);
+    if (!source || !span.origin)
+        return (jslm_position){0};
+    while (span.origin && span_source(span) != source)
+        span = span.origin->call;
+    Position position = source_position(source, span.origin ? span.start : planner->job->span.start);
+    return (jslm_position){position.line, position.column};
+}
+
+static jslm_count describe_count(Count count)
+{
+    if (count.kind == COUNT_EXACT)
+        return (jslm_count){.kind = JSLM_COUNT_EXACT, .min = (uint64_t)count.min};
+    if (count.kind == COUNT_LIST)
+        return (jslm_count){.kind = JSLM_COUNT_LIST,
+                            .values = (const uint64_t *)count.choices->items,
+                            .value_count = count.choices->count};
+    return (jslm_count){.kind = JSLM_COUNT_RANGE,
+                        .min = (uint64_t)count.min,
+                        .max = (uint64_t)count.max,
+                        .op = count.step_operator,
+                        .operand = (uint64_t)count.step};
+}
+
+static jslm_test describe_test(const Planner *planner, const Test *test)
+{
+    static const char *const spellings[] = {
+        [JSLM_EQUAL] = "==",      [JSLM_NOT_EQUAL] = "!=", [JSLM_LESS] = "<",
+        [JSLM_LESS_EQUAL] = "<=", [JSLM_GREATER] = ">",    [JSLM_GREATER_EQUAL] = ">="};
+    jslm_test described = {test->key, JSLM_EQUAL, json_string_value(test->value),
+                           json_is_number(test->value)};
+    for (size_t i = 0; i < LENGTH_OF(spellings); i++)
+        if (same_text(spellings[i], test->comparison))
+            described.comparison = (jslm_comparison)i;
+    if (!described.value) {
+        Text value = {0};
+        text_add_json(&value, test->value, JSON_ONE_LINE);
+        described.value = text_finish(&value, planner->arena);
+    }
+    return described;
+}
+
+typedef VECTOR(jslm_test) Tests;
+
+/* RFC 14's `id` is a run of numbers, or else a name. */
+static void add_id_tests(const Planner *planner, const Resource *resource, Tests *tests)
+{
+    Arena *arena = planner->arena;
+    jslm_idset ids = {0};
+    bool is_idset = jslm_idset_parse(resource->id, &ids, NULL) == JSLM_OK;
+    if (is_idset && ids.range_count == 1) {
+        PUSH(arena, *tests,
+             (jslm_test){"id", JSLM_GREATER_EQUAL, arena_printf(arena, "%u", ids.ranges->first), true});
+        PUSH(arena, *tests,
+             (jslm_test){"id", JSLM_LESS_EQUAL, arena_printf(arena, "%u", ids.ranges->last), true});
+    } else if (!is_idset && !strpbrk(resource->id, "[,")) {
+        PUSH(arena, *tests, (jslm_test){"name", JSLM_EQUAL, resource->id, false});
+    } else {
+        report_loss(planner->emitter, (Loss){"id", "any will do", resource->span},
+                    "the `id` \"%s\", which is neither one name nor one run of numbers", resource->id);
+    }
+    jslm_idset_free(&ids);
+}
+
+typedef VECTOR(jslm_request) Requests;
+
+static Requests describe_resources(const Planner *planner, const Resources *resources);
+
+static jslm_request describe_resource(const Planner *planner, const Resource *resource)
+{
+    static const jslm_sharing sharings[] = {[SHARING_DEFAULT] = JSLM_SHARING_DEFAULT,
+                                            [SHARING_EXCLUSIVE] = JSLM_EXCLUSIVE,
+                                            [SHARING_SHARED] = JSLM_SHARED};
+    Tests tests = {0};
+    EACH (test, resource->tests)
+        PUSH(planner->arena, tests, describe_test(planner, test));
+    if (resource->id)
+        add_id_tests(planner, resource, &tests);
+    Requests children = describe_resources(planner, &resource->children);
+    jslm_request request = {
+        .kind = resource_is_slot(resource) ? JSLM_SLOT : JSLM_RESOURCE,
+        .type = resource->type ? resource->type->name : NULL,
+        .count = describe_count(resource->count),
+        .unit = resource->unit,
+        .label = resource->edge ? NULL : resource->label,
+        .sharing = sharings[resource->sharing],
+        .per_node = resource->per_node,
+        .tests = tests.items,
+        .test_count = tests.count,
+        .subsystem = resource->edge,
+        .target = resource->edge ? resource->label : NULL,
+        .children = children.items,
+        .child_count = children.count,
+        .position = position_of(planner, resource->span),
+    };
+    if (resource->edge)
+        request.kind = JSLM_EDGE;
+    return request;
+}
+
+/* Describes the alternatives that start at `*next`, and moves it past them. */
+static jslm_request describe_choice(const Planner *planner, const Resources *siblings, uint32_t *next)
+{
+    Requests slots = {0};
+    do
+        PUSH(planner->arena, slots, describe_resource(planner, siblings->items[(*next)++]));
+    while (*next < siblings->count && siblings->items[*next]->alternative > 1);
+    return (jslm_request){.kind = JSLM_CHOICE,
+                          .children = slots.items,
+                          .child_count = slots.count,
+                          .position = slots.items->position};
+}
+
+static Requests describe_resources(const Planner *planner, const Resources *resources)
+{
+    Requests requests = {0};
+    for (uint32_t next = 0; next < resources->count;) {
+        if (resources->items[next]->alternative)
+            PUSH(planner->arena, requests, describe_choice(planner, resources, &next));
+        else
+            PUSH(planner->arena, requests, describe_resource(planner, resources->items[next++]));
+    }
+    return requests;
+}
+
+static bool describe_constraint(Arena *arena, json_t *constraint, jslm_constraint *described);
+
+static bool describe_operator(Arena *arena, const char *name, const json_t *list, jslm_constraint *described)
+{
+    static const char *const names[] = {[JSLM_AND] = "and",           [JSLM_OR] = "or",
+                                        [JSLM_NOT] = "not",           [JSLM_PROPERTIES] = "properties",
+                                        [JSLM_HOSTLIST] = "hostlist", [JSLM_RANKS] = "ranks"};
+    size_t kind = 0;
+    while (kind < LENGTH_OF(names) && !same_text(names[kind], name))
+        kind++;
+    size_t count = json_array_size(list);
+    bool valid = kind < LENGTH_OF(names) && json_is_array(list);
+    if (kind <= JSLM_NOT) {
+        jslm_constraint *operands = arena_alloc(arena, count * sizeof *operands);
+        for (size_t i = 0; valid && i < count; i++)
+            valid = describe_constraint(arena, json_array_get(list, i), &operands[i]);
+        *described =
+            (jslm_constraint){(jslm_constraint_kind)kind, .operands = operands, .operand_count = count};
+    } else if (valid) {
+        const char **values = arena_alloc(arena, count * sizeof *values);
+        for (size_t i = 0; valid && i < count; i++) {
+            values[i] = json_string_value(json_array_get(list, i));
+            valid = values[i] != NULL;
+        }
+        *described = (jslm_constraint){(jslm_constraint_kind)kind, .values = values, .value_count = count};
+    }
+    return valid;
+}
+
+/* False if it is not RFC 31. All the keys of an object must hold. */
+static bool describe_constraint(Arena *arena, json_t *constraint, jslm_constraint *described)
+{
+    size_t count = json_object_size(constraint);
+    jslm_constraint *operands = arena_alloc(arena, count * sizeof *operands);
+    jslm_constraint *next = operands;
+    for (void *at = json_object_iter(constraint); at; at = json_object_iter_next(constraint, at))
+        if (!describe_operator(arena, json_object_iter_key(at), json_object_iter_value(at), next++))
+            return false;
+    *described =
+        count == 1 ? *operands : (jslm_constraint){JSLM_AND, .operands = operands, .operand_count = count};
+    return json_is_object(constraint);
+}
+
+/* The constraint that a jobspec of this job would carry, which an `attr` may have given. */
+static json_t *find_constraint(const Planner *planner, Span *span)
+{
+    const Job *job = planner->job;
+    *span = job->requirements.count ? job->requirements.items->span : job->span;
+    if (!job->attributes.count)
+        return json_owned_by(planner->arena, jobspec_constraints(job));
+    EACH (attribute, job->attributes)
+        if (attribute->path.count > 1 && same_text(attribute->path.items[0], "system") &&
+            same_text(attribute->path.items[1], "constraints"))
+            *span = attribute->span;
+    json_t *attributes = json_owned_by(planner->arena, jobspec_attributes(planner->emitter, job, NULL));
+    return json_object_get(json_object_get(attributes, "system"), "constraints");
+}
+
+static Span span_at(const Planner *planner, jslm_position position, Span constraint)
+{
+    EACH_RESOURCE (resource, &planner->job->resources) {
+        jslm_position candidate = position_of(planner, resource->span);
+        if (candidate.line == position.line && candidate.column == position.column)
+            return resource->span;
+    }
+    return position.line ? constraint : planner->job->span;
+}
+
+static jslm_buffer encode(const Emitter *emitter, const Job *job)
+{
+    const Planner planner = {emitter, job, emitter->scratch};
+    Requests requests = describe_resources(&planner, &job->resources);
+    jslm_job described = {
+        .api = JSLM_API,
+        .name = job->id,
+        .file = span_source(job->span) ? span_source(job->span)->name : NULL,
+        .duration = job->duration.seconds,
+        .requests = requests.items,
+        .request_count = requests.count,
+    };
+    Span constraint_span;
+    jslm_constraint constraint;
+    json_t *written = find_constraint(&planner, &constraint_span);
+    if (written && describe_constraint(planner.arena, written, &constraint)) {
+        described.constraint = &constraint;
+        described.constraint_position = position_of(&planner, constraint_span);
+    } else if (written) {
+        report_refusal(emitter, E_CONSTRAINT, constraint_span,
+                       "`system.constraints` is not an RFC 31 constraint");
+    }
+
+    jslm_buffer bytes = {0};
+    jslm_error error;
+    jslm_status status = jslm_plan_encode(&described, &bytes, &error);
+    if (status == JSLM_NO_MEMORY)
+        out_of_memory();
+    if (status != JSLM_OK)
+        report_refusal(emitter, E_TARGET_LIMIT, span_at(&planner, error.position, constraint_span),
+                       "this cannot be matched: %s", error.message);
+    return bytes;
+}
+
+void plan_check(const Emitter *emitter, const Job *job)
+{
+    jslm_buffer bytes = encode(emitter, job);
+    jslm_buffer_free(&bytes);
+}
+
+void plan_emit(const Emitter *emitter, const Job *job, Text *out)
+{
+    jslm_buffer bytes = encode(emitter, job);
+    text_add_bytes(out, bytes.data, bytes.length);
+    jslm_buffer_free(&bytes);
+}

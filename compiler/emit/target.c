@@ -1,0 +1,82 @@
+#include "compiler/emit/target.h"
+
+#include "compiler/emit/jobspec.h"
+#include "compiler/emit/plan.h"
+
+static const Target targets[] = {
+    {.name = "v2",
+     .summary = "jobspec v2, which can say all of the language",
+     .strict_name = "strict v2",
+     .check = v2_check,
+     .emit = v2_emit},
+    {.name = "rfc14",
+     .summary = "the canonical jobspec, for Fluxion",
+     .check = rfc14_check,
+     .emit = rfc14_emit},
+    {.name = "v1", .summary = "jobspec v1 (RFC 25), for a stock Flux", .check = v1_check, .emit = v1_emit},
+    {.name = "plan",
+     .summary = "a binary match plan, for `jsl match` and libjslmatch",
+     .binary = true,
+     .check = plan_check,
+     .emit = plan_emit},
+};
+
+const Target *target_at(size_t index)
+{
+    return index < LENGTH_OF(targets) ? &targets[index] : NULL;
+}
+
+const Target *target_named(const char *name)
+{
+    for (size_t i = 0; i < LENGTH_OF(targets); i++)
+        if (same_text(targets[i].name, name))
+            return &targets[i];
+    return NULL;
+}
+
+void target_check(const Target *target, const TargetOptions *options, const Job *job,
+                  Diagnostics *diagnostics)
+{
+    if (job->damaged)
+        return;
+    Arena scratch = {0};
+    const char *name = options->strict && target->strict_name ? target->strict_name : target->name;
+    target->check(&(Emitter){name, options, diagnostics, &scratch}, job);
+    arena_free(&scratch);
+}
+
+void target_emit(const Target *target, const TargetOptions *options, const Job *job, Text *out)
+{
+    Arena scratch = {0};
+    target->emit(&(Emitter){target->name, options, NULL, &scratch}, job, out);
+    arena_free(&scratch);
+}
+
+Diagnostic *report_loss(const Emitter *emitter, Loss loss, const char *format, ...)
+{
+    if (!emitter->diagnostics)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *what = arena_vprintf(emitter->scratch, format, arguments);
+    va_end(arguments);
+
+    if (emitter->options->lose_all || strings_contain(&emitter->options->losses, loss.kind))
+        return report(emitter->diagnostics, W_LOSSY, loss.span, "%s cannot say %s, so %s", emitter->name,
+                      what, loss.outcome);
+    Diagnostic *error =
+        report(emitter->diagnostics, E_TARGET, loss.span, "%s cannot say %s", emitter->name, what);
+    add_advice(error, "with `--lossy=%s` %s", loss.kind, loss.outcome);
+    return error;
+}
+
+Diagnostic *report_refusal(const Emitter *emitter, Code code, Span span, const char *format, ...)
+{
+    if (!emitter->diagnostics)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    Diagnostic *error = vreport(emitter->diagnostics, code, span, format, arguments);
+    va_end(arguments);
+    return error;
+}

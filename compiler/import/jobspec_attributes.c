@@ -1,0 +1,197 @@
+/* A jobspec's attributes. Those that RFC 14 defines become settings; any other is kept as it is. */
+#include "compiler/base/limits.h"
+#include "compiler/import/jobspec_parts.h"
+#include "jslmatch.h"
+
+static bool nests_within(const Field *field, int levels)
+{
+    EACH_FIELD (member, field)
+        if (levels == 0 || !nests_within(&member, levels - 1))
+            return false;
+    return true;
+}
+
+json_t *keep_value(JobReading *reading, const Field *field)
+{
+    if (nests_within(field, MAX_NESTING))
+        return json_owned_by(reading->arena, json_incref(field->value));
+    report(reading->diagnostics, E_LIMIT, field_span(field), "this nests deeper than the limit of %d",
+           MAX_NESTING);
+    return json_null();
+}
+
+/* The keys from `attributes` down to the field, which lies `depth` below it. */
+static void add_path(Arena *arena, Strings *path, const Field *field, int depth)
+{
+    if (depth > 1)
+        add_path(arena, path, field->parent, depth - 1);
+    PUSH(arena, *path, arena_strdup(arena, field->key));
+}
+
+static void keep_attribute(JobReading *reading, const Field *field, int depth)
+{
+    Attribute attribute = {.value = keep_value(reading, field), .span = field_span(field)};
+    add_path(reading->arena, &attribute.path, field, depth);
+    PUSH(reading->arena, reading->job->attributes, attribute);
+}
+
+Environment read_environment(JobReading *reading, const Field *object)
+{
+    Environment environment = {0};
+    if (!expect_object(reading->diagnostics, object))
+        return environment;
+    EACH_FIELD (member, object) {
+        const char *value = json_is_null(member.value) ? NULL : expect_text(reading->diagnostics, &member);
+        PUSH(reading->arena, environment,
+             (Variable){arena_strdup(reading->arena, member.key), value, field_span(&member)});
+    }
+    return environment;
+}
+
+static TextSetting read_text(const JobReading *reading, const Field *field)
+{
+    return (TextSetting){expect_text(reading->diagnostics, field), field_span(field)};
+}
+
+static TimeSetting read_seconds(const JobReading *reading, const Field *field)
+{
+    if (!json_is_number(field->value))
+        field_error(reading->diagnostics, field, "must be a number of seconds, not %s",
+                    json_kind_phrase(field->value));
+    else if (json_number_value(field->value) < 0)
+        field_error(reading->diagnostics, field, "must not be negative");
+    return (TimeSetting){json_number_value(field->value), field_span(field)};
+}
+
+static void read_metadata(JobReading *reading, const Field *object)
+{
+    if (!expect_object(reading->diagnostics, object))
+        return;
+    EACH_FIELD (member, object) {
+        if (same_text(member.key, "name"))
+            reading->job->name = read_text(reading, &member);
+        else if (expect_text(reading->diagnostics, &member))
+            keep_attribute(reading, &member, 3);
+    }
+}
+
+/* RFC 26 */
+static void read_dependency(JobReading *reading, const Field *object)
+{
+    if (!expect_object(reading->diagnostics, object))
+        return;
+    Field scheme = field_member(object, "scheme");
+    Field value = field_member(object, "value");
+    Dependency dependency = {.span = object->place->span};
+    dependency.scheme = expect_text(reading->diagnostics, &scheme);
+    dependency.value = expect_text(reading->diagnostics, &value);
+    if (json_object_size(object->value) > 2) {
+        dependency.keys = json_owned_by(reading->arena, json_copy(keep_value(reading, object)));
+        json_object_del(dependency.keys, "scheme");
+        json_object_del(dependency.keys, "value");
+    }
+    PUSH(reading->arena, reading->job->dependencies, dependency);
+}
+
+static void read_dependencies(JobReading *reading, const Field *list)
+{
+    if (expect_list(reading->diagnostics, list))
+        EACH_FIELD (dependency, list)
+            read_dependency(reading, &dependency);
+}
+
+static void check_constraint_value(Diagnostics *diagnostics, const char *kind, const Field *field)
+{
+    const char *text = expect_text(diagnostics, field);
+    jslm_error error;
+    jslm_idset ranks = {0};
+    size_t hosts;
+    if (!text)
+        return;
+    if (same_text(kind, "properties") && !text[*text == '^'])
+        field_error(diagnostics, field, "must name a property");
+    else if (same_text(kind, "hostlist") && jslm_hostlist_count(text, &hosts, &error) != JSLM_OK)
+        field_error(diagnostics, field, "is not a hostlist: %s", error.message);
+    else if (same_text(kind, "ranks") && jslm_idset_parse(text, &ranks, &error) != JSLM_OK)
+        field_error(diagnostics, field, "is not an idset: %s", error.message);
+    jslm_idset_free(&ranks);
+}
+
+/* RFC 31 */
+static void check_constraint(Diagnostics *diagnostics, const Field *object)
+{
+    if (!expect_object(diagnostics, object))
+        return;
+    expect_keys(diagnostics, object,
+                (const char *const[]){"and", "or", "not", "properties", "hostlist", "ranks", NULL});
+    EACH_FIELD (list, object) {
+        bool is_logic = same_text(list.key, "and") || same_text(list.key, "or") || same_text(list.key, "not");
+        if (!expect_list(diagnostics, &list))
+            continue;
+        EACH_FIELD (operand, &list) {
+            if (is_logic)
+                check_constraint(diagnostics, &operand);
+            else
+                check_constraint_value(diagnostics, list.key, &operand);
+        }
+    }
+}
+
+static void read_constraints(JobReading *reading, const Field *object)
+{
+    json_t *constraint = keep_value(reading, object);
+    if (constraint == object->value)
+        check_constraint(reading->diagnostics, object);
+    PUSH(reading->arena, reading->job->requirements, (Requirement){constraint, field_span(object)});
+}
+
+static TextSetting *text_setting(Job *job, const char *key)
+{
+    const struct {
+        const char *key;
+        TextSetting *setting;
+    } settings[] = {
+        {"cwd", &job->cwd}, {"queue", &job->queue}, {"bank", &job->bank}, {"project", &job->project}};
+    for (size_t i = 0; i < LENGTH_OF(settings); i++)
+        if (same_text(settings[i].key, key))
+            return settings[i].setting;
+    return NULL;
+}
+
+static void read_system_attribute(JobReading *reading, const Field *field)
+{
+    Job *job = reading->job;
+    TextSetting *setting = text_setting(job, field->key);
+    if (setting)
+        *setting = read_text(reading, field);
+    else if (same_text(field->key, "duration"))
+        job->duration = read_seconds(reading, field);
+    else if (same_text(field->key, "preemptible-after"))
+        job->preemptible_after = read_seconds(reading, field);
+    else if (same_text(field->key, "environment"))
+        job->environment = read_environment(reading, field);
+    else if (same_text(field->key, "job"))
+        read_metadata(reading, field);
+    else if (same_text(field->key, "dependencies"))
+        read_dependencies(reading, field);
+    else if (same_text(field->key, "constraints"))
+        read_constraints(reading, field);
+    else
+        keep_attribute(reading, field, 2);
+}
+
+void read_attributes(JobReading *reading, const Field *attributes)
+{
+    Diagnostics *diagnostics = reading->diagnostics;
+    if (json_is_null(attributes->value) || !expect_object(diagnostics, attributes))
+        return;
+    expect_keys(diagnostics, attributes, (const char *const[]){"system", "user", NULL});
+    Field system = field_member(attributes, "system");
+    Field user = field_member(attributes, "user");
+    if (system.value && expect_object(diagnostics, &system))
+        EACH_FIELD (member, &system)
+            read_system_attribute(reading, &member);
+    if (user.value && expect_object(diagnostics, &user))
+        EACH_FIELD (member, &user)
+            keep_attribute(reading, &member, 2);
+}
