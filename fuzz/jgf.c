@@ -1,0 +1,63 @@
+/* Any bytes give a well-formed cluster, or one printable line about a place that is in the input. */
+#include <string.h>
+
+#include "fuzz/require.h"
+#include "runtime/formats/cluster.h"
+#include "runtime/formats/unicode.h"
+
+static bool is_text(const char *text)
+{
+    return unicode_is_text(text, strlen(text));
+}
+
+static void check_error(const ClusterError *error, const uint8_t *data, size_t size)
+{
+    REQUIRE(error->status == CLUSTER_INVALID || error->status == CLUSTER_TOO_LARGE);
+    REQUIRE(error->message[0] && is_text(error->message) && !strpbrk(error->message, "\n\r\033"));
+    uint32_t line = 1, width = 0;
+    for (size_t i = 0; i < size; i++) {
+        width += line == error->position.line && data[i] != '\n';
+        line += data[i] == '\n';
+    }
+    REQUIRE(error->position.line >= 1 && error->position.line <= line);
+    REQUIRE(error->position.column >= 1 && error->position.column <= width + 1);
+}
+
+static void check_vertices(const jslm_cluster *cluster)
+{
+    uint32_t count = jslm_cluster_vertex_count(cluster);
+    REQUIRE(count > 0);
+    for (uint32_t number = 0; number < count; number++) {
+        jslm_vertex_info vertex, parent;
+        REQUIRE(jslm_cluster_vertex(cluster, number, &vertex));
+        REQUIRE(vertex.end > number && vertex.end <= count && vertex.size >= 1);
+        REQUIRE(is_text(vertex.type) && is_text(vertex.unit) && (!vertex.name || is_text(vertex.name)));
+        if (jslm_cluster_vertex(cluster, vertex.parent, &parent))
+            REQUIRE(vertex.parent < number && vertex.end <= parent.end);
+    }
+}
+
+static void check_hosts(const jslm_cluster *cluster)
+{
+    int64_t previous_rank = -1;
+    for (uint32_t i = 0; i < jslm_cluster_host_count(cluster); i++) {
+        jslm_vertex_info host;
+        REQUIRE(jslm_cluster_vertex(cluster, jslm_cluster_host(cluster, i), &host));
+        REQUIRE(host.rank > previous_rank && jslm_cluster_find_host(cluster, host.name) != JSLM_NONE);
+        previous_rank = host.rank;
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    ClusterError error;
+    jslm_cluster *cluster = cluster_read_bytes(data, size, &error);
+    if (cluster) {
+        check_vertices(cluster);
+        check_hosts(cluster);
+    } else {
+        check_error(&error, data, size);
+    }
+    jslm_cluster_free(cluster);
+    return 0;
+}
