@@ -4,22 +4,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* FNV-1a. */
-static uint32_t hash(const char *name)
+/* FNV-1a, but the last byte is only added: ids mostly count up, and then their slots share a cache line. */
+static uint32_t hash_of(const char *name)
 {
     uint32_t value = 2166136261U;
-    for (; *name; name++)
+    for (; name[0] && name[1]; name++)
         value = (value ^ (unsigned char)*name) * 16777619U;
-    return value ^ value >> 15;
+    return (value ^ value >> 15) + (unsigned char)*name;
 }
 
 /* The slot that holds the name, or the empty one where it would go. */
-static uint32_t *slot_of(const NameTable *table, const char *name)
+static NameSlot *slot_of(const NameTable *table, const char *name, uint32_t hash)
 {
-    uint32_t mask = table->slot_count - 1, at = hash(name) & mask;
-    while (table->slots[at] != JSLM_NONE && strcmp(name_table_name(table, table->slots[at]), name) != 0)
-        at = (at + 1) & mask;
-    return &table->slots[at];
+    for (uint32_t at = hash;; at++) {
+        NameSlot *slot = &table->slots[at & (table->slot_count - 1)];
+        if (slot->number == JSLM_NONE ||
+            (slot->hash == hash && strcmp(name_table_name(table, slot->number), name) == 0))
+            return slot;
+    }
+}
+
+static void move_slots(const NameTable *table, NameSlot *slots, uint32_t slot_count)
+{
+    memset(slots, 0xff, slot_count * sizeof *slots);
+    for (uint32_t old = 0; old < table->slot_count; old++) {
+        if (table->slots[old].number == JSLM_NONE)
+            continue;
+        uint32_t at = table->slots[old].hash;
+        while (slots[at & (slot_count - 1)].number != JSLM_NONE)
+            at++;
+        slots[at & (slot_count - 1)] = table->slots[old];
+    }
 }
 
 static bool grow(NameTable *table)
@@ -29,15 +44,13 @@ static bool grow(NameTable *table)
     if (!offsets)
         return false;
     table->offsets = offsets;
-    uint32_t *slots = malloc(slot_count * sizeof *slots);
+    NameSlot *slots = malloc(slot_count * sizeof *slots);
     if (!slots)
         return false;
-    memset(slots, 0xff, slot_count * sizeof *slots);
+    move_slots(table, slots, slot_count);
     free(table->slots);
     table->slots = slots;
     table->slot_count = slot_count;
-    for (uint32_t number = 0; number < table->count; number++)
-        *slot_of(table, name_table_name(table, number)) = number;
     return true;
 }
 
@@ -45,19 +58,20 @@ uint32_t name_table_add(NameTable *table, const char *name)
 {
     if (table->count == table->slot_count / 2 && !grow(table))
         return JSLM_NONE;
-    uint32_t *slot = slot_of(table, name);
-    if (*slot != JSLM_NONE)
-        return *slot;
+    uint32_t hash = hash_of(name);
+    NameSlot *slot = slot_of(table, name, hash);
+    if (slot->number != JSLM_NONE)
+        return slot->number;
     table->offsets[table->count] = table->text.length;
     if (jslm_buffer_append(&table->text, name, strlen(name) + 1) != JSLM_OK)
         return JSLM_NONE;
-    *slot = table->count++;
-    return *slot;
+    *slot = (NameSlot){table->count++, hash};
+    return slot->number;
 }
 
 uint32_t name_table_find(const NameTable *table, const char *name)
 {
-    return table->count ? *slot_of(table, name) : JSLM_NONE;
+    return table->count ? slot_of(table, name, hash_of(name))->number : JSLM_NONE;
 }
 
 const char *name_table_name(const NameTable *table, uint32_t number)

@@ -1,14 +1,19 @@
-/* Numbers distinct strings from 0 in the order added, at about 20 bytes each beside their text. */
+/* Numbers distinct strings from 0 in the order added. */
 #ifndef JSL_FORMATS_NAME_TABLE_H
 #define JSL_FORMATS_NAME_TABLE_H
 
 #include "jslmatch.h"
 
+typedef struct {
+    uint32_t number; /* JSLM_NONE is empty */
+    uint32_t hash;
+} NameSlot;
+
 /* Start from {0}. */
 typedef struct {
     jslm_buffer text; /* the names, each ended by a NUL */
     size_t *offsets;  /* into the text, by number */
-    uint32_t *slots;  /* open addressing, at most half full; JSLM_NONE is empty */
+    NameSlot *slots;  /* open addressing, at most half full */
     uint32_t count, slot_count;
 } NameTable;
 
