@@ -114,9 +114,10 @@ static bool spells(const JsonToken *token, const char *word)
 static bool keep_status(Reader *reader, const JsonToken *value, int unused)
 {
     (void)unused;
-    reader->element.down = spells(value, "1") || spells(value, "down");
-    return reader->element.down || spells(value, "0") || spells(value, "up") ||
-           fail_value(reader, value, reader->member->expected);
+    int64_t status = spells(value, "up") ? 0 : 1;
+    bool known = spells(value, "up") || spells(value, "down") || json_token_integer(value, &status);
+    reader->element.down = status == 1;
+    return (known && (status == 0 || status == 1)) || fail_value(reader, value, reader->member->expected);
 }
 
 static bool keep_path(Reader *reader, const JsonToken *value, int unused)

@@ -122,6 +122,9 @@ static const char *likely_cause(const JsonStream *stream)
     } slips[] = {
         {"/", "comments are not allowed"},
         {"#", "comments are not allowed"},
+        {"```", "this is a Markdown fence; remove it"},
+        {"NaN", "NaN is not allowed"},
+        {"Infinity", "Infinity is not allowed"},
         {"'", "strings need double quotes"},
         {"\xe2\x80\x9c", "this is a curly quote; write \""},
         {"\xc2\xa0", "this is a no-break space; write a plain one"},

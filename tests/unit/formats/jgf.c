@@ -95,7 +95,7 @@ static char *padded(const char *before, size_t count, char filler, const char *a
 Test(jgf, reads_every_field)
 {
     read_well(GRAPH(VERTEX("7", "'type':'node','name':'fir','id':3,'rank':19") "," VERTEX(
-                        "8", "'type':'memory','id':1,'size':64,'unit':'GiB','status':1,'exclusive':true"),
+                        "8", "'type':'memory','id':1,'size':64,'unit':'GiB','status':1.0,'exclusive':true"),
                     EDGE("7", "8")));
     jslm_vertex_info node = first("node"), memory = first("memory");
     cr_expect_str_eq(node.name, "fir");
@@ -247,6 +247,8 @@ Test(jgf, refuses_what_is_not_json)
     refuse(" \n", 2, 1, "empty");
     refuse("{'\xc3\xa9\xc3\xa9': nope}", 1, 8, "invalid JSON");
     refuse("{'a': [1, ]}", 1, 11, "comma");
+    refuse("{'a': NaN}", 1, 7, "NaN");
+    refuse("```json\n{}", 1, 1, "Markdown");
     refuse("{ // note\n}", 1, 3, "comments");
     refuse("{\xe2\x80\x9cgraph", 1, 2, "curly quote");
     refuse(ONE("'type':'node'") "\n{}", 4, 1, "after the document's end");
