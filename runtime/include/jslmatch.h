@@ -30,10 +30,11 @@ extern "C" {
 #endif
 
 #define JSLM_API 1
-#define JSLM_MAX_MEMBERS (1U << 24) /* vertices or edges of a cluster; members of a list, idset or hostlist  \
-                                     */
-#define JSLM_MAX_DEPTH 256          /* nesting of requests, of constraints and of a cluster's vertices */
-#define JSLM_MAX_REQUESTS 65535     /* requests in one plan */
+#define JSLM_MAX_MEMBERS                                                                                     \
+    (1U << 24)                  /* vertices or edges of a cluster; members of a list, idset or hostlist      \
+                                 */
+#define JSLM_MAX_DEPTH 256      /* nesting of requests, of constraints and of a cluster's vertices */
+#define JSLM_MAX_REQUESTS 65535 /* requests in one plan */
 #define JSLM_MAX_COUNT ((uint64_t)INT64_MAX)
 #define JSLM_DEFAULT_BUDGET 1000000
 #define JSLM_NONE UINT32_MAX /* no vertex, request or grant */
@@ -425,7 +426,7 @@ void jslm_allocation_free(jslm_allocation *allocation);
 /* One vertex or slot that a request got. What lies in an exclusive vertex is held too, listed or not. */
 typedef struct {
     uint32_t request; /* its number in the plan */
-    uint32_t depth;   /* it belongs to the latest grant before it with a depth one less; 0 is the job */
+    uint32_t depth;   /* 0 at the top; else it belongs to the latest grant whose depth is one less */
     uint32_t vertex;  /* for a slot, the vertex it lies under, or JSLM_NONE if that is the whole cluster */
     bool slot, exclusive;
     const char *label; /* "" if none */
@@ -436,7 +437,8 @@ typedef struct {
 
 /* Start from {0}. */
 typedef struct {
-    uint32_t index, offset;
+    uint32_t request;
+    uint64_t unit;
 } jslm_cursor;
 
 /* Gives the next grant, parents first; false at the end. A `per node` grant has depth 0. */

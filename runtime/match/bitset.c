@@ -79,3 +79,15 @@ uint32_t jslm_bitset_next(const Bitset *set, uint32_t from)
         from = from * WORD_BITS + lowest_bit(set->levels[level][from]);
     return from;
 }
+
+void jslm_bitset_summarize(Bitset *set)
+{
+    uint32_t size = set->size;
+    set->levels[0][size / WORD_BITS] &= bit_of(size) - 1;
+    for (int level = 1; level < BITSET_LEVELS; level++) {
+        size = words_for(size);
+        for (uint32_t word = 0; word < size; word++)
+            if (set->levels[level - 1][word])
+                set_bit(set->levels[level], word);
+    }
+}

@@ -59,6 +59,8 @@ bool jslm_bitset_copy(Bitset *copy, const Bitset *set);
 void jslm_bitset_free(Bitset *set);
 void jslm_bitset_add(Bitset *set, uint32_t first, uint32_t end);
 void jslm_bitset_remove(Bitset *set, uint32_t first, uint32_t end);
+/* Finishes a new set whose levels[0] was written directly, dropping any bits past its size. */
+void jslm_bitset_summarize(Bitset *set);
 /* The first member at or after `from`, or JSLM_NONE. */
 uint32_t jslm_bitset_next(const Bitset *set, uint32_t from);
 

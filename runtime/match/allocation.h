@@ -1,0 +1,59 @@
+/*
+ * What a job got, in one block that can be copied as it is: this header, a Granted for each request, the
+ * Picks sorted by request and unit, and the labels.
+ *
+ * No tree is stored. All that a request got, under all its parents, is numbered in units: vertices, slots, or
+ * a pool's units. If it gets `each` under a parent, the parent's unit U holds its units U * each up to (U +
+ * 1) * each. So a thousand slots on one host are one Pick, and their cores a few more.
+ */
+#ifndef JSLM_ALLOCATION_H
+#define JSLM_ALLOCATION_H
+
+#include "runtime/match/cluster.h"
+
+/* Units first..first+count-1 of a request: a run of vertices, an amount of one pool, or slots on one anchor.
+ */
+typedef struct {
+    uint32_t request, vertex;
+    uint64_t first, count;
+} Pick;
+
+typedef enum {
+    HOLD_NOTHING, /* a choice or a root, which callers do not see */
+    HOLD_SLOT,
+    HOLD_SHARED,
+    HOLD_EXCLUSIVE,
+    HOLD_AMOUNT,
+} Hold;
+
+typedef struct {
+    uint64_t each;           /* units under each parent; 0 for an alternative that was not chosen */
+    uint64_t count, minimum; /* in the request's own unit */
+    uint32_t parent, first_child, next_sibling;
+    uint32_t first_pick, pick_count;
+    uint32_t label, depth;
+    Hold hold;
+    bool covered; /* it lies in an exclusive vertex, which holds it already */
+} Granted;
+
+struct jslm_allocation {
+    const jslm_cluster *cluster;
+    size_t size;
+    uint64_t slot_count;
+    uint32_t request_count; /* the last two are the roots: the job, and what is per node */
+    uint32_t pick_count;
+    Granted requests[];
+};
+
+static inline const Pick *allocation_picks(const jslm_allocation *allocation)
+{
+    return (const Pick *)(allocation->requests + allocation->request_count);
+}
+
+/* Whether a request's picks change the state. */
+static inline bool holds_resources(const Granted *request)
+{
+    return request->hold >= HOLD_SHARED && !request->covered;
+}
+
+#endif

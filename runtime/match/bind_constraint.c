@@ -1,0 +1,136 @@
+/* Runs a plan's RFC 31 constraint, once, leaving the set of hosts it allows. */
+#include "runtime/match/binding.h"
+
+#include <stdio.h>
+
+typedef struct {
+    jslm_binding *binding;
+    const jslm_cluster *cluster;
+    const unsigned char *program;
+    uint32_t next, word_count;
+    bool negated;    /* under a `not`, naming something unknown excludes nothing */
+    uint64_t *hosts; /* that the hostlist being read adds to */
+} Evaluator;
+
+static void note_unknown(Evaluator *evaluator, const char *what, const char *name)
+{
+    char *unknown = evaluator->binding->unknown;
+    if (!evaluator->negated && !*unknown)
+        (void)snprintf(unknown, sizeof evaluator->binding->unknown, "%s %.100s", what, name);
+}
+
+/* A property is an attribute's key, or "key=value". */
+static bool is_property(const jslm_cluster *cluster, const Attribute *attribute, const char *name)
+{
+    const char *key = string_at(&cluster->strings, attribute->key);
+    size_t length = strlen(key);
+    return strncmp(name, key, length) == 0 && name[length] == '=' &&
+           strcmp(name + length + 1, string_at(&cluster->strings, attribute->value)) == 0;
+}
+
+static void add_property(Evaluator *evaluator, const char *value, uint64_t *hosts)
+{
+    const jslm_cluster *cluster = evaluator->cluster;
+    bool absent = *value == '^';
+    const char *name = value + absent;
+    uint32_t key = jslm_find_string(&cluster->strings, name);
+    bool paired = strchr(name, '=') != NULL;
+    bool found = false;
+    for (uint32_t host = 0; host < cluster->host_count; host++) {
+        const Attribute *attributes = &cluster->attributes[cluster->hosts[host].first_attribute];
+        for (uint32_t i = 0; i < cluster->hosts[host].attribute_count; i++) {
+            if (attributes[i].key == key || (paired && is_property(cluster, &attributes[i], name))) {
+                set_bit(hosts, host);
+                found = true;
+            }
+        }
+    }
+    for (uint32_t i = 0; absent && i < evaluator->word_count; i++)
+        hosts[i] = ~hosts[i];
+    if (!found && !absent)
+        note_unknown(evaluator, "host with the property", name);
+}
+
+static jslm_status add_named_host(void *context, const char *name)
+{
+    Evaluator *evaluator = context;
+    uint32_t probe = 0;
+    uint32_t host = jslm_next_host_named(evaluator->cluster, name, &probe);
+    if (host == JSLM_NONE)
+        note_unknown(evaluator, "host named", name);
+    for (; host != JSLM_NONE; host = jslm_next_host_named(evaluator->cluster, name, &probe))
+        set_bit(evaluator->hosts, host);
+    return JSLM_OK;
+}
+
+static jslm_status add_ranks(Evaluator *evaluator, const char *value, uint64_t *hosts)
+{
+    jslm_idset ranks = {0};
+    jslm_status status = jslm_idset_parse(value, &ranks, NULL);
+    bool found = false;
+    for (uint32_t host = 0; host < evaluator->cluster->host_count; host++) {
+        if (jslm_idset_contains(&ranks, evaluator->cluster->hosts[host].rank)) {
+            set_bit(hosts, host);
+            found = true;
+        }
+    }
+    if (!found && ranks.range_count)
+        note_unknown(evaluator, "host of rank", value);
+    jslm_idset_free(&ranks);
+    return status;
+}
+
+static jslm_status evaluate(Evaluator *evaluator, uint64_t *result);
+
+static jslm_status evaluate_operand(Evaluator *evaluator, jslm_constraint_kind kind, uint64_t *hosts)
+{
+    if (kind <= JSLM_NOT)
+        return evaluate(evaluator, hosts);
+    const char *value = plan_string(&evaluator->binding->layout, evaluator->program, evaluator->next++);
+    memset(hosts, 0, evaluator->word_count * sizeof *hosts);
+    evaluator->hosts = hosts;
+    if (kind == JSLM_HOSTLIST)
+        return jslm_hostlist_each(value, add_named_host, evaluator, NULL);
+    if (kind == JSLM_RANKS)
+        return add_ranks(evaluator, value, hosts);
+    add_property(evaluator, value, hosts);
+    return JSLM_OK;
+}
+
+static jslm_status evaluate(Evaluator *evaluator, uint64_t *result)
+{
+    jslm_constraint_kind kind = word_at(evaluator->program, evaluator->next++);
+    uint32_t count = word_at(evaluator->program, evaluator->next++);
+    bool any = kind == JSLM_HOSTLIST || kind == JSLM_RANKS || (kind == JSLM_OR && count > 0);
+    uint64_t *operand = new_array(evaluator->word_count, sizeof *operand);
+    jslm_status status = operand ? JSLM_OK : JSLM_NO_MEMORY;
+    memset(result, any ? 0 : 0xff, evaluator->word_count * sizeof *result);
+    evaluator->negated ^= kind == JSLM_NOT;
+    for (; count > 0 && status == JSLM_OK; count--) {
+        status = evaluate_operand(evaluator, kind, operand);
+        for (uint32_t i = 0; i < evaluator->word_count; i++)
+            result[i] = any ? result[i] | operand[i] : result[i] & operand[i];
+    }
+    evaluator->negated ^= kind == JSLM_NOT;
+    for (uint32_t i = 0; kind == JSLM_NOT && i < evaluator->word_count; i++)
+        result[i] = ~result[i];
+    free(operand);
+    return status;
+}
+
+jslm_status jslm_bind_constraint(jslm_binding *binding)
+{
+    const jslm_cluster *cluster = binding->cluster;
+    if (binding->layout.constraint == binding->layout.strings)
+        return JSLM_OK;
+    Evaluator evaluator = {.binding = binding,
+                           .cluster = cluster,
+                           .program = binding->plan.bytes + binding->layout.constraint,
+                           .word_count = words_for(cluster->host_count)};
+    if (!jslm_bitset_init(&binding->hosts, cluster->host_count))
+        return JSLM_NO_MEMORY;
+    binding->constrained = true;
+    jslm_status status = evaluate(&evaluator, binding->hosts.levels[0]);
+    jslm_bitset_summarize(&binding->hosts);
+    return status;
+}

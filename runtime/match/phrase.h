@@ -1,0 +1,31 @@
+/* Putting requests, amounts and hosts into the words of a reason. Text that does not fit ends in "...". */
+#ifndef JSLM_PHRASE_H
+#define JSLM_PHRASE_H
+
+#include "runtime/match/search.h"
+#include "runtime/match/state.h"
+
+typedef struct {
+    Search search;
+    const jslm_state *state;
+    jslm_reason *reason;
+    size_t length; /* of the reason's text */
+} Explainer;
+
+__attribute__((format(printf, 2, 3))) void jslm_say(Explainer *explainer, const char *format, ...);
+/* One of the strings of a request's record in the plan. */
+const char *jslm_written(const Explainer *explainer, uint32_t request, RequestWord word);
+/* "6" or "64 GiB": some of a type, in the cluster's unit. */
+void jslm_say_amount(Explainer *explainer, uint32_t type, uint64_t amount);
+/* "6 gpu" or "1 TiB of memory": that many units of a request, in its own unit if they are its minimum. */
+void jslm_say_units(Explainer *explainer, uint32_t request, uint64_t units);
+/* ' where model == "a100"', or nothing. */
+void jslm_say_tests(Explainer *explainer, uint32_t request);
+/* " { core 8; gpu 1 }", or nothing. */
+void jslm_say_contents(Explainer *explainer, uint32_t request);
+/* "n[0-3]": the first few hosts that pass, in order of rank. Returns how many pass; with `quiet`, only that.
+ */
+typedef bool HostTest(const Explainer *explainer, uint32_t host);
+uint32_t jslm_say_hosts(Explainer *explainer, HostTest *passes, bool quiet);
+
+#endif

@@ -1,0 +1,192 @@
+/*
+ * The search. It only reads the state, as an Availability; what the job has picked so far lies over that in
+ * the workspace, and is taken back to a Checkpoint when an attempt fails.
+ *
+ *   match.c     chooses alternatives and counts, so that the rest sees one plain tree of exact counts
+ *   place.c     takes the first sites that fit. While no two requests compete this is complete, and linear.
+ *   solve.c     sorts siblings into groups that compete; tries each in a few orders, and by counting
+ *   split.c     decides what is left, by dealing the group out over disjoint subtrees
+ *   sites.c     finds the next vertex that a request could use, and bounds how many there are
+ *
+ * Recursion follows the depth of the request and of the cluster, never a count.
+ *
+ * Completeness rests on solve.c and split.c alone, so a policy may change the order in which place.c visits
+ * sites without changing a verdict. Anything else that makes requests compete, such as a supply that they
+ * share, belongs in their Footprints; anything else that narrows their sites, in candidates().
+ *
+ * A function that fails may leave picks behind: whoever carries on rolls them back.
+ */
+#ifndef JSLM_SEARCH_H
+#define JSLM_SEARCH_H
+
+#include "runtime/match/allocation.h"
+#include "runtime/match/binding.h"
+
+/* A word of the workspace as it was before the search changed it. */
+typedef struct {
+    uint64_t *word;
+    uint64_t old;
+} Change;
+
+struct jslm_workspace {
+    const jslm_cluster *cluster;
+
+    /* The job's picks so far. All zero between searches. */
+    uint64_t *taken;   /* positions picked, drained, or in an exclusive pick */
+    uint64_t *touched; /* those, and the ones above or partly drawn from, which cannot be had exclusively */
+    uint64_t *drawn;   /* by position */
+    uint64_t *entered; /* hosts that have given what is asked per node */
+    jslm_buffer picks, trail;
+
+    uint64_t *counts, *granted; /* by request: in the cluster's units, and in its own */
+    char *scratch;              /* a stack for the search */
+    size_t scratch_size;
+    jslm_buffer allocation;
+
+    /* For writing R. */
+    Bitset listed_hosts;  /* by rank order */
+    uint32_t *latest_run; /* by rank order */
+    jslm_buffer runs, entries, groups, names, properties, text;
+};
+
+typedef struct {
+    const jslm_cluster *cluster;
+    const jslm_binding *binding;
+    const Request *requests;
+    const Availability *available;
+    const Bitset *hosts; /* that may be used; NULL for all */
+    jslm_workspace *workspace;
+    uint64_t *counts;
+    uint64_t steps, budget;
+    uint64_t hosts_entered;
+    size_t scratch_used;
+    unsigned split_depth;
+    bool per_node; /* something is asked of each host */
+    bool stopped;  /* the budget or memory ran out, so a failure proves nothing */
+    bool out_of_memory;
+} Search;
+
+/* Units first..first+count-1 of a request, still to be placed. */
+typedef struct {
+    uint32_t request;
+    uint64_t first, count;
+} Demand;
+
+typedef struct {
+    size_t picks, trail;
+    uint64_t hosts_entered;
+} Checkpoint;
+
+static inline uint32_t first_child(const Search *search, uint32_t parent)
+{
+    return first_wanted_child(search->requests, search->counts, parent);
+}
+
+static inline uint32_t next_sibling(const Search *search, uint32_t child)
+{
+    return next_wanted_sibling(search->requests, search->counts, child);
+}
+
+/* What the units of `parent` need of one of its children. */
+static inline Demand child_demand(const Search *search, Demand parent, uint32_t child)
+{
+    return (Demand){child, parent.first * search->counts[child], times(parent.count, search->counts[child])};
+}
+
+/* The first `count` units of a demand, which keeps the rest. */
+static inline Demand split_off(Demand *demand, uint64_t count)
+{
+    Demand part = {demand->request, demand->first, count};
+    demand->first += count;
+    demand->count -= count;
+    return part;
+}
+
+static inline bool in_host(const Search *search, uint32_t vertex)
+{
+    return search->cluster->vertices[vertex].host != JSLM_NONE;
+}
+
+/* Whether a request is a slot that lies under `scope` itself, not under something beneath it. */
+static inline bool is_anchored_at(const Search *search, uint32_t request, uint32_t scope)
+{
+    const Request *slot = &search->requests[request];
+    if (slot->kind == JSLM_RESOURCE)
+        return false;
+    if (slot->anchoring == ANCHOR_LOWEST)
+        return has_bit(slot->anchor_shapes, search->cluster->vertices[scope].shape);
+    return slot->anchoring == ANCHOR_PARENT || in_host(search, scope);
+}
+
+/* Counts one step of backtracking; false once the search must stop. */
+static inline bool spend_step(Search *search)
+{
+    search->stopped |= search->steps == search->budget;
+    search->steps += !search->stopped;
+    return !search->stopped;
+}
+
+/* ---- workspace.c ---- */
+
+static inline Checkpoint checkpoint(const Search *search)
+{
+    return (Checkpoint){search->workspace->picks.length, search->workspace->trail.length,
+                        search->hosts_entered};
+}
+
+void jslm_roll_back(Search *search, Checkpoint to);
+/* Records that `units` lie at `vertex`. An exclusive pick comes after the picks inside it. */
+void jslm_pick(Search *search, Demand units, uint32_t vertex);
+/* If `vertex` is a host that has not yet given what is asked per node, marks it and gives that demand. */
+bool jslm_enter_host(Search *search, uint32_t vertex, Demand *per_node);
+/* Uninitialised, until `scratch_used` is set back. NULL, with the search stopped, if there is no room. */
+void *jslm_scratch(Search *search, size_t count, size_t size);
+
+/* ---- sites.c. A site is a vertex that a resource could pick, or an anchor for a slot. ---- */
+
+/* The first site strictly beneath `scope` and at or after `from`, or JSLM_NONE. */
+uint32_t jslm_next_site(const Search *search, uint32_t request, uint32_t scope, uint32_t from);
+/* After a site has failed: the first vertex from which looking on is of any use. */
+uint32_t jslm_skip_hopeless(const Search *search, uint32_t request, uint32_t scope, uint32_t site);
+/* How many units, up to `limit`, a request without children gets from a site and the run that it starts. */
+uint64_t jslm_units_at(const Search *search, uint32_t request, uint32_t site, uint64_t limit);
+/* Where to look on after a site has given `units`. */
+uint32_t jslm_after_site(const Search *search, uint32_t request, uint32_t site, uint64_t units);
+/* How many units fit beneath `scope`, up to `limit`. Exact unless requests compete; never too few. */
+uint64_t jslm_capacity(const Search *search, uint32_t request, uint32_t scope, uint64_t limit);
+/* Likewise, how many times the request's children fit. */
+uint64_t jslm_capacity_for_children(const Search *search, uint32_t request, uint32_t scope, uint64_t limit);
+/* How much of a type beneath `scope` is open. */
+uint64_t jslm_open_amount(const Search *search, uint32_t type, uint32_t scope);
+
+/* ---- place.c, solve.c and split.c ---- */
+
+/* Places one demand beneath `scope`, as if nothing competed with it. */
+bool jslm_place(Search *search, Demand demand, uint32_t scope);
+/* Places the children of these units beneath `scope`, if they fit in any way at all. */
+bool jslm_fill(Search *search, Demand parent, uint32_t scope);
+/*
+ * Likewise for any demands, which it may reorder. The array must lie on top of the scratch stack when
+ * jslm_push_children adds to it; that returns how many it added.
+ */
+bool jslm_solve(Search *search, Demand *demands, size_t count, uint32_t scope);
+size_t jslm_push_children(Search *search, Demand parent);
+size_t jslm_push_demand(Search *search, Demand demand);
+/* Likewise, for demands among which no slot is anchored at `scope`. */
+bool jslm_split(Search *search, Demand *demands, size_t count, uint32_t scope);
+
+/* ---- match.c and result.c ---- */
+
+typedef enum { FITS, DOES_NOT_FIT, UNKNOWN } Outcome;
+
+jslm_status jslm_check_same_cluster(const jslm_state *state, const jslm_binding *binding,
+                                    const jslm_workspace *workspace, jslm_error *error);
+Search jslm_begin_search(const jslm_binding *binding, jslm_workspace *workspace, uint64_t budget);
+/* Tries each choice of alternatives in turn, and leaves the counts of the one that fits. */
+Outcome jslm_try_alternatives(Search *search, const Availability *available, bool keep);
+/* Sets the counts back to the least and the first alternatives. */
+void jslm_reset_counts(Search *search);
+/* Turns the picks into the workspace's allocation. */
+void jslm_keep_allocation(Search *search);
+
+#endif

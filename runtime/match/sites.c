@@ -1,0 +1,242 @@
+/* Where a request could go, and how often: all of the search's reading of bit sets. Nothing here changes
+ * anything. */
+#include "runtime/match/search.h"
+
+/* The positions in one word that a request could pick, the constraint aside. */
+static inline uint64_t candidates(const Search *search, const Request *request, uint32_t word)
+{
+    uint64_t bits = request->exclusive
+                        ? search->available->idle.levels[0][word] & ~search->workspace->touched[word]
+                        : search->available->open.levels[0][word] & ~search->workspace->taken[word];
+    if (request->passes)
+        bits &= request->passes[word - search->cluster->types[request->type].first / WORD_BITS];
+    return bits;
+}
+
+static uint32_t next_candidate(const Search *search, const Request *request, Range range)
+{
+    const Bitset *set = request->exclusive ? &search->available->idle : &search->available->open;
+    while (range.first < range.end) {
+        uint64_t bits =
+            candidates(search, request, range.first / WORD_BITS) & range_mask(range.first, range.end);
+        if (bits)
+            return range.first / WORD_BITS * WORD_BITS + lowest_bit(bits);
+        range.first = next_word_start(range.first);
+        if (range.first < range.end)
+            range.first = jslm_bitset_next(set, range.first);
+    }
+    return JSLM_NONE;
+}
+
+/* The first position in `range`, all of one type, whose vertex is at or after `vertex`. */
+static uint32_t position_from(const jslm_cluster *cluster, uint32_t type, Range range, uint32_t vertex)
+{
+    if (shape_of(cluster, vertex)->type == type)
+        return cluster->vertices[vertex].position;
+    Range beneath = range_beneath(cluster, vertex, type);
+    if (beneath.end)
+        return beneath.first;
+    if (range.first == range.end || cluster->vertex_at[range.first] >= vertex)
+        return range.first;
+    while (range.first < range.end) {
+        uint32_t middle = range.first + (range.end - range.first) / 2;
+        if (cluster->vertex_at[middle] < vertex)
+            range.first = middle + 1;
+        else
+            range.end = middle;
+    }
+    return range.first;
+}
+
+static bool all_hosts_allowed(const Search *search, uint32_t vertex)
+{
+    Range hosts = jslm_hosts_under(search->cluster, vertex);
+    for (; hosts.first < hosts.end; hosts.first = next_word_start(hosts.first))
+        if (~search->hosts->levels[0][hosts.first / WORD_BITS] & range_mask(hosts.first, hosts.end))
+            return false;
+    return true;
+}
+
+/* `vertex` if the constraint allows it; else the first vertex after it that it might. */
+static uint32_t first_allowed(const Search *search, const Request *request, uint32_t vertex)
+{
+    const jslm_cluster *cluster = search->cluster;
+    uint32_t host = cluster->vertices[vertex].host;
+    if (host == JSLM_NONE)
+        return !request->exclusive || all_hosts_allowed(search, vertex) ? vertex : vertex + 1;
+    if (bitset_has(search->hosts, host))
+        return vertex;
+    if (cluster->types[request->type].outside_hosts)
+        return cluster->vertices[cluster->hosts[host].vertex].end;
+    host = jslm_bitset_next(search->hosts, host);
+    return host == JSLM_NONE ? JSLM_NONE : cluster->hosts[host].vertex;
+}
+
+static uint32_t next_vertex(const Search *search, const Request *request, uint32_t scope, uint32_t from)
+{
+    const jslm_cluster *cluster = search->cluster;
+    uint32_t end = cluster->vertices[scope].end;
+    if (request->flaw || from >= end)
+        return JSLM_NONE;
+    Range range = range_beneath(cluster, scope, request->type);
+    while (from < end) {
+        if (from > scope + 1)
+            range.first = position_from(cluster, request->type, range, from);
+        uint32_t position = next_candidate(search, request, range);
+        if (position == JSLM_NONE)
+            break;
+        uint32_t vertex = cluster->vertex_at[position];
+        if (!search->hosts || in_host(search, scope) ||
+            (from = first_allowed(search, request, vertex)) == vertex)
+            return vertex;
+    }
+    return JSLM_NONE;
+}
+
+/* The anchor strictly beneath `scope` that holds a vertex, or JSLM_NONE. */
+static uint32_t anchor_above(const Search *search, uint32_t slot, uint32_t scope, uint32_t vertex)
+{
+    const jslm_cluster *cluster = search->cluster;
+    uint32_t above = cluster->vertices[vertex].parent;
+    if (search->requests[slot].anchoring == ANCHOR_HOST)
+        return in_host(search, above) ? cluster->hosts[cluster->vertices[above].host].vertex : JSLM_NONE;
+    while (above != scope && !is_anchored_at(search, slot, above))
+        above = cluster->vertices[above].parent;
+    return above == scope ? JSLM_NONE : above;
+}
+
+uint32_t jslm_next_site(const Search *search, uint32_t request, uint32_t scope, uint32_t from)
+{
+    uint32_t resource = request;
+    while (search->requests[resource].kind != JSLM_RESOURCE)
+        resource = first_child(search, resource);
+    for (;;) {
+        uint32_t vertex = next_vertex(search, &search->requests[resource], scope, from);
+        if (resource == request || vertex == JSLM_NONE)
+            return vertex;
+        uint32_t anchor = anchor_above(search, request, scope, vertex);
+        if (anchor != JSLM_NONE)
+            return anchor;
+        from = vertex + 1;
+    }
+}
+
+/* The outermost site at or after `from` that could hold `vertex`; `vertex` itself if there is none. */
+static uint32_t site_around(const Search *search, uint32_t request, uint32_t vertex, uint32_t from)
+{
+    const jslm_cluster *cluster = search->cluster;
+    uint32_t site = vertex;
+    for (; vertex >= from; vertex = cluster->vertices[vertex].parent)
+        if (shape_of(cluster, vertex)->type == search->requests[request].type ||
+            is_anchored_at(search, request, vertex))
+            site = vertex;
+    return site;
+}
+
+/* The latest vertex at which some innermost resource of `request` is first found after `site`. */
+static uint32_t scarcest_find(const Search *search, uint32_t request, uint32_t scope, uint32_t site)
+{
+    if (search->requests[request].first_child == JSLM_NONE)
+        return next_vertex(search, &search->requests[request], scope, site + 1);
+    uint32_t latest = site;
+    for (uint32_t child = first_child(search, request); child != JSLM_NONE && latest != JSLM_NONE;
+         child = next_sibling(search, child))
+        latest = (uint32_t)larger(latest, scarcest_find(search, child, scope, site));
+    return latest;
+}
+
+uint32_t jslm_skip_hopeless(const Search *search, uint32_t request, uint32_t scope, uint32_t site)
+{
+    uint32_t end = search->cluster->vertices[site].end;
+    uint32_t found = scarcest_find(search, request, scope, site);
+    if (found == JSLM_NONE)
+        return JSLM_NONE;
+    return found < end ? jslm_after_site(search, request, site, 1) : site_around(search, request, found, end);
+}
+
+static uint64_t amount_left(const Search *search, uint32_t position)
+{
+    return shape_of(search->cluster, search->cluster->vertex_at[position])->amount -
+           search->available->drawn[position] - search->workspace->drawn[position];
+}
+
+uint64_t jslm_units_at(const Search *search, uint32_t request, uint32_t site, uint64_t limit)
+{
+    const Vertex *vertex = &search->cluster->vertices[site];
+    if (search->requests[request].pool)
+        return smaller(limit, amount_left(search, vertex->position));
+    if (limit == 1 || !is_leaf(search->cluster, site))
+        return 1;
+    uint32_t end = vertex->position + (uint32_t)smaller(limit, vertex->run_end - site);
+    for (uint32_t first = vertex->position; first < end; first = next_word_start(first)) {
+        uint64_t gaps =
+            ~candidates(search, &search->requests[request], first / WORD_BITS) & range_mask(first, end);
+        if (gaps)
+            return first / WORD_BITS * WORD_BITS + lowest_bit(gaps) - vertex->position;
+    }
+    return end - vertex->position;
+}
+
+uint32_t jslm_after_site(const Search *search, uint32_t request, uint32_t site, uint64_t units)
+{
+    const Request *asked = &search->requests[request];
+    if (is_leaf(search->cluster, site) && !asked->pool)
+        return site + (uint32_t)units;
+    return asked->nests ? site + 1 : search->cluster->vertices[site].end;
+}
+
+uint64_t jslm_capacity_for_children(const Search *search, uint32_t request, uint32_t scope, uint64_t limit)
+{
+    for (uint32_t child = first_child(search, request); child != JSLM_NONE && limit > 0;
+         child = next_sibling(search, child)) {
+        uint64_t each = search->counts[child];
+        uint64_t wanted = times(limit, each);
+        uint64_t units = jslm_capacity(search, child, scope, wanted);
+        if (units < wanted)
+            limit = units / each;
+    }
+    return limit;
+}
+
+static uint64_t count_candidates(const Search *search, const Request *request, Range range, uint64_t limit)
+{
+    uint64_t count = 0;
+    for (; range.first < range.end && count < limit; range.first = next_word_start(range.first))
+        count += (uint64_t)__builtin_popcountll(candidates(search, request, range.first / WORD_BITS) &
+                                                range_mask(range.first, range.end));
+    return smaller(count, limit);
+}
+
+uint64_t jslm_capacity(const Search *search, uint32_t request, uint32_t scope, uint64_t limit)
+{
+    const Request *asked = &search->requests[request];
+    bool innermost = asked->first_child == JSLM_NONE;
+    if (is_anchored_at(search, request, scope))
+        return jslm_capacity_for_children(search, request, scope, limit);
+    if (innermost && !asked->pool && !asked->flaw && in_host(search, scope))
+        return count_candidates(search, asked, range_beneath(search->cluster, scope, asked->type), limit);
+
+    uint64_t found = 0;
+    for (uint32_t site, from = scope + 1;
+         found < limit && (site = jslm_next_site(search, request, scope, from)) != JSLM_NONE;) {
+        uint64_t most = asked->kind == JSLM_RESOURCE && !innermost ? 1 : limit - found;
+        uint64_t units = innermost ? jslm_units_at(search, request, site, most)
+                                   : jslm_capacity_for_children(search, request, site, most);
+        found += units;
+        from = units ? jslm_after_site(search, request, site, units)
+                     : jslm_skip_hopeless(search, request, scope, site);
+    }
+    return found;
+}
+
+uint64_t jslm_open_amount(const Search *search, uint32_t type, uint32_t scope)
+{
+    Request any = {.type = type};
+    Range range = range_beneath(search->cluster, scope, type);
+    if (!search->cluster->types[type].pool)
+        return count_candidates(search, &any, range, UINT64_MAX);
+    uint64_t amount = 0;
+    for (; (range.first = next_candidate(search, &any, range)) != JSLM_NONE; range.first++)
+        amount += amount_left(search, range.first);
+    return amount;
+}
