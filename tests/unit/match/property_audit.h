@@ -1,0 +1,21 @@
+/* Holds an allocation from the library to the oracle's rules. */
+#ifndef JSL_TESTS_PROPERTY_AUDIT_H
+#define JSL_TESTS_PROPERTY_AUDIT_H
+
+#include "tests/unit/match/oracle.h"
+
+typedef struct {
+    Placement placement;
+    Counts counts; /* 0 for what lies in an alternative not taken */
+    Usage usage;
+} Audit;
+
+/* These return what is wrong, or NULL. */
+
+/* Checks that the job got all it asked for and nothing it may not have, and fills in `audit`. */
+const char *audit_allocation(const Situation *situation, const jslm_cluster *built,
+                             const jslm_allocation *allocation, Audit *audit);
+/* Checks that Rv1 lists exactly the cores and GPUs of an allocation. */
+const char *audit_rv1(const ModelCluster *cluster, const Usage *usage, const char *text);
+
+#endif
