@@ -69,7 +69,7 @@ void text_add_decimal(Text *text, double number)
         return;
     }
     /* %g drops trailing zeros, and a normal number with up to 15 digits survives 15. */
-    char digits[32];
+    char digits[48];
     for (int precision = isnormal(number) ? 15 : 1; precision <= 17; precision++) {
         snprintf(digits, sizeof digits, "%.*g", precision, number);
         if (strtod(digits, NULL) == number)

@@ -112,7 +112,8 @@ struct Job {
     Signal signal;
     Span clean_environment; /* given by `inherit-env false` */
     uint32_t position;      /* among its siblings, as written */
-    bool damaged;           /* an error left something out, so checks stay quiet about what is missing */
+    bool incomplete;        /* an error left out resources, so checks stay quiet about what is missing */
+    bool damaged;           /* it has an error, and is not fit for a target */
 };
 
 typedef struct {

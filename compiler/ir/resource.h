@@ -27,13 +27,20 @@ typedef unsigned Roles;
 #define SPINE_ROLES (ROLE_BIT(ROLE_NODE) | ROLE_BIT(ROLE_SOCKET) | CPU_ROLES)
 #define COMPUTE_ROLES (SPINE_ROLES | ROLE_BIT(ROLE_GPU))
 
+/* A graph of links other than containment. */
+typedef struct {
+    const char *name;
+    bool is_flow; /* its pools are drawn along the whole supply path */
+    Span span;
+} Subsystem;
+
 typedef struct Type {
     const char *name;
     Role role;
     bool is_pool;
     Dimension dimension;                /* of a pool's amounts; none if any number will do */
     VECTOR(const struct Type *) within; /* empty: anywhere */
-    const char *subsystem;              /* NULL: containment */
+    const Subsystem *subsystem;         /* NULL: containment */
     Span span;                          /* of its name, where it is declared */
 } Type;
 

@@ -1,0 +1,44 @@
+#include "compiler/check/checks.h"
+
+typedef enum {
+    NEEDS_NOTHING,
+    NEEDS_ALL_RESOURCES, /* it speaks of what is missing, which an earlier error may explain */
+    NEEDS_NO_ERROR,      /* it judges counts, and a bad count was replaced by 1 */
+} Prerequisite;
+
+static const struct {
+    Prerequisite needs;
+    CheckResource *of_resource;
+    CheckJob *of_job;
+} checks[] = {
+    {NEEDS_NOTHING, check_nesting, NULL},      {NEEDS_NOTHING, check_pool_contents, NULL},
+    {NEEDS_NOTHING, check_sharing, NULL},      {NEEDS_NOTHING, check_total, NULL},
+    {NEEDS_NOTHING, check_per_node, NULL},     {NEEDS_ALL_RESOURCES, check_empty_slot, NULL},
+    {NEEDS_ALL_RESOURCES, NULL, check_beside}, {NEEDS_NOTHING, NULL, check_signal},
+    {NEEDS_NOTHING, NULL, check_launchers},    {NEEDS_NO_ERROR, check_memory_unit, NULL},
+    {NEEDS_NO_ERROR, check_whole_node, NULL},  {NEEDS_NO_ERROR, check_whole_socket, NULL},
+};
+
+static void check_job(Checker *checker, Job *job)
+{
+    checker->job = job;
+    for (size_t i = 0; i < LENGTH_OF(checks); i++) {
+        if ((checks[i].needs == NEEDS_ALL_RESOURCES && job->incomplete) ||
+            (checks[i].needs == NEEDS_NO_ERROR && job->damaged))
+            continue;
+        size_t earlier_errors = checker->diagnostics->errors;
+        if (checks[i].of_job)
+            checks[i].of_job(checker, job);
+        else
+            EACH_RESOURCE (resource, &job->resources)
+                checks[i].of_resource(checker, resource);
+        job->damaged |= checker->diagnostics->errors > earlier_errors;
+    }
+}
+
+void check_program(Program *program, Diagnostics *diagnostics)
+{
+    Checker checker = {.diagnostics = diagnostics};
+    EACH (job, program->jobs)
+        check_job(&checker, *job);
+}

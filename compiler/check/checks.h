@@ -1,0 +1,29 @@
+/* The rows of the table in check.c. */
+#ifndef JSL_CHECK_CHECKS_H
+#define JSL_CHECK_CHECKS_H
+
+#include "compiler/check/check.h"
+
+typedef struct {
+    Diagnostics *diagnostics;
+    const Job *job;
+    const char *clean_script; /* the last one with no launcher: a sweep's jobs share their script */
+} Checker;
+
+typedef void CheckResource(Checker *checker, const Resource *resource);
+typedef void CheckJob(Checker *checker, const Job *job);
+
+/* nesting.c */
+CheckResource check_nesting, check_pool_contents, check_empty_slot, check_sharing, check_total,
+    check_per_node;
+CheckJob check_beside;
+/* Whether `inner` may stand directly in `outer`, with any levels between them left out. */
+bool type_may_stand_in(const Type *inner, const Type *outer);
+
+/* waste.c */
+CheckResource check_memory_unit, check_whole_node, check_whole_socket;
+
+/* running.c */
+CheckJob check_signal, check_launchers;
+
+#endif

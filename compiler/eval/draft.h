@@ -1,0 +1,96 @@
+/* A job while its statements are being read, and the parts of the evaluator that fill it in. */
+#ifndef JSL_EVAL_DRAFT_H
+#define JSL_EVAL_DRAFT_H
+
+#include "compiler/eval/module.h"
+
+typedef struct Draft Draft;
+
+/* A block of the job: the job's own, a resource's, or a `task`. */
+typedef struct Place {
+    Draft *draft;
+    Resource *resource; /* the innermost around it, or NULL */
+    bool is_task;
+    Task task;          /* the command written here, and the `tasks`, `env` and `distribution` beside it */
+    const char *script; /* the command's text, if it is a script */
+    Map claims;         /* see claim.c */
+    bool reached_task;  /* its settings took effect */
+} Place;
+
+/* The jobs that one `job` statement makes. */
+typedef struct {
+    const Declaration *declaration;
+    Jobs jobs;
+} Family;
+
+typedef struct {
+    Resource *edge;
+    const Expr *target;
+    Scope scope;
+    bool subsystem_is_known;
+} PendingEdge;
+
+struct Draft {
+    Job *job;
+    const Map *siblings; /* Family by name */
+    Arena scratch;
+    Place *root;
+    VECTOR(Place *) places;   /* outer before inner */
+    VECTOR(Place *) commands; /* in the order written */
+    VECTOR(struct Claim *) claims;
+    VECTOR(PendingEdge) edges;
+    Map labels, file_names, key_prefixes;
+    bool may_lack_task; /* a statement lost to an error could have been its command */
+};
+
+/* family.c */
+bool declares_job(const Statement *statement);
+Jobs evaluate_jobs(Evaluator *evaluator, const Declarations *declarations);
+
+/* job.c */
+void evaluate_job(const Scope *outer, const Block *body, Job *job, const Map *siblings);
+Place *place_new(Draft *draft, Resource *resource);
+void evaluate_body(const Scope *scope, const Block *body, Place *place);
+
+/* request.c */
+void evaluate_resource(const Scope *scope, const Statement *statement, const Type *type, Place *place);
+void evaluate_via(const Scope *scope, const Statement *statement, Place *place);
+/* Adds the implied slots and labels, and resolves `total` and the targets of `via`. */
+void finish_resources(const Scope *scope, Draft *draft);
+
+/* count.c */
+/* Sets the resource's count and unit; after an error they stay as they were. */
+void evaluate_count(const Scope *scope, const Expr *expr, Resource *resource);
+bool evaluate_positive(const Scope *scope, const Expr *expr, int64_t *number);
+
+/* command.c */
+void evaluate_run(const Scope *scope, const Statement *statement, Place *place);
+/* Takes the place's one command; false, after a report, if it has one already. */
+bool begin_command(const Scope *scope, const Statement *statement, Place *place);
+
+/* embed.c */
+/* Adds each script to the job's files, and makes it its task's command. */
+void finish_scripts(const Scope *scope, Draft *draft);
+
+/* task.c */
+/* Gives each command its slots, count and environment. */
+void finish_tasks(const Scope *scope, Draft *draft);
+
+/* dependency.c */
+void evaluate_after(const Scope *scope, const Statement *statement, Place *place);
+
+/* claim.c */
+typedef struct Claim {
+    const char *key;
+    Span span;
+    int remoteness;
+    Span rival;     /* an equally remote statement that disagrees */
+    uint32_t index; /* for the caller: one more than where it keeps the value, or 0 at first */
+    Value value;
+} Claim;
+
+/* Asks to set `key` in the place. NULL if a nearer statement has set it, or if this one is a duplicate. */
+Claim *claim(const Scope *scope, Place *place, const char *key, Span span, Value value);
+void finish_claims(const Scope *scope, const Draft *draft);
+
+#endif

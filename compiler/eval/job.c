@@ -1,0 +1,200 @@
+/* The statements of a job's body, each handed to the part that knows it. */
+#include "compiler/eval/draft.h"
+#include "compiler/eval/setting.h"
+#include "compiler/eval/walk.h"
+
+Place *place_new(Draft *draft, Resource *resource)
+{
+    Place *place = NEW(&draft->scratch, Place);
+    place->draft = draft;
+    place->resource = resource;
+    PUSH(&draft->scratch, draft->places, place);
+    return place;
+}
+
+/* What Slurm and other systems call things. */
+static const char *translate(const char *word)
+{
+    static const char *const habits[][2] = {
+        {"cpu", "core"},
+        {"cpus", "core"},
+        {"cpus-per-task", "core"},
+        {"thread", "hardware-thread"},
+        {"threads", "hardware-thread"},
+        {"mem", "memory"},
+        {"ram", "memory"},
+        {"disk", "storage"},
+        {"time", "duration"},
+        {"walltime", "duration"},
+        {"time-limit", "duration"},
+        {"partition", "queue"},
+        {"account", "bank"},
+        {"ntasks", "tasks"},
+        {"output", "stdout"},
+        {"error", "stderr"},
+        {"input", "stdin"},
+        {"job-name", "name"},
+        {"chdir", "cwd"},
+        {"workdir", "cwd"},
+        {"export", "env"},
+        {"constraint", "require"},
+        {"image", "container"},
+        {"command", "run"},
+    };
+    for (size_t i = 0; i < LENGTH_OF(habits); i++)
+        if (same_text(habits[i][0], word))
+            return habits[i][1];
+    return NULL;
+}
+
+static const char *nearest_word(const Scope *scope, const char *word)
+{
+    Nearest nearest = {.word = word, .best = translate(word)};
+    module_offer(scope->module, NAMES_TYPES, &nearest);
+    for (size_t i = 0; setting_at(i); i++)
+        nearest_offer(&nearest, setting_at(i)->name);
+    nearest_offer(&nearest, "run");
+    nearest_offer(&nearest, "after");
+    nearest_offer(&nearest, "via");
+    return nearest.best;
+}
+
+static bool gives_task(const char *word)
+{
+    return same_text(word, "run") || same_text(word, "script") || same_text(word, "task");
+}
+
+/* `meant` is the word that the lost statement probably had, or NULL. */
+static void note_loss(Draft *draft, const char *meant, bool had_block)
+{
+    draft->job->damaged = true;
+    draft->job->incomplete |= had_block || !(meant && (setting_named(meant) || gives_task(meant)));
+    draft->may_lack_task |= had_block || !meant || gives_task(meant);
+}
+
+static void reject_word(const Scope *scope, const Statement *statement, Place *place)
+{
+    Word head = statement->head;
+    Diagnostic *unknown = scope->module->incomplete ? NULL
+                                                    : complain(scope, E_UNKNOWN_WORD, head.span,
+                                                               "unknown type or setting `%s`", head.text);
+    const char *meant = NULL;
+    if (suggest_use(scope, unknown, NAMES_TYPES, head.text)) {
+        meant = head.text;
+    } else if (unknown && module_find(scope, NAMES_TEMPLATES, head)) {
+        add_advice(unknown, "call the template as `%s(...)`, with no space before the `(`", head.text);
+    } else if (unknown) {
+        meant = nearest_word(scope, head.text);
+        add_suggestion(unknown, head.span, meant);
+        if (!meant)
+            add_advice(unknown, "declare a type with `type %s`; a command starts with `run`", head.text);
+    }
+    note_loss(place->draft, meant, statement->body != NULL);
+    /* Its block may have mistakes of its own. */
+    if (statement->body) {
+        Resource *stand_in = NEW(scope->evaluator->arena, Resource);
+        *stand_in =
+            (Resource){.type = type_new(scope->evaluator->arena, head.text), .count = count_exactly(1)};
+        stand_in->span = here(scope, statement->header);
+        resource_attach(scope->evaluator->arena, &place->draft->job->resources, place->resource, stand_in);
+        evaluate_body(scope, statement->body, place_new(place->draft, stand_in));
+    }
+}
+
+static bool reject_misplaced(const Scope *scope, const Statement *statement, Place *place, const char *advice)
+{
+    Word head = statement->head;
+    const char *where = place->is_task ? "a task" : place->resource ? "a resource" : "a job";
+    add_advice(complain(scope, E_MISPLACED, head.span, "`%s` cannot stand in %s", head.text, where), "%s",
+               advice);
+    note_loss(place->draft, head.text, statement->body != NULL);
+    return false;
+}
+
+static bool may_stand(const Scope *scope, const Statement *statement, Place *place, Reach reach)
+{
+    if (reach == REACH_JOB && place != place->draft->root)
+        return reject_misplaced(scope, statement, place,
+                                "move it to the job's own block, since it is for the whole job");
+    if (reach == REACH_RESOURCE && place->is_task)
+        return reject_misplaced(scope, statement, place,
+                                "a task holds one command, with `tasks`, `env` and `distribution`");
+    return true;
+}
+
+static void evaluate_plain(Scope *scope, const Statement *statement, Place *place)
+{
+    const Type *type = module_find(scope, NAMES_TYPES, statement->head);
+    const Setting *setting = type ? NULL : setting_named(statement->head.text);
+    if (type) {
+        if (may_stand(scope, statement, place, REACH_RESOURCE))
+            evaluate_resource(scope, statement, type, place);
+    } else if (setting) {
+        if (!may_stand(scope, statement, place, setting->reach))
+            return;
+        if (check_form(scope, statement, setting->form))
+            setting->apply(scope, statement, place, setting);
+        else
+            note_loss(place->draft, setting->name, false);
+    } else if (is_declaration_word(statement->head.text) && !same_text(statement->head.text, "cluster")) {
+        reject_misplaced(scope, statement, place, "move it to the top of the file");
+    } else {
+        reject_word(scope, statement, place);
+    }
+}
+
+static void visit(Scope *scope, const Statement *statement, void *context)
+{
+    Place *place = context;
+    switch (statement->kind) {
+    case STATEMENT_PLAIN:
+        evaluate_plain(scope, statement, place);
+        break;
+    case STATEMENT_RUN:
+        evaluate_run(scope, statement, place);
+        break;
+    case STATEMENT_VIA:
+        if (may_stand(scope, statement, place, REACH_RESOURCE))
+            evaluate_via(scope, statement, place);
+        break;
+    case STATEMENT_AFTER:
+        if (may_stand(scope, statement, place, REACH_JOB))
+            evaluate_after(scope, statement, place);
+        break;
+    default:
+        reject_misplaced(scope, statement, place, "move it to the top of the file");
+        break;
+    }
+}
+
+static void lose(Scope *scope, const Statement *broken, void *context)
+{
+    const Place *place = context;
+    bool is_known = broken && broken->head.text &&
+                    (setting_named(broken->head.text) || module_find(scope, NAMES_TYPES, broken->head));
+    bool is_whole = is_known && !broken->body;
+    note_loss(place->draft, is_whole ? broken->head.text : NULL, false);
+}
+
+void evaluate_body(const Scope *scope, const Block *body, Place *place)
+{
+    walk_block(scope, body, &(Walker){visit, lose, place});
+}
+
+void evaluate_job(const Scope *outer, const Block *body, Job *job, const Map *siblings)
+{
+    Diagnostics *diagnostics = outer->evaluator->diagnostics;
+    size_t earlier_errors = diagnostics->errors, earlier_values = outer->evaluator->error_values;
+    Draft draft = {.job = job, .siblings = siblings};
+    Scope scope = *outer;
+    scope.scratch = &draft.scratch;
+    draft.root = place_new(&draft, NULL);
+    evaluate_body(&scope, body, draft.root);
+    job->damaged |= diagnostics->errors > earlier_errors || scope.evaluator->error_values > earlier_values;
+    finish_claims(&scope, &draft);
+    finish_resources(&scope, &draft);
+    finish_scripts(&scope, &draft);
+    finish_tasks(&scope, &draft);
+    job->damaged |= diagnostics->errors > earlier_errors;
+    arena_free(&draft.scratch);
+}

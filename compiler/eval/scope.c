@@ -1,0 +1,52 @@
+#include "compiler/eval/scope.h"
+
+#include "compiler/base/limits.h"
+
+/* Memory counts as steps too, or the step limit would come only after gigabytes. */
+enum { BYTES_PER_STEP = 12 };
+
+Span here(const Scope *scope, Span span)
+{
+    if (span.origin && span.origin == &scope->origin->source->origin)
+        span.origin = scope->origin;
+    return span;
+}
+
+Diagnostic *complain(const Scope *scope, Code code, Span span, const char *format, ...)
+{
+    if (scope->evaluator->halted)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    Diagnostic *diagnostic =
+        vreport(scope->evaluator->diagnostics, code, here(scope, span), format, arguments);
+    va_end(arguments);
+    return diagnostic;
+}
+
+void pass_limit(const Scope *scope, Span span, const char *limit, const char *advice)
+{
+    add_advice(complain(scope, E_LIMIT, span, "%s", limit), "%s", advice);
+    scope->evaluator->halted = true;
+}
+
+bool spend(const Scope *scope, Span span, uint64_t steps)
+{
+    Evaluator *evaluator = scope->evaluator;
+    size_t bytes = evaluator->arena->used + (scope->scratch == evaluator->arena ? 0 : scope->scratch->used);
+    evaluator->steps += steps < MAX_STEPS ? steps : MAX_STEPS;
+    if (evaluator->steps + bytes / BYTES_PER_STEP > MAX_STEPS)
+        pass_limit(scope, span, "evaluation may take at most 50,000,000 steps",
+                   "look for a value or a template that doubles at each level, or split the program");
+    return !evaluator->halted;
+}
+
+void reject_redeclaration(const Scope *scope, Code code, const char *what, Word name, Span first)
+{
+    Diagnostic *again = complain(scope, code, name.span, "duplicate %s `%s`", what, name.text);
+    if (first.origin && first.origin->source->builtin)
+        add_note(again, "it is declared in %s", first.origin->source->name);
+    else
+        add_note_at(again, first, "it is first declared here");
+    add_advice(again, "rename or remove one of them");
+}

@@ -1,0 +1,39 @@
+/* The words that configure a job. One row a word feeds the compiler, its messages and the editor. */
+#ifndef JSL_EVAL_SETTING_H
+#define JSL_EVAL_SETTING_H
+
+#include "compiler/eval/draft.h"
+#include "compiler/eval/form.h"
+
+/* How deep in a job a statement may stand. */
+typedef enum { REACH_JOB, REACH_RESOURCE, REACH_TASK } Reach;
+
+typedef struct Setting Setting;
+typedef void Apply(const Scope *scope, const Statement *statement, Place *place, const Setting *setting);
+
+struct Setting {
+    const char *name;
+    Form form;
+    Reach reach;
+    Apply *apply;
+    size_t field; /* the offset in a Job, for settings that share a function */
+    const char *doc;
+};
+
+/* The settings in turn, then NULL. */
+const Setting *setting_at(size_t index);
+const Setting *setting_named(const char *name);
+
+/* setting_value.c */
+Apply apply_text, apply_output, apply_duration, apply_preemption, apply_inheritance, apply_signal,
+    apply_require, apply_option;
+/* setting_keyed.c */
+Apply apply_env, apply_unset, apply_attr;
+/* command.c */
+Apply apply_task, apply_tasks, apply_distribution;
+/* embed.c */
+Apply apply_script, apply_file;
+/* dependency.c */
+Apply apply_not_before, apply_dependency;
+
+#endif

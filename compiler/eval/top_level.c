@@ -1,0 +1,76 @@
+/* The statements that stand outside every job. */
+#include "compiler/eval/draft.h"
+#include "compiler/eval/module.h"
+#include "compiler/eval/setting.h"
+#include "compiler/eval/walk.h"
+
+static const struct {
+    const char *word;
+    void (*declare)(Scope *scope, const Statement *statement);
+} declarations[] = {
+    {"type", declare_type},
+    {"subsystem", declare_subsystem},
+    {"use", evaluate_use},
+};
+
+bool is_declaration_word(const char *word)
+{
+    for (size_t i = 0; i < LENGTH_OF(declarations); i++)
+        if (same_text(declarations[i].word, word))
+            return true;
+    return false;
+}
+
+static void reject_statement(Scope *scope, const Statement *statement)
+{
+    Word head = statement->head;
+    if (statement->kind != STATEMENT_PLAIN || setting_named(head.text) ||
+        module_find(scope, NAMES_TYPES, head)) {
+        add_advice(complain(scope, E_MISPLACED, head.span, "`%s` cannot stand outside a job", head.text),
+                   "put it in `job NAME { ... }`");
+        return;
+    }
+    Nearest nearest = {.word = head.text};
+    static const char *const keywords[] = {"job", "batch", "let", "param", "template"};
+    for (size_t i = 0; i < LENGTH_OF(keywords); i++)
+        nearest_offer(&nearest, keywords[i]);
+    for (size_t i = 0; i < LENGTH_OF(declarations); i++)
+        nearest_offer(&nearest, declarations[i].word);
+    Diagnostic *unknown = complain(scope, E_UNKNOWN_WORD, head.span, "unknown declaration `%s`", head.text);
+    add_suggestion(unknown, head.span, nearest.best);
+    if (!nearest.best)
+        add_advice(unknown, "a program is made of jobs: `job NAME { ... }`");
+    scope->module->incomplete |= nearest.best != NULL;
+}
+
+static void declare(Scope *scope, const Statement *statement, void *context)
+{
+    (void)context;
+    if (statement->kind == STATEMENT_JOB) {
+        PUSH(scope->evaluator->arena, scope->module->jobs, (Declaration){statement, *scope});
+        return;
+    }
+    for (size_t i = 0; i < LENGTH_OF(declarations); i++) {
+        if (same_text(declarations[i].word, statement->head.text)) {
+            declarations[i].declare(scope, statement);
+            return;
+        }
+    }
+    reject_statement(scope, statement);
+}
+
+static void lose(Scope *scope, const Statement *broken, void *context)
+{
+    (void)context;
+    if (broken && declares_job(broken))
+        PUSH(scope->evaluator->arena, scope->module->jobs, (Declaration){broken, *scope});
+    else if (!broken || is_declaration_word(broken->head.text))
+        scope->module->incomplete = true;
+}
+
+void declare_all(Scope *scope, const Block *block)
+{
+    walk_block(scope, block, &(Walker){declare, lose, NULL});
+    EACH (type, scope->module->types)
+        define_type(type);
+}
