@@ -5,7 +5,10 @@
 
 static void *allocate(size_t size)
 {
-    return checked_realloc(NULL, size);
+    void *block = malloc(size);
+    if (!block)
+        out_of_memory();
+    return block;
 }
 
 void json_use_checked_allocator(void)

@@ -212,7 +212,7 @@ static void merge_member(Merge *merge, json_t *into, const char *key, json_t *va
     merge->setting = setting;
 }
 
-/* All the job's `attr`s are merged one by one, so that a clash is blamed on its own statement. */
+/* The `attr`s are merged one by one, so that a clash is blamed on its own statement. */
 static void merge_attribute(const Emitter *emitter, json_t *attributes, const Attribute *attribute)
 {
     json_t *nested = json_incref(attribute->value);

@@ -1,5 +1,7 @@
 #include "compiler/emit/rewrite.h"
 
+#include <assert.h>
+
 #define NODE_OR_SOCKET (ROLE_BIT(ROLE_NODE) | ROLE_BIT(ROLE_SOCKET))
 
 int64_t saturating_product(int64_t a, int64_t b)
@@ -60,6 +62,7 @@ static Resources copy_resources(Arena *arena, const Resources *resources, Resour
 static Resource *counterpart(const Resources *roots, const Resource *resource)
 {
     const Resources *siblings = resource->parent ? &counterpart(roots, resource->parent)->children : roots;
+    assert(siblings->items);
     return siblings->items[resource->position];
 }
 

@@ -4,8 +4,18 @@
 
 enum { CANONICAL_VERSION = 999 };
 
+static bool uses_v2_additions(const Job *job)
+{
+    EACH_RESOURCE (resource, &job->resources)
+        if (resource->edge || resource->tests.count || resource->per_node || resource->alternative)
+            return true;
+    return false;
+}
+
 static const Job *lower(const Emitter *emitter, const Job *job)
 {
+    if (!uses_v2_additions(job))
+        return job;
     Job *draft = job_draft(emitter, job);
     lose_alternatives(emitter, draft);
     lose_v2_additions(emitter, draft);

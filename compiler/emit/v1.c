@@ -12,6 +12,7 @@
 #define NODE ROLE_BIT(ROLE_NODE)
 #define SLOT ROLE_BIT(ROLE_SLOT)
 #define CORE_OR_GPU (ROLE_BIT(ROLE_CORE) | ROLE_BIT(ROLE_GPU))
+#define V1_ROLES (NODE | SLOT | CORE_OR_GPU)
 
 typedef struct {
     const Resource *slot;        /* the task's */
@@ -44,6 +45,8 @@ static bool has_one_value(Count count)
 static Fate judge_details(const Emitter *emitter, Resource *resource, const void *context)
 {
     (void)context;
+    if (!resource_is(resource, V1_ROLES))
+        return KEEP; /* it is blamed as a whole */
     if (!has_one_value(resource->count))
         report_loss(emitter, (Loss){"range", "the least is asked for", resource->span},
                     "`%s`, a count that is not one number", resource_phrase(emitter, resource));
@@ -63,6 +66,7 @@ static Fate judge_details(const Emitter *emitter, Resource *resource, const void
 static Fate judge_place(const Emitter *emitter, Resource *resource, const void *context)
 {
     const Shape *shape = context;
+    Loss loss = {"shape", "it is left out", resource->span};
     bool holds_task = resource_contains(resource, shape->slot);
     bool in_task = resource_contains(shape->slot, resource);
     bool off_node =
@@ -80,8 +84,7 @@ static Fate judge_place(const Emitter *emitter, Resource *resource, const void *
         fault = "around the task's slot";
     if (!fault)
         return KEEP;
-    report_loss(emitter, (Loss){"shape", "it is left out", resource->span}, "`%s` %s",
-                resource_phrase(emitter, resource), fault);
+    report_loss(emitter, loss, "`%s` %s", resource_phrase(emitter, resource), fault);
     return holds_task ? DISSOLVE : REMOVE;
 }
 
@@ -273,9 +276,9 @@ static Lowered lower(const Emitter *emitter, const Job *job)
     add_default_cores(emitter, draft);
     lose_alternatives(emitter, draft);
     lose_further_tasks(emitter, draft);
-    lose_other_types(emitter, draft, NODE | SLOT | CORE_OR_GPU);
-    lose_v2_additions(emitter, draft);
     rewrite_resources(emitter, draft, judge_details, NULL);
+    lose_other_types(emitter, draft, V1_ROLES);
+    lose_v2_additions(emitter, draft);
     if (draft->tasks.count) {
         Shape shape = measure(emitter, draft);
         Task *task = draft->tasks.items;

@@ -145,25 +145,17 @@ static void read_constraints(JobReading *reading, const Field *object)
     PUSH(reading->arena, reading->job->requirements, (Requirement){constraint, field_span(object)});
 }
 
-static TextSetting *text_setting(Job *job, const char *key)
-{
-    const struct {
-        const char *key;
-        TextSetting *setting;
-    } settings[] = {
-        {"cwd", &job->cwd}, {"queue", &job->queue}, {"bank", &job->bank}, {"project", &job->project}};
-    for (size_t i = 0; i < LENGTH_OF(settings); i++)
-        if (same_text(settings[i].key, key))
-            return settings[i].setting;
-    return NULL;
-}
-
 static void read_system_attribute(JobReading *reading, const Field *field)
 {
     Job *job = reading->job;
-    TextSetting *setting = text_setting(job, field->key);
-    if (setting)
-        *setting = read_text(reading, field);
+    if (same_text(field->key, "cwd"))
+        job->cwd = read_text(reading, field);
+    else if (same_text(field->key, "queue"))
+        job->queue = read_text(reading, field);
+    else if (same_text(field->key, "bank"))
+        job->bank = read_text(reading, field);
+    else if (same_text(field->key, "project"))
+        job->project = read_text(reading, field);
     else if (same_text(field->key, "duration"))
         job->duration = read_seconds(reading, field);
     else if (same_text(field->key, "preemptible-after"))

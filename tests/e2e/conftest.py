@@ -53,7 +53,8 @@ class Jsl:
 
     def __call__(self, *arguments, stdin="", status=0, **options):
         """Fails unless jsl exits with `status` (None allows 0, 1 and 2), so also on a sanitizer's report."""
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": ENVIRONMENT, "cwd": self.folder, **options}
+        piped = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {**piped, "env": ENVIRONMENT, "cwd": self.folder, **options}
         data = stdin.encode() if isinstance(stdin, str) else stdin
         done = subprocess.run([BINARY, *map(str, arguments)], input=data, timeout=60, check=False, **options)
         result = Result(done.returncode, done.stdout or b"", (done.stderr or b"").decode())

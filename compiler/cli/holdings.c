@@ -1,0 +1,236 @@
+#include "compiler/cli/holdings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/base/quantity.h"
+#include "compiler/emit/render.h"
+
+enum { SHOWN_RUNS = 4 };
+
+typedef enum { PART_HOST, PART_CORE, PART_GPU, PART_KINDS } PartKind;
+
+/* A host that is used, or one of its cores or GPUs. */
+typedef struct {
+    int64_t rank, id;
+    PartKind kind;
+    uint32_t host;
+} Part;
+
+/* How much is held of a pool, or of a type that lies outside the hosts. */
+typedef struct {
+    uint64_t amount;
+    bool pool;
+} Tally;
+
+/* Neighbouring hosts that hold the same ids. */
+typedef struct {
+    uint32_t first, count; /* among the job's hosts */
+    const char *ids;
+} Run;
+
+typedef struct {
+    const jslm_cluster *cluster;
+    Arena arena;
+    VECTOR(Part) parts;
+    Map tallies; /* by type */
+    Strings hosts;
+    VECTOR(Run) runs;
+    uint64_t totals[PART_KINDS];
+} Holdings;
+
+static void must(jslm_status status)
+{
+    if (status != JSLM_OK)
+        out_of_memory();
+}
+
+static jslm_vertex_info info_of(const jslm_cluster *cluster, uint32_t vertex)
+{
+    jslm_vertex_info info = {0};
+    jslm_cluster_vertex(cluster, vertex, &info);
+    return info;
+}
+
+static PartKind kind_of(const char *type)
+{
+    if (same_text(type, "core"))
+        return PART_CORE;
+    return same_text(type, "gpu") ? PART_GPU : PART_HOST;
+}
+
+static void add_part(Holdings *holdings, uint32_t vertex, bool granted)
+{
+    jslm_vertex_info info = info_of(holdings->cluster, vertex);
+    PartKind kind = kind_of(info.type);
+    if (info.host == JSLM_NONE && kind == PART_HOST)
+        return;
+    if (kind != PART_HOST)
+        PUSH(&holdings->arena, holdings->parts, (Part){info.rank, info.id, kind, info.host});
+    else if (granted || info.host == vertex)
+        PUSH(&holdings->arena, holdings->parts, (Part){info.rank, 0, PART_HOST, info.host});
+}
+
+static void add_grant(Holdings *holdings, const jslm_grant *grant)
+{
+    jslm_vertex_info info = info_of(holdings->cluster, grant->vertex);
+    add_part(holdings, grant->vertex, true);
+    for (uint32_t inner = grant->vertex + 1; grant->exclusive && !info.pool && inner < info.end; inner++)
+        add_part(holdings, inner, false);
+    if (!info.pool && (!grant->exclusive || info.host != JSLM_NONE || kind_of(info.type) != PART_HOST))
+        return;
+    Tally *tally = map_get(&holdings->tallies, info.type);
+    if (!tally) {
+        tally = NEW(&holdings->arena, Tally);
+        map_put(&holdings->arena, &holdings->tallies, info.type, tally);
+    }
+    *tally = (Tally){tally->amount + grant->amount, info.pool};
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    const Part *a = left;
+    const Part *b = right;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* "core 0-7, gpu 0" for the parts of one host, which may repeat. */
+static const char *describe_ids(Holdings *holdings, const Part *first, const Part *end)
+{
+    static const char *const names[] = {[PART_CORE] = "core", [PART_GPU] = "gpu"};
+    Text text = {0};
+    for (PartKind kind = PART_CORE; kind < PART_KINDS; kind++) {
+        jslm_idset ids = {0};
+        jslm_buffer spelling = {0};
+        for (const Part *part = first; part < end; part++)
+            if (part->kind == kind)
+                must(jslm_idset_add(&ids, (uint32_t)part->id, (uint32_t)part->id));
+        must(jslm_idset_format(&ids, &spelling));
+        if (ids.range_count)
+            text_printf(&text, "%s%s %s", text.length ? ", " : "", names[kind], spelling.data);
+        holdings->totals[kind] += jslm_idset_count(&ids);
+        jslm_buffer_free(&spelling);
+        jslm_idset_free(&ids);
+    }
+    return text_finish(&text, &holdings->arena);
+}
+
+static void add_host(Holdings *holdings, uint32_t host, const char *ids)
+{
+    Run *last = holdings->runs.count ? &holdings->runs.items[holdings->runs.count - 1] : NULL;
+    if (last && same_text(last->ids, ids))
+        last->count++;
+    else
+        PUSH(&holdings->arena, holdings->runs, (Run){holdings->hosts.count, 1, ids});
+    PUSH(&holdings->arena, holdings->hosts, info_of(holdings->cluster, host).name);
+}
+
+static void gather(Holdings *holdings, const jslm_allocation *allocation)
+{
+    jslm_grant grant;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next(allocation, &cursor, &grant);)
+        if (!grant.slot)
+            add_grant(holdings, &grant);
+    if (!holdings->parts.count)
+        return;
+    qsort(holdings->parts.items, holdings->parts.count, sizeof(Part), compare_parts);
+    const Part *all_end = holdings->parts.items + holdings->parts.count;
+    for (const Part *first = holdings->parts.items, *end = first; first < all_end; first = end) {
+        while (end < all_end && end->rank == first->rank)
+            end++;
+        const char *ids = describe_ids(holdings, first, end);
+        if (first->host != JSLM_NONE)
+            add_host(holdings, first->host, ids);
+    }
+}
+
+static int64_t scale_of(const char *unit_name)
+{
+    const Unit *unit = unit_named(unit_name);
+    if (!unit && *unit_name && unit_nearest(unit_name))
+        unit = unit_named(unit_nearest(unit_name));
+    return unit ? unit->scale : INT64_MAX;
+}
+
+/* Grants are counted in the finest unit that the type has anywhere in the cluster. */
+static const char *pool_unit(Describer *describer, const char *type)
+{
+    const char *finest = map_get(&describer->pool_units, type);
+    if (finest)
+        return finest;
+    finest = "";
+    jslm_vertex_info info;
+    for (uint32_t vertex = 0; jslm_cluster_vertex(describer->cluster, vertex, &info); vertex++)
+        if (same_text(info.type, type) && !same_text(info.unit, finest) &&
+            (!*finest || scale_of(info.unit) < scale_of(finest)))
+            finest = info.unit;
+    map_put(describer->arena, &describer->pool_units, type, finest);
+    return finest;
+}
+
+static void add_hostlist(Text *text, const char *const *names, size_t count)
+{
+    jslm_buffer hostlist = {0};
+    must(jslm_hostlist_format(names, count, &hostlist));
+    text_add_visible(text, hostlist.data);
+    jslm_buffer_free(&hostlist);
+}
+
+static void add_total(Text *list, uint64_t number, const char *noun)
+{
+    if (number)
+        text_printf(list, "%s%ju %s%s", list->length ? ", " : "", (uintmax_t)number, noun,
+                    number == 1 ? "" : "s");
+}
+
+static void add_summary(Text *text, Describer *describer, const Holdings *holdings, uint64_t slots)
+{
+    Text totals = {0};
+    add_total(&totals, holdings->hosts.count > 1 ? holdings->hosts.count : 0, "host");
+    add_total(&totals, holdings->totals[PART_CORE], "core");
+    add_total(&totals, holdings->totals[PART_GPU], "GPU");
+    EACH (entry, holdings->tallies.entries) {
+        const Tally *tally = entry->value;
+        const char *unit = tally->pool ? pool_unit(describer, entry->key) : "";
+        text_printf(&totals, "%s%ju %s%s%s", totals.length ? ", " : "", (uintmax_t)tally->amount, unit,
+                    *unit ? " " : "", entry->key);
+    }
+    text_printf(text, "%ju slot%s%s", (uintmax_t)slots, slots == 1 ? "" : "s",
+                holdings->hosts.count ? " on " : "");
+    if (holdings->hosts.count)
+        add_hostlist(text, holdings->hosts.items, holdings->hosts.count);
+    text_add(text, totals.length ? ": " : "");
+    text_add_visible(text, text_string(&totals));
+    text_add_char(text, '\n');
+    text_free(&totals);
+}
+
+static void add_runs(Text *text, const Holdings *holdings, size_t indent)
+{
+    uint32_t shown = 0;
+    EACH (run, holdings->runs) {
+        if (!*run->ids)
+            continue;
+        text_add_repeated(text, ' ', indent);
+        if (shown++ == SHOWN_RUNS && run->first + run->count < holdings->hosts.count) {
+            text_printf(text, "and %u more hosts; --json lists them all\n",
+                        holdings->hosts.count - run->first);
+            return;
+        }
+        add_hostlist(text, holdings->hosts.items + run->first, run->count);
+        text_printf(text, ": %s\n", run->ids);
+    }
+}
+
+void text_add_holdings(Text *text, Describer *describer, const jslm_allocation *allocation, size_t indent)
+{
+    Holdings holdings = {.cluster = describer->cluster};
+    gather(&holdings, allocation);
+    add_summary(text, describer, &holdings, jslm_allocation_slot_count(allocation));
+    add_runs(text, &holdings, indent);
+    arena_free(&holdings.arena);
+}

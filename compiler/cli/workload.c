@@ -1,0 +1,131 @@
+#include "compiler/cli/workload.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compiler/cli/input.h"
+#include "compiler/cli/message.h"
+#include "compiler/import/format.h"
+#include "runtime/formats/cluster.h"
+
+/* Takes over the bytes. */
+static Status add_plans(Workload *workload, Text plans, const char *file)
+{
+    arena_defer(workload->arena, free, plans.data);
+    for (size_t at = 0; at < plans.length;) {
+        PlannedJob job = {0};
+        jslm_error error;
+        if (jslm_plan_open(plans.data + at, plans.length - at, &job.plan, &error) != JSLM_OK)
+            return show_fault(E_PLAN, file, (Position){0},
+                              arena_printf(workload->arena, "the plan at byte %zu: %s", at, error.message));
+        PUSH(workload->arena, workload->jobs, job);
+        at += job.plan.size;
+    }
+    return STATUS_OK;
+}
+
+static Status compile_plans(const Source *source, Diagnostics *diagnostics, Text *plans)
+{
+    const Target *target = target_named("plan");
+    const TargetOptions options = {0};
+    const Program *program = input_program(source, diagnostics);
+    expect_jobs(program, source, diagnostics);
+    EACH (job, program->jobs)
+        target_check(target, &options, *job, diagnostics);
+    if (show_diagnostics(diagnostics) != STATUS_OK)
+        return STATUS_BAD_INPUT;
+    EACH (job, program->jobs)
+        target_emit(target, &options, *job, plans);
+    return STATUS_OK;
+}
+
+Status workload_add_file(Workload *workload, const char *path)
+{
+    Arena arena = {0};
+    Diagnostics diagnostics = {.arena = &arena};
+    Text plans = {0};
+    const Source *source;
+    Status status = input_read(path, &diagnostics, &source);
+    if (status == STATUS_OK && input_format(source->text, source->length) == FORMAT_PLAN)
+        text_add_bytes(&plans, source->text, source->length);
+    else if (status == STATUS_OK)
+        status = compile_plans(source, &diagnostics, &plans);
+    arena_free(&arena);
+    return worse(status, add_plans(workload, plans, input_name(path)));
+}
+
+static void free_cluster(void *cluster)
+{
+    jslm_cluster_free(cluster);
+}
+
+Status workload_load_cluster(Workload *workload, const char *path)
+{
+    const char *name = input_name(path);
+    FILE *file = same_text(path, "-") ? stdin : fopen(path, "rbe");
+    if (!file)
+        return trouble("cannot read %s: %s", name, strerror(errno));
+    ClusterError error;
+    jslm_cluster *cluster = cluster_read_file(file, &error);
+    if (file != stdin)
+        fclose(file);
+    arena_defer(workload->arena, free_cluster, cluster);
+    workload->cluster = cluster;
+    if (cluster)
+        return STATUS_OK;
+    if (error.status == CLUSTER_NO_MEMORY)
+        out_of_memory();
+    if (error.status == CLUSTER_UNREADABLE)
+        return trouble("cannot read %s: %s", name, error.message);
+    return show_fault(error.status == CLUSTER_TOO_LARGE ? E_LIMIT : E_CLUSTER, name,
+                      (Position){error.position.line, error.position.column}, error.message);
+}
+
+Status show_runtime_error(const jslm_plan *plan, const jslm_error *error)
+{
+    if (error->status == JSLM_NO_MEMORY)
+        out_of_memory();
+    Text message = {0};
+    text_printf(&message, "`%s` cannot be matched: %s", jslm_plan_name(plan), error->message);
+    Status status = show_fault(E_TARGET_LIMIT, jslm_plan_file(plan),
+                               (Position){error->position.line, error->position.column}, message.data);
+    text_free(&message);
+    return status;
+}
+
+static void free_binding(void *binding)
+{
+    jslm_binding_free(binding);
+}
+
+static Status bind_job(Workload *workload, PlannedJob *job)
+{
+    jslm_binding *binding;
+    jslm_error error;
+    if (jslm_bind(workload->cluster, &job->plan, &binding, &error) != JSLM_OK)
+        return show_runtime_error(&job->plan, &error);
+    arena_defer(workload->arena, free_binding, binding);
+    job->binding = binding;
+    return STATUS_OK;
+}
+
+Status workload_bind(Workload *workload)
+{
+    /* A hash table, never more than half full, of the first job with each request. */
+    size_t size = 2 * (size_t)workload->jobs.count + 1;
+    const PlannedJob **firsts = arena_alloc(workload->arena, size * sizeof(PlannedJob *));
+    Status status = STATUS_OK;
+    EACH (job, workload->jobs) {
+        size_t at = job->plan.hash % size;
+        while (firsts[at] && !jslm_plan_same_request(&firsts[at]->plan, &job->plan))
+            at = (at + 1) % size;
+        if (firsts[at]) {
+            job->binding = firsts[at]->binding;
+        } else {
+            firsts[at] = job;
+            status = worse(status, bind_job(workload, job));
+        }
+    }
+    return status;
+}

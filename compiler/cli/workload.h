@@ -1,0 +1,28 @@
+/* What there is to match: the plans of all the files given, and the cluster that they are bound to. */
+#ifndef JSL_CLI_WORKLOAD_H
+#define JSL_CLI_WORKLOAD_H
+
+#include "compiler/cli/command.h"
+#include "jslmatch.h"
+
+typedef struct {
+    jslm_plan plan;
+    const jslm_binding *binding; /* shared by all jobs with the same request */
+} PlannedJob;
+
+/* Set `arena`, which comes to own everything, and leave the rest zeroed. */
+typedef struct {
+    Arena *arena;
+    VECTOR(PlannedJob) jobs;
+    const jslm_cluster *cluster;
+} Workload;
+
+/* Each says what went wrong. A file may hold a program, jobspecs or plans. */
+Status workload_add_file(Workload *workload, const char *path);
+Status workload_load_cluster(Workload *workload, const char *path);
+Status workload_bind(Workload *workload);
+
+/* Shows an error that the runtime gave for a job. */
+Status show_runtime_error(const jslm_plan *plan, const jslm_error *error);
+
+#endif
