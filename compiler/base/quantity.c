@@ -141,16 +141,6 @@ bool quantity_convert(Quantity quantity, const Unit *unit, Quantity *result)
            fraction_combine(quantity.amount, '*', ratio, &result->amount);
 }
 
-bool quantity_make_whole(Quantity quantity, Quantity *result)
-{
-    while (quantity.amount.denominator != 1)
-        if (!quantity.unit->smaller ||
-            !quantity_convert(quantity, unit_named(quantity.unit->smaller), &quantity))
-            return false;
-    *result = quantity;
-    return true;
-}
-
 double fraction_to_double(Fraction fraction)
 {
     return (double)fraction.numerator / (double)fraction.denominator;

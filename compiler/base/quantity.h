@@ -35,8 +35,6 @@ const char *dimension_phrase(Dimension dimension);
 bool fraction_combine(Fraction a, char operation, Fraction b, Fraction *result);
 bool fraction_of_decimal(double decimal, Fraction *result);
 bool quantity_convert(Quantity quantity, const Unit *unit, Quantity *result);
-/* Steps down to the first unit in which the amount is whole; false if there is none. */
-bool quantity_make_whole(Quantity quantity, Quantity *result);
 
 double fraction_to_double(Fraction fraction);
 /* The amount in its dimension's smallest unit, for comparing; exact for whole amounts below 2^64. */
