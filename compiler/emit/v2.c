@@ -78,6 +78,11 @@ static void require_spine_in_slots(const Emitter *emitter, Job *draft)
     EACH_RESOURCE (slot, &draft->resources) {
         if (!resource_is_slot(slot) || resources_find(&slot->children, SPINE_ROLES))
             continue;
+        if (resource_above(slot, CPU_ROLES)) {
+            report_refusal(emitter, E_TARGET_LIMIT, slot->span,
+                           "%s cannot say a slot in a core unless it holds a hardware-thread", emitter->name);
+            continue;
+        }
         report_loss(emitter, (Loss){"shape", "it gets one core", slot->span},
                     "a slot with no node, socket, core or hardware-thread in it");
         resource_attach(emitter->scratch, NULL, slot, draft_resource(emitter, "core", slot->span));
