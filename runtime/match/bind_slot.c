@@ -7,51 +7,54 @@
 /* Of the resources directly in a slot, or in the slots in it. */
 typedef struct {
     uint32_t a_type;
-    bool mixed; /* among those that are there whichever alternatives are chosen */
-    bool all_inside_hosts, any_in_socket, several;
-    unsigned count;
+    bool mixed, several, any_outside_hosts, any_in_socket, has_choice;
 } Contents;
 
-static void survey(const jslm_binding *binding, uint32_t slot, bool certain, Contents *contents)
+static void survey(const jslm_binding *binding, const uint64_t *counts, uint32_t slot, Contents *contents)
 {
     const jslm_cluster *cluster = binding->cluster;
     const Request *requests = binding->requests;
     uint64_t in_socket = cluster->socket_type == JSLM_NONE ? 0 : cluster->types[cluster->socket_type].holds;
-    for (uint32_t i = requests[slot].first_child; i != JSLM_NONE; i = requests[i].next_sibling) {
+    for (uint32_t i = first_wanted_child(requests, counts, slot); i != JSLM_NONE;
+         i = next_wanted_sibling(requests, counts, i)) {
         const Request *child = &requests[i];
         contents->several |= child->max > 1 || child->pool;
+        contents->has_choice |= child->kind == JSLM_CHOICE;
         if (child->kind != JSLM_RESOURCE) {
-            survey(binding, i, certain && child->kind == JSLM_SLOT, contents);
+            survey(binding, counts, i, contents);
         } else if (child->type != JSLM_NONE) {
-            contents->several |= ++contents->count > 1;
-            contents->all_inside_hosts &= cluster->types[child->type].inside_hosts;
+            contents->several |= contents->a_type != JSLM_NONE;
+            contents->mixed |= contents->a_type != JSLM_NONE && contents->a_type != child->type;
+            contents->any_outside_hosts |= !cluster->types[child->type].inside_hosts;
             contents->any_in_socket |= (in_socket & type_bit(child->type)) != 0;
-            contents->mixed |= certain && contents->a_type != JSLM_NONE && contents->a_type != child->type;
-            contents->a_type = certain ? child->type : contents->a_type;
+            contents->a_type = child->type;
         }
     }
 }
 
-static bool holds_every_type(const jslm_binding *binding, const Shape *shape, uint32_t slot)
+static bool holds_every_type(const jslm_binding *binding, const uint64_t *counts, uint32_t slot,
+                             const Shape *shape)
 {
     const Request *requests = binding->requests;
-    for (uint32_t i = requests[slot].first_child; i != JSLM_NONE; i = requests[i].next_sibling) {
-        if (requests[i].kind == JSLM_SLOT && !holds_every_type(binding, shape, i))
-            return false;
-        if (requests[i].kind == JSLM_RESOURCE && !find_tally(binding->cluster, shape, requests[i].type))
+    for (uint32_t i = first_wanted_child(requests, counts, slot); i != JSLM_NONE;
+         i = next_wanted_sibling(requests, counts, i)) {
+        bool held = requests[i].kind == JSLM_RESOURCE
+                        ? find_tally(binding->cluster, shape, requests[i].type) != NULL
+                        : holds_every_type(binding, counts, i, shape);
+        if (!held)
             return false;
     }
     return true;
 }
 
-static bool is_lowest(const jslm_binding *binding, const Shape *shape, uint32_t slot)
+bool jslm_is_lowest(const jslm_binding *binding, const uint64_t *counts, uint32_t slot, const Shape *shape)
 {
     const Vertex *vertices = binding->cluster->vertices;
-    if (!holds_every_type(binding, shape, slot))
+    if (!holds_every_type(binding, counts, slot, shape))
         return false;
     for (uint32_t child = shape->example + 1; child < vertices[shape->example].end;
          child = vertices[child].end)
-        if (holds_every_type(binding, shape_of(binding->cluster, child), slot))
+        if (holds_every_type(binding, counts, slot, shape_of(binding->cluster, child)))
             return false;
     return true;
 }
@@ -59,11 +62,11 @@ static bool is_lowest(const jslm_binding *binding, const Shape *shape, uint32_t 
 static bool find_anchor_shapes(jslm_binding *binding, uint32_t slot)
 {
     const jslm_cluster *cluster = binding->cluster;
-    uint64_t *anchors = binding->requests[slot].anchor_shapes =
-        new_array(words_for(cluster->shape_count), sizeof *anchors);
+    uint64_t *anchors = new_array(words_for(cluster->shape_count), sizeof *anchors);
     for (uint32_t i = 0; anchors && i < cluster->shape_count; i++)
-        if (is_lowest(binding, &cluster->shapes[i], slot))
+        if (jslm_is_lowest(binding, binding->least, slot, &cluster->shapes[i]))
             set_bit(anchors, i);
+    binding->requests[slot].anchor_shapes = anchors;
     return anchors != NULL;
 }
 
@@ -75,18 +78,25 @@ static const Type *enclosing_type(const jslm_binding *binding, uint32_t request)
     return request == JSLM_NONE ? NULL : &binding->cluster->types[binding->requests[request].type];
 }
 
+Anchoring jslm_anchoring(const jslm_binding *binding, const uint64_t *counts, uint32_t slot)
+{
+    const Type *around = enclosing_type(binding, slot);
+    Contents contents = {.a_type = JSLM_NONE};
+    survey(binding, counts, slot, &contents);
+    if (!contents.any_outside_hosts && (!around || around->meets_hosts))
+        return ANCHOR_HOST;
+    return contents.mixed ? ANCHOR_LOWEST : ANCHOR_PARENT;
+}
+
 bool jslm_bind_slot(jslm_binding *binding, uint32_t slot)
 {
     Request *request = &binding->requests[slot];
     const Type *around = enclosing_type(binding, slot);
-    Contents contents = {.a_type = JSLM_NONE, .all_inside_hosts = true};
-    survey(binding, slot, true, &contents);
-    if (contents.all_inside_hosts && (!around || around->meets_hosts)) {
-        request->anchoring = ANCHOR_HOST;
-        request->prefers_socket = contents.any_in_socket && contents.several &&
-                                  (!around || (around->holds & type_bit(binding->cluster->socket_type)));
-        return true;
-    }
-    request->anchoring = contents.mixed ? ANCHOR_LOWEST : ANCHOR_PARENT;
-    return !contents.mixed || find_anchor_shapes(binding, slot);
+    Contents contents = {.a_type = JSLM_NONE};
+    survey(binding, binding->least, slot, &contents);
+    request->anchoring = contents.has_choice ? ANCHOR_VARIES : jslm_anchoring(binding, binding->least, slot);
+    request->prefers_socket = request->anchoring == ANCHOR_HOST && contents.any_in_socket &&
+                              contents.several &&
+                              (!around || (around->holds & type_bit(binding->cluster->socket_type)));
+    return request->anchoring != ANCHOR_LOWEST || find_anchor_shapes(binding, slot);
 }

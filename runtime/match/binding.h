@@ -20,6 +20,7 @@ typedef enum {
     ANCHOR_PARENT, /* whatever its parent got, so it may spread */
     ANCHOR_HOST,
     ANCHOR_LOWEST, /* a lowest vertex that holds all its types */
+    ANCHOR_VARIES, /* one of those, by the alternatives chosen inside it */
 } Anchoring;
 
 /* Why a resource request can get nothing at all from this cluster. */
@@ -106,6 +107,10 @@ static inline uint32_t next_wanted_sibling(const Request *requests, const uint64
 bool jslm_bind_tests(jslm_binding *binding, uint32_t request);
 jslm_status jslm_bind_constraint(jslm_binding *binding);
 bool jslm_bind_slot(jslm_binding *binding, uint32_t slot);
+
+/* For a slot whose anchoring varies: what it is with these counts, and whether a shape is then a lowest. */
+Anchoring jslm_anchoring(const jslm_binding *binding, const uint64_t *counts, uint32_t slot);
+bool jslm_is_lowest(const jslm_binding *binding, const uint64_t *counts, uint32_t slot, const Shape *shape);
 
 /* The text of a vertex's attribute, or NULL. `spare` has room for a default name or an id. */
 enum { SPARE_TEXT_SIZE = 128 };

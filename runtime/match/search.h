@@ -107,15 +107,24 @@ static inline bool in_host(const Search *search, uint32_t vertex)
     return search->cluster->vertices[vertex].host != JSLM_NONE;
 }
 
+static inline Anchoring anchoring_of(const Search *search, uint32_t slot)
+{
+    Anchoring anchoring = search->requests[slot].anchoring;
+    return anchoring == ANCHOR_VARIES ? jslm_anchoring(search->binding, search->counts, slot) : anchoring;
+}
+
 /* Whether a request is a slot that lies under `scope` itself, not under something beneath it. */
 static inline bool is_anchored_at(const Search *search, uint32_t request, uint32_t scope)
 {
     const Request *slot = &search->requests[request];
     if (slot->kind == JSLM_RESOURCE)
         return false;
-    if (slot->anchoring == ANCHOR_LOWEST)
+    Anchoring anchoring = anchoring_of(search, request);
+    if (anchoring != ANCHOR_LOWEST)
+        return anchoring == ANCHOR_PARENT || in_host(search, scope);
+    if (slot->anchor_shapes)
         return has_bit(slot->anchor_shapes, search->cluster->vertices[scope].shape);
-    return slot->anchoring == ANCHOR_PARENT || in_host(search, scope);
+    return jslm_is_lowest(search->binding, search->counts, request, shape_of(search->cluster, scope));
 }
 
 /* Counts one step of backtracking; false once the search must stop. */

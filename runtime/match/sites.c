@@ -98,7 +98,7 @@ static uint32_t anchor_above(const Search *search, uint32_t slot, uint32_t scope
 {
     const jslm_cluster *cluster = search->cluster;
     uint32_t above = cluster->vertices[vertex].parent;
-    if (search->requests[slot].anchoring == ANCHOR_HOST)
+    if (anchoring_of(search, slot) == ANCHOR_HOST)
         return in_host(search, above) ? cluster->hosts[cluster->vertices[above].host].vertex : JSLM_NONE;
     while (above != scope && !is_anchored_at(search, slot, above))
         above = cluster->vertices[above].parent;
