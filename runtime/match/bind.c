@@ -121,7 +121,7 @@ static jslm_status read_children(Binder *binder, uint32_t parent, uint32_t count
                            around.optional || alternatives};
         adopt(requests, moves ? binding->per_node : parent, moves ? &binder->last_per_node : &last, index);
         request->written_parent = parent;
-        request->depth = requests[parent].depth + 1;
+        request->depth = requests[parent].depth + !alternatives;
         binder->deepest = (uint32_t)larger(binder->deepest, request->depth);
         status = resolve(binder, index, &setting);
         if (status != JSLM_OK)

@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     uint32_t parent, first_child, next_sibling;
-    uint32_t written_parent, depth; /* as in the plan */
+    uint32_t written_parent, depth; /* as in the plan, where a choice is no level of its own */
     uint32_t type;                  /* JSLM_NONE unless a resource of a known type */
     jslm_request_kind kind;         /* the two roots count as slots */
     Anchoring anchoring;
