@@ -40,6 +40,17 @@ static jslm_count describe_count(Count count)
                         .operand = (uint64_t)count.step};
 }
 
+/* JSON has no quantities, so a test holds one as a string: "40GiB". It must compare by size, not as a
+ * version. */
+static bool is_amount(const char *text)
+{
+    const char *suffix = text + strspn(text, "0123456789.");
+    const char *point = strchr(text, '.');
+    const Unit *unit =
+        suffix > text && *text != '.' && point == strrchr(text, '.') ? unit_named(suffix) : NULL;
+    return unit && unit->dimension != DIMENSION_TIME && same_text(unit->name, suffix);
+}
+
 static jslm_test describe_test(const Planner *planner, const Test *test)
 {
     static const char *const spellings[] = {
@@ -50,7 +61,9 @@ static jslm_test describe_test(const Planner *planner, const Test *test)
     for (size_t i = 0; i < LENGTH_OF(spellings); i++)
         if (same_text(spellings[i], test->comparison))
             described.comparison = (jslm_comparison)i;
-    if (!described.value) {
+    if (described.value) {
+        described.numeric = is_amount(described.value);
+    } else {
         Text value = {0};
         text_add_json(&value, test->value, JSON_ONE_LINE);
         described.value = text_finish(&value, planner->arena);

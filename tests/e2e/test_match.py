@@ -21,7 +21,7 @@ def match(jsl):
         for core in range(4):
             add(node, "core", core)
         for gpu in range(2):
-            add(node, "gpu", gpu)
+            add(node, "gpu", gpu, properties={"ram": ["512GiB", "1TiB"][gpu], "driver": f"1.{9 + gpu}"})
         add(node, "memory", 0, size=16, unit="GiB")
     jsl.write("cluster.json", json.dumps({"graph": {"nodes": vertices, "edges": edges}}))
     return lambda *arguments, **options: jsl("match", "--cluster", "cluster.json", *arguments, **options)
@@ -66,6 +66,12 @@ def test_equal_requests_are_blamed_each_on_its_own_line(match):
 def test_constraints_reach_the_matcher(match, setting):
     (result,) = match("-", "--json", stdin=f"job a {{ {setting}; run x }}").objects
     assert held(result) == {"1": {"core": "0"}}
+
+
+@pytest.mark.parametrize("test", ["ram > 600GiB", 'driver > "1.9"', "id == 1"])
+def test_where_compares_amounts_versions_and_numbers(match, test):
+    (result,) = match("-", "--json", stdin=f"job a {{ core; gpu where {test}; run x }}").objects
+    assert held(result) == {"0": {"core": "0", "gpu": "1"}}
 
 
 @pytest.mark.parametrize("target", ["plan", "v2"])
