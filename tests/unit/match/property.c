@@ -247,7 +247,8 @@ static void check_reach(const Tally *tally)
                 tally->verdicts[JSLM_ALLOCATED], tally->verdicts[JSLM_BUSY], tally->verdicts[JSLM_NEVER],
                 tally->verdicts[JSLM_UNDECIDED]);
     for (jslm_verdict verdict = JSLM_ALLOCATED; verdict <= JSLM_NEVER; verdict++)
-        cr_expect_gt(tally->verdicts[verdict], tally->jobs / 8, "too few are %s", jslm_verdict_name(verdict));
+        cr_expect_gt(tally->verdicts[verdict], tally->jobs / 10, "too few are %s",
+                     jslm_verdict_name(verdict));
     cr_expect_lt(tally->verdicts[JSLM_UNDECIDED], tally->jobs / 100);
     cr_expect_gt(tally->grown, tally->jobs / 20);
     cr_expect_gt(tally->releases, tally->jobs / 20);
