@@ -5,6 +5,6 @@
 #include "compiler/base/json.h"
 
 /* The RFC 31 object, owned by the arena; or NULL, with `fault` saying why. */
-json_t *constraint_parse(Arena *arena, const char *query, const char **fault);
+json_t *constraint_parse(Arena *arena, const char *text, const char **fault);
 
 #endif
