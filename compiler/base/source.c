@@ -6,6 +6,9 @@
 typedef struct LineIndex {
     Arena *arena;
     VECTOR(uint32_t) starts;
+    /* The last answer, from which the next counts on: a whole file may be one line. */
+    uint32_t last_offset;
+    Position last;
 } LineIndex;
 
 Source *source_new(Arena *arena, const char *name, const char *text, size_t length)
@@ -28,7 +31,7 @@ uint32_t source_start(const Source *source)
     return starts_with(source->text, "\xEF\xBB\xBF") ? 3 : 0;
 }
 
-static const LineIndex *line_index(const Source *source)
+static LineIndex *line_index(const Source *source)
 {
     LineIndex *index = source->lines;
     if (index->starts.count)
@@ -42,7 +45,7 @@ static const LineIndex *line_index(const Source *source)
 
 Position source_position(const Source *source, uint32_t offset)
 {
-    const LineIndex *index = line_index(source);
+    LineIndex *index = line_index(source);
     uint32_t low = 0, high = index->starts.count;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
@@ -51,10 +54,15 @@ Position source_position(const Source *source, uint32_t offset)
         else
             high = middle;
     }
-    Position position = {low + 1, 1};
-    for (uint32_t at = index->starts.items[low]; at < offset && at < source->length; at++)
-        position.column += (source->text[at] & 0xC0) != 0x80;
-    return position;
+    if (index->last.line != low + 1) {
+        index->last = (Position){low + 1, 1};
+        index->last_offset = index->starts.items[low];
+    }
+    for (; index->last_offset < offset && index->last_offset < source->length; index->last_offset++)
+        index->last.column += (source->text[index->last_offset] & 0xC0) != 0x80;
+    while (index->last_offset > offset && index->last_offset > index->starts.items[low])
+        index->last.column -= (source->text[--index->last_offset] & 0xC0) != 0x80;
+    return index->last;
 }
 
 Span source_line(const Source *source, uint32_t line)
