@@ -15,13 +15,14 @@ static const struct {
     {NEEDS_NOTHING, check_sharing, NULL},      {NEEDS_NOTHING, check_total, NULL},
     {NEEDS_NOTHING, check_per_node, NULL},     {NEEDS_ALL_RESOURCES, check_empty_slot, NULL},
     {NEEDS_ALL_RESOURCES, NULL, check_beside}, {NEEDS_NOTHING, NULL, check_signal},
-    {NEEDS_NOTHING, NULL, check_launchers},    {NEEDS_NO_ERROR, check_memory_unit, NULL},
+    {NEEDS_NOTHING, NULL, check_launchers},    {NEEDS_NOTHING, check_memory_unit, NULL},
     {NEEDS_NO_ERROR, check_whole_node, NULL},  {NEEDS_NO_ERROR, check_whole_socket, NULL},
 };
 
 static void check_job(Checker *checker, Job *job)
 {
     checker->job = job;
+    checker->first_node = resources_find(&job->resources, ROLE_BIT(ROLE_NODE));
     for (size_t i = 0; i < LENGTH_OF(checks); i++) {
         if ((checks[i].needs == NEEDS_ALL_RESOURCES && job->incomplete) ||
             (checks[i].needs == NEEDS_NO_ERROR && job->damaged))

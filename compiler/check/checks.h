@@ -7,7 +7,8 @@
 typedef struct {
     Diagnostics *diagnostics;
     const Job *job;
-    const char *clean_script; /* the last one with no launcher: a sweep's jobs share their script */
+    const Resource *first_node; /* of the job, or NULL */
+    const char *clean_script;   /* the last one with no launcher: a sweep's jobs share their script */
 } Checker;
 
 typedef void CheckResource(Checker *checker, const Resource *resource);

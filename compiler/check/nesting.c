@@ -110,7 +110,7 @@ void check_per_node(Checker *checker, const Resource *resource)
 {
     if (!resource->per_node)
         return;
-    const Resource *node = resources_find(&checker->job->resources, ROLE_BIT(ROLE_NODE));
+    const Resource *node = checker->first_node;
     if (node) {
         Diagnostic *wrong = report(checker->diagnostics, E_PER_NODE, resource->span,
                                    "`per node` is for a job that names no node");

@@ -41,12 +41,28 @@ static bool precedes_command(const char *word, size_t length)
     return memchr(word, '=', length) != NULL;
 }
 
+/* Quotes that close on their line hide the operators in them, unless they hold a command of their own. */
+static size_t word_length(const char *word)
+{
+    for (const char *at = word;; at++) {
+        at += strcspn(at, " \t\n;|&(`\"'");
+        if (*at != '"' && *at != '\'')
+            return (size_t)(at - word);
+        const char *end = at + 1 + strcspn(at + 1, *at == '"' ? "\"\n" : "'\n");
+        bool has_command = false;
+        for (const char *inside = at; *at == '"' && inside < end; inside++)
+            has_command |= *inside == '`' || starts_with(inside, "$(");
+        if (*end == *at && !has_command)
+            at = end;
+    }
+}
+
 static const char *find_launcher(const char *script, unsigned *line)
 {
     bool at_command = true;
     *line = 1;
     for (const char *at = script; *at;) {
-        size_t length = *at == '#' ? strcspn(at, "\n") : strcspn(at, " \t\n;|&(`");
+        size_t length = *at == '#' ? strcspn(at, "\n") : word_length(at);
         if (length && at_command && *at != '#' && launcher_at(at))
             return launcher_at(at);
         *line += *at == '\n';
@@ -67,6 +83,13 @@ static void warn_of_launcher(Checker *checker, Span span, const char *launcher, 
                        "`batch` and `$JSL_LAUNCH`");
 }
 
+static const char *launcher_of(const Strings *command)
+{
+    if (command->count > 1 && same_text(command->items[0], "flux") && same_text(command->items[1], "run"))
+        return "flux run";
+    return command->count ? launcher_at(command->items[0]) : NULL;
+}
+
 void check_launchers(Checker *checker, const Job *job)
 {
     EACH (file, job->files) {
@@ -80,7 +103,7 @@ void check_launchers(Checker *checker, const Job *job)
             checker->clean_script = file->data;
     }
     EACH (task, job->tasks) {
-        const char *launcher = task->command.count ? launcher_at(task->command.items[0]) : NULL;
+        const char *launcher = launcher_of(&task->command);
         if (launcher && (task->count.number > 1 || resource_multiple(task->slot, NULL).least > 1))
             warn_of_launcher(checker, task->span, launcher, 0);
     }

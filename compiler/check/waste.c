@@ -3,7 +3,8 @@
 
 void check_memory_unit(Checker *checker, const Resource *resource)
 {
-    if (resource_is(resource, ROLE_BIT(ROLE_MEMORY)) && !resource->unit)
+    bool may_stand_for_error = checker->job->damaged && resource->count.max == 1;
+    if (resource_is(resource, ROLE_BIT(ROLE_MEMORY)) && !resource->unit && !may_stand_for_error)
         add_advice(report(checker->diagnostics, W_MEMORY_UNIT, resource->span, "this memory has no unit"),
                    "add one, as in `memory 4GiB`; Slurm would read MiB");
 }

@@ -224,6 +224,18 @@ static void check_settings_reached(const Scope *scope, const Place *place)
             "move it to a slot that has a task, or to the job");
 }
 
+/* Each task searches the places, and most of them have nothing to pass on. */
+static void keep_places_with_settings(Draft *draft)
+{
+    uint32_t kept = 0;
+    EACH (place, draft->places) {
+        const Task *given = &(*place)->task;
+        if (given->environment.count || given->count.span.origin || given->distribution.span.origin)
+            draft->places.items[kept++] = *place;
+    }
+    draft->places.count = kept;
+}
+
 void finish_tasks(const Scope *scope, Draft *draft)
 {
     Job *job = draft->job;
@@ -231,6 +243,7 @@ void finish_tasks(const Scope *scope, Draft *draft)
     if (!draft->commands.count && !draft->may_lack_task)
         add_advice(complain(scope, E_NO_TASK, job->span, "job `%s` has no task", job->id),
                    "add `run PROGRAM` or a `script`");
+    keep_places_with_settings(draft);
     EACH (command, draft->commands) {
         const Resource *slot = own_slot(*command);
         if (slot)

@@ -119,10 +119,11 @@ void scan_document_open(Scanner *scanner)
 
 void scan_document_junk(Scanner *scanner)
 {
-    add_advice(
-        scan_report(scanner, E_SYNTAX, scan_span(scanner), "only a comment may follow a here-document's tag"),
-        "move this below the line that ends the here-document");
-    scanner->text_was_lost = true;
+    Span junk = scan_span(scanner);
+    junk.end -= junk.end - junk.start > 1 && scanner->source->text[junk.end - 1] == '\r';
+    add_advice(scan_report(scanner, E_SYNTAX, junk, "only a comment may follow a here-document's tag"),
+               "move this below the line that ends the here-document");
+    scan_lose_text(scanner, junk.start);
 }
 
 void scan_document_begin(Scanner *scanner)

@@ -162,6 +162,11 @@ void scan_name(Scanner *scanner)
         scan_token(scanner, keyword->kind);
 }
 
+void scan_lose_text(Scanner *scanner, uint32_t start)
+{
+    scanner->text_was_lost |= start + strcspn(scanner->source->text + start, "{}\n") < scanner->end;
+}
+
 static void reject_unclosed_quote(Scanner *scanner, uint32_t quote)
 {
     uint32_t line_end = scanner->end - (scanner->source->text[scanner->end - 1] == '\r');
@@ -169,7 +174,7 @@ static void reject_unclosed_quote(Scanner *scanner, uint32_t quote)
                                        "this string is not closed on its line");
     add_advice(unclosed, "end it with %c; `\\n` in double quotes, or a here-document, gives several lines",
                scanner->source->text[quote]);
-    scanner->text_was_lost = true;
+    scan_lose_text(scanner, quote);
     give_up_statement(scanner);
 }
 

@@ -50,6 +50,8 @@ void scan_open(Scanner *scanner, int kind);
 void scan_close(Scanner *scanner, int kind);
 void scan_newline(Scanner *scanner);
 void scan_boundary(Scanner *scanner, int kind);
+/* The line was passed over from `start`. If a brace went with it, no other brace is blamed. */
+void scan_lose_text(Scanner *scanner, uint32_t start);
 void scan_unclosed_string(Scanner *scanner);
 void scan_stray(Scanner *scanner);
 

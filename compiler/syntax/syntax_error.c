@@ -33,6 +33,9 @@ static void advise(Builder *builder, Diagnostic *error, Span span, const char *w
                 "a setting or a resource takes no `=`; `let` names a value");
     } else if (is_reserved(builder->token) && wants_name) {
         add_advice(error, "this word is reserved; choose another, or quote it if it is text");
+    } else if (builder->token == TOKEN_NUMBER && strstr(wanted, "a name")) {
+        add_advice(error, strstr(wanted, "a string") ? "a name cannot start with a digit; put it in quotes"
+                                                     : "a name cannot start with a digit");
     } else if (builder->token == TOKEN_SLASH && text[span.end] == '/') {
         add_fix(error, source_span(builder->source, span.start, span.end + 1), "#",
                 "a comment starts with `#`");
