@@ -61,6 +61,7 @@ static void apply_phrase(const Scope *scope, const Statement *statement, Resourc
                        "nest it instead: counts multiply inward");
     } else {
         reject_phrase(scope, statement, resource_usage);
+        resource->count = count_exactly(1); /* the word may be its unit */
     }
 }
 
