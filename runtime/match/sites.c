@@ -13,7 +13,7 @@ static inline uint64_t candidates(const Search *search, const Request *request, 
     return bits;
 }
 
-static uint32_t next_candidate(const Search *search, const Request *request, Range range)
+static inline uint32_t next_candidate(const Search *search, const Request *request, Range range)
 {
     const Bitset *set = request->exclusive ? &search->available->idle : &search->available->open;
     while (range.first < range.end) {
@@ -79,6 +79,10 @@ static uint32_t next_vertex(const Search *search, const Request *request, uint32
     if (request->flaw || from >= end)
         return JSLM_NONE;
     Range range = range_beneath(cluster, scope, request->type);
+    if (from == scope + 1 && in_host(search, scope)) { /* by far the commonest call */
+        uint32_t position = next_candidate(search, request, range);
+        return position == JSLM_NONE ? JSLM_NONE : cluster->vertex_at[position];
+    }
     while (from < end) {
         if (from > scope + 1)
             range.first = position_from(cluster, request->type, range, from);
@@ -107,12 +111,14 @@ static uint32_t anchor_above(const Search *search, uint32_t slot, uint32_t scope
 
 uint32_t jslm_next_site(const Search *search, uint32_t request, uint32_t scope, uint32_t from)
 {
+    if (search->requests[request].kind == JSLM_RESOURCE)
+        return next_vertex(search, &search->requests[request], scope, from);
     uint32_t resource = request;
     while (search->requests[resource].kind != JSLM_RESOURCE)
         resource = first_child(search, resource);
     for (;;) {
         uint32_t vertex = next_vertex(search, &search->requests[resource], scope, from);
-        if (resource == request || vertex == JSLM_NONE)
+        if (vertex == JSLM_NONE)
             return vertex;
         uint32_t anchor = anchor_above(search, request, scope, vertex);
         if (anchor != JSLM_NONE)

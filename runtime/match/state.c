@@ -27,7 +27,9 @@ static void occupy_ancestors(jslm_state *state, uint32_t vertex)
     const Vertex *vertices = state->cluster->vertices;
     while (vertex != ROOT) {
         vertex = vertices[vertex].parent;
-        if (state->uses[vertex].beneath++ == 0 && vertex != ROOT)
+        if (state->uses[vertex].beneath++ > 0)
+            return;
+        if (vertex != ROOT)
             set_member(&state->now.idle, vertices[vertex].position, false);
     }
 }
@@ -80,7 +82,9 @@ static void vacate_ancestors(jslm_state *state, uint32_t vertex)
 {
     while (vertex != ROOT) {
         vertex = state->cluster->vertices[vertex].parent;
-        if (--state->uses[vertex].beneath == 0 && vertex != ROOT && !is_closed_from_above(state, vertex))
+        if (--state->uses[vertex].beneath > 0)
+            return;
+        if (vertex != ROOT && !is_closed_from_above(state, vertex))
             refresh(state, vertex);
     }
 }

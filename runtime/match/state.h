@@ -9,7 +9,8 @@
 #include "runtime/match/allocation.h"
 
 typedef struct {
-    uint32_t beneath; /* picks and down vertices strictly beneath it */
+    uint32_t
+        beneath; /* its children that are down or have a `beneath` of their own, and picks of its children */
     unsigned sharers : 30, exclusive : 1, down : 1;
 } Use;
 
