@@ -178,12 +178,22 @@ static bool are_alternatives(const Resource *a, const Resource *b)
     return false;
 }
 
+/* Whether the task's count is one figure for both its own slot and the other. */
+static bool count_covers(const Task *task, const Resource *other)
+{
+    const char *type = task->count.per_type;
+    if (!type)
+        return task->count.kind == TASKS_TOTAL && !task->slot->total;
+    const Resource *above = type_above(task->slot, type);
+    return above && !resources_find_type(&task->slot->children, type) && resource_contains(above, other);
+}
+
 /* `tasks 10` is ten in all, which says nothing of how several slots share them. */
 static void check_one_total(const Scope *scope, const Job *job, uint32_t first)
 {
     const Task *last = &job->tasks.items[job->tasks.count - 1],
                *previous = last - (job->tasks.count > first + 1);
-    if (previous != last && last->count.kind == TASKS_TOTAL && !last->count.per_type && !last->slot->total &&
+    if (previous != last && count_covers(last, previous->slot) &&
         last->count.span.origin == previous->count.span.origin &&
         last->count.span.start == previous->count.span.start && !are_alternatives(last->slot, previous->slot))
         reject_count(scope, last, "this total would have to be split among different slots",

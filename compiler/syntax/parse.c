@@ -102,10 +102,12 @@ static void close_unclosed_block(Filter *filter)
 
 static void reject_stray_brace(Filter *filter, Span brace)
 {
+    filter->missing_braces++;
     if (filter->text_was_lost || filter->builder.failed)
         return;
-    add_fix(report(filter->builder.diagnostics, E_SYNTAX, brace, "this `}` closes no block"), brace, "",
-            "remove it");
+    add_fix(report(filter->builder.diagnostics, E_SYNTAX, brace, "this `}` closes %s",
+                   filter->depth ? "its block too early" : "no block"),
+            brace, "", "remove it");
 }
 
 /* When braces are missing, indentation tells which blocks the writer took to be closed. */
@@ -145,12 +147,25 @@ static bool joins_lines(Filter *filter, const Token *line_end, const Token *limi
     return true;
 }
 
+/* When there are braces to spare, one that the block's indented lines go on after is taken to be extra. */
+static bool closes_too_early(const Filter *filter, const Token *brace)
+{
+    if (filter->missing_braces >= 0 || !filter->depth || filter->text_was_lost)
+        return false;
+    const char *text = filter->builder.source->text;
+    const Token *next = brace + 1, *limit = filter->builder.tokens->items + filter->builder.tokens->count;
+    while (next < limit && (next->kind == TOKEN_END || token_is_trivia(next)))
+        next++;
+    return next < limit && text[next[-1].end - 1] == '\n' &&
+           next->start - next[-1].end > filter->open[filter->depth - 1].indent;
+}
+
 static void feed(Filter *filter, const Token *token)
 {
     Span span = span_of(filter, token);
     if (token->kind == TOKEN_BRACE_OPEN)
         open_block(filter, span);
-    else if (token->kind == TOKEN_BRACE_CLOSE && filter->depth)
+    else if (token->kind == TOKEN_BRACE_CLOSE && filter->depth && !closes_too_early(filter, token))
         close_block(filter, span);
     else if (token->kind == TOKEN_BRACE_CLOSE)
         reject_stray_brace(filter, span);

@@ -235,7 +235,8 @@ void scan_boundary(Scanner *scanner, int kind)
 static void advise_on_stray(Diagnostic *stray, Span span, const char *text)
 {
     static const char *const habits[][2] = {{"&&", "and"}, {"||", "or"}, {"!", "not "}, {":", ""}};
-    for (size_t i = 0; i < LENGTH_OF(habits); i++) {
+    bool is_inside_text = *text == ':' && !strchr(" \t\r\n", span_source(span)->text[span.end]);
+    for (size_t i = 0; i < LENGTH_OF(habits) && !is_inside_text; i++) {
         if (same_text(text, habits[i][0])) {
             add_fix(stray, span, habits[i][1], *habits[i][1] ? "write it as a word" : "remove it");
             return;

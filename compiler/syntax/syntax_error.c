@@ -1,5 +1,6 @@
 #include "compiler/syntax/syntax_error.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "grammar/parser.h"
@@ -22,6 +23,16 @@ static bool is_reserved(int token)
     return token >= TOKEN_AS && token <= TOKEN_FALSE;
 }
 
+/* As in `core 4, gpu 1`, where the mistake only shows at the second count. */
+static bool previous_follows_comma(const Builder *builder)
+{
+    const char *text = builder->source->text;
+    uint32_t at = builder->previous.start;
+    while (at && text[at - 1] == ' ')
+        at--;
+    return at && text[at - 1] == ',' && isalpha((unsigned char)text[builder->previous.start]);
+}
+
 static void advise(Builder *builder, Diagnostic *error, Span span, const char *wanted)
 {
     const char *text = builder->source->text;
@@ -39,6 +50,10 @@ static void advise(Builder *builder, Diagnostic *error, Span span, const char *w
     } else if (builder->token == TOKEN_SLASH && text[span.end] == '/') {
         add_fix(error, source_span(builder->source, span.start, span.end + 1), "#",
                 "a comment starts with `#`");
+    } else if (builder->token == TOKEN_SLASH && text[span.end] == '*') {
+        add_advice(error, "a comment starts with `#`, and ends with its line");
+    } else if (builder->token == TOKEN_NUMBER && previous_follows_comma(builder)) {
+        add_advice(error, "a `;` or a new line separates statements, not a `,`");
     } else if (builder->token == TOKEN_SLASH || builder->token == TOKEN_DOT) {
         add_advice(error, "put a path in quotes; a command starts with `run`");
     } else if (builder->token == TOKEN_CALL_OPEN || (builder->token == TOKEN_PAREN_OPEN && after_blank)) {
