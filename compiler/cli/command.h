@@ -24,6 +24,8 @@ typedef enum {
     FLAG_REPEAT,
     FLAG_BUDGET,
     FLAG_STATS,
+    FLAG_DEFINE,
+    FLAG_DENY_WARNINGS,
     FLAG_COUNT
 } Flag;
 

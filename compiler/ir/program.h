@@ -93,7 +93,29 @@ typedef struct {
     TimeSetting before;
 } Signal;
 
+/* The jobs that one `job ... for` makes. */
+typedef struct {
+    const char *name;
+    Strings variables;
+    Jobs jobs; /* in the order made */
+    /* Appends the values of one of the jobs: `t = 0.1, seed = 2`. */
+    void (*describe)(const Job *job, Text *words);
+} Sweep;
+
+/* How many jobs of its sweep may run at once; 0 for no limit. They all agree. */
+typedef struct {
+    int64_t jobs;
+    Span span;
+} Limit;
+
+/*
+ * A batch runs its command once, on its first node, or else holds jobs. Its tasks, one for each slot, say
+ * what $JSL_LAUNCH starts; each carries the batch's command, which is empty if it holds jobs.
+ */
+typedef enum { JOB_PLAIN, JOB_BATCH } JobKind;
+
 struct Job {
+    JobKind kind;
     const char *id; /* the name that dependencies use; no two siblings share one */
     Span span;      /* of that name */
     Resources resources;
@@ -110,6 +132,13 @@ struct Job {
     TimeSetting duration;             /* 0: unlimited */
     TimeSetting preemptible_after;
     Signal signal;
+    const Sweep *sweep; /* or NULL */
+    Limit limit;
+    Job *batch;             /* that it is submitted in, or NULL */
+    Jobs jobs;              /* that a batch holds, ordered like a program's */
+    Attributes config;      /* of a batch's Flux instance */
+    Span service;           /* it is stopped once the batch's other jobs have ended */
+    TextSetting ready;      /* the shell command that `after ready` waits to see succeed */
     Span clean_environment; /* given by `inherit-env false` */
     uint32_t position;      /* among its siblings, as written */
     bool incomplete;        /* an error left out resources, so checks stay quiet about what is missing */
