@@ -7,6 +7,6 @@ Program *compile(const Source *source, const CompileOptions *options, Diagnostic
 {
     Program *program = evaluate(source, options, diagnostics);
     check_program(program, diagnostics);
-    order_jobs(&program->jobs, diagnostics);
+
     return program;
 }

@@ -3,10 +3,12 @@
 #define JSL_COMPILE_H
 
 #include "compiler/base/diagnostic.h"
+#include "compiler/eval/defines.h"
 #include "compiler/ir/program.h"
 
 typedef struct {
     Loader loader;
+    Defines *defines; /* or NULL; the caller checks for unknown names once every file is read */
 } CompileOptions;
 
 /*

@@ -1,5 +1,6 @@
 #include "compiler/base/diagnostic.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/base/limits.h"
@@ -65,6 +66,56 @@ static bool is_repeat(Diagnostics *diagnostics, Code code, Span span, const char
     return repeat;
 }
 
+typedef VECTOR(Span) Allowances; /* ascending and apart */
+
+static Allowances *allowances_of(Diagnostics *diagnostics, Code code, Span span, bool create)
+{
+    Text key = {0};
+    text_add(&key, codes[code].name);
+    add_place(&key, (Span){.origin = span.origin});
+    Allowances *found = map_get(&diagnostics->allowed, key.data);
+    if (!found && create)
+        map_put(diagnostics->arena, &diagnostics->allowed, arena_strdup(diagnostics->arena, key.data),
+                found = NEW(diagnostics->arena, Allowances));
+    text_free(&key);
+    return found;
+}
+
+void diagnostics_allow(Diagnostics *diagnostics, Code code, Span span)
+{
+    Allowances *spans = allowances_of(diagnostics, code, span, true);
+    Span *last = spans->count ? &spans->items[spans->count - 1] : NULL;
+    if (!last || span.start >= last->end)
+        PUSH(diagnostics->arena, *spans, span);
+    else if (span.end > last->end)
+        last->end = span.end;
+}
+
+static int locate(const void *place, const void *allowance)
+{
+    uint32_t start = ((const Span *)place)->start;
+    const Span *span = allowance;
+    return start < span->start ? -1 : start >= span->end;
+}
+
+static bool is_allowed(Diagnostics *diagnostics, Code code, Span span)
+{
+    for (; span.origin && diagnostics->allowed.entries.count; span = span.origin->call) {
+        const Allowances *spans = allowances_of(diagnostics, code, span, false);
+        if (spans && bsearch(&span, spans->items, spans->count, sizeof span, locate))
+            return true;
+    }
+    return false;
+}
+
+void diagnostics_deny_warnings(Diagnostics *diagnostics)
+{
+    EACH (diagnostic, diagnostics->list) {
+        diagnostics->errors += (*diagnostic)->severity == SEVERITY_WARNING;
+        (*diagnostic)->severity = SEVERITY_ERROR;
+    }
+}
+
 static void note_calls(Diagnostic *diagnostic, const Origin *origin)
 {
     int shown = 0;
@@ -96,7 +147,7 @@ Diagnostic *vreport(Diagnostics *diagnostics, Code code, Span span, const char *
 {
     bool is_error = codes[code].severity == SEVERITY_ERROR;
     bool first_error = is_error && diagnostics->errors++ == 0;
-    if (diagnostics->list.count > MAX_DIAGNOSTICS && !first_error)
+    if ((diagnostics->list.count > MAX_DIAGNOSTICS && !first_error) || is_allowed(diagnostics, code, span))
         return NULL;
     Arena scratch = {0};
     const char *message = arena_vprintf(&scratch, format, arguments);

@@ -50,7 +50,7 @@ typedef struct {
     Arena *arena;
     VECTOR(Diagnostic *) list;
     size_t errors; /* with repeats, so a pass can tell whether its own work failed */
-    Map seen;
+    Map seen, allowed;
 } Diagnostics;
 
 /*
@@ -69,6 +69,11 @@ void add_fix(Diagnostic *diagnostic, Span span, const char *replacement, const c
     PRINTF_LIKE(4);
 /* "did you mean ...?", unless `word` is NULL. */
 void add_suggestion(Diagnostic *diagnostic, Span span, const char *word);
+
+/* Silences a warning within the span, and in the templates called there. Give a file's spans in order. */
+void diagnostics_allow(Diagnostics *diagnostics, Code code, Span span);
+/* Turns the warnings so far into errors. */
+void diagnostics_deny_warnings(Diagnostics *diagnostics);
 
 /* Orders by file, as first blamed, and then by place. */
 void diagnostics_sort(Diagnostics *diagnostics);

@@ -11,12 +11,22 @@ static const struct {
     CheckResource *of_resource;
     CheckJob *of_job;
 } checks[] = {
-    {NEEDS_NOTHING, check_nesting, NULL},      {NEEDS_NOTHING, check_pool_contents, NULL},
-    {NEEDS_NOTHING, check_sharing, NULL},      {NEEDS_NOTHING, check_total, NULL},
-    {NEEDS_NOTHING, check_per_node, NULL},     {NEEDS_ALL_RESOURCES, check_empty_slot, NULL},
-    {NEEDS_ALL_RESOURCES, NULL, check_beside}, {NEEDS_NOTHING, NULL, check_signal},
-    {NEEDS_NOTHING, NULL, check_launchers},    {NEEDS_NOTHING, check_memory_unit, NULL},
-    {NEEDS_NO_ERROR, check_whole_node, NULL},  {NEEDS_NO_ERROR, check_whole_socket, NULL},
+    {NEEDS_NOTHING, check_nesting, NULL},
+    {NEEDS_NOTHING, check_pool_contents, NULL},
+    {NEEDS_NOTHING, check_sharing, NULL},
+    {NEEDS_NOTHING, check_total, NULL},
+    {NEEDS_NOTHING, check_per_node, NULL},
+    {NEEDS_ALL_RESOURCES, check_empty_slot, NULL},
+    {NEEDS_ALL_RESOURCES, NULL, check_beside},
+    {NEEDS_NOTHING, NULL, check_signal},
+    {NEEDS_NOTHING, NULL, check_launchers},
+    {NEEDS_NOTHING, check_memory_unit, NULL},
+    {NEEDS_NOTHING, NULL, check_waits_for_services},
+    {NEEDS_NO_ERROR, NULL, check_has_work},
+    {NEEDS_NO_ERROR, NULL, check_limit},
+    {NEEDS_NO_ERROR, NULL, check_fit},
+    {NEEDS_NO_ERROR, check_whole_node, NULL},
+    {NEEDS_NO_ERROR, check_whole_socket, NULL},
 };
 
 static void check_job(Checker *checker, Job *job)
@@ -37,9 +47,23 @@ static void check_job(Checker *checker, Job *job)
     }
 }
 
+static void check_jobs(Checker *checker, Jobs *jobs, bool batch_is_sound)
+{
+    EACH (item, *jobs) {
+        Job *job = *item;
+        checker->batch_is_sound = batch_is_sound;
+        check_job(checker, job);
+        size_t earlier_errors = checker->diagnostics->errors;
+        if (job->jobs.count)
+            check_jobs(checker, &job->jobs, !job->damaged);
+        job->damaged |= checker->diagnostics->errors > earlier_errors;
+        EACH (inner, job->jobs)
+            job->damaged |= (*inner)->damaged;
+    }
+    order_jobs(jobs, checker->diagnostics);
+}
+
 void check_program(Program *program, Diagnostics *diagnostics)
 {
-    Checker checker = {.diagnostics = diagnostics};
-    EACH (job, program->jobs)
-        check_job(&checker, *job);
+    check_jobs(&(Checker){.diagnostics = diagnostics}, &program->jobs, false);
 }

@@ -5,7 +5,7 @@
 #include "compiler/base/diagnostic.h"
 #include "compiler/ir/program.h"
 
-/* Marks each job that fails as damaged. */
+/* Marks each job that fails as damaged, and orders the jobs. */
 void check_program(Program *program, Diagnostics *diagnostics);
 
 /* Puts each job after those it waits for, and reports cycles. */

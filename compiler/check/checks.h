@@ -7,6 +7,7 @@
 typedef struct {
     Diagnostics *diagnostics;
     const Job *job;
+    bool batch_is_sound;        /* the batch around the job has no error of its own */
     const Resource *first_node; /* of the job, or NULL */
     const char *clean_script;   /* the last one with no launcher: a sweep's jobs share their script */
 } Checker;
@@ -23,6 +24,12 @@ bool type_may_stand_in(const Type *inner, const Type *outer);
 
 /* waste.c */
 CheckResource check_memory_unit, check_whole_node, check_whole_socket;
+
+/* fit.c */
+CheckJob check_fit;
+
+/* together.c */
+CheckJob check_limit, check_waits_for_services, check_has_work;
 
 /* running.c */
 CheckJob check_signal, check_launchers;

@@ -92,6 +92,8 @@ static const char *launcher_of(const Strings *command)
 
 void check_launchers(Checker *checker, const Job *job)
 {
+    if (job->kind == JOB_BATCH)
+        return;
     EACH (file, job->files) {
         unsigned line;
         if (!file->executable || file->data == checker->clean_script)

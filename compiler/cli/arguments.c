@@ -123,6 +123,21 @@ static Status check_files(const Arguments *arguments)
     return readers > 1 ? wrong_call(command, NULL, "standard input (`-`) can be read only once") : STATUS_OK;
 }
 
+/* Of two values for one name the last counts, so that a wrapper's can be overridden. */
+static Status read_defines(Arguments *arguments)
+{
+    arguments->defines = NEW(arguments->arena, Defines);
+    arguments->defines->arena = arguments->arena;
+    EACH (define, arguments->values[FLAG_DEFINE]) {
+        size_t length = strcspn(*define, "=");
+        if (!length || !(*define)[length])
+            return wrong_call(arguments->command, NULL, "`-D` takes NAME=VALUE, not `%s`", *define);
+        map_put(arguments->arena, &arguments->defines->values,
+                arena_strndup(arguments->arena, *define, length), *define + length + 1);
+    }
+    return STATUS_OK;
+}
+
 Status arguments_parse(Arguments *arguments, int count, char **words)
 {
     bool only_files = false;
@@ -137,7 +152,8 @@ Status arguments_parse(Arguments *arguments, int count, char **words)
             return STATUS_TROUBLE;
         }
     }
-    return flag_given(arguments, FLAG_HELP) ? STATUS_OK : check_files(arguments);
+    return flag_given(arguments, FLAG_HELP) ? STATUS_OK
+                                            : worse(check_files(arguments), read_defines(arguments));
 }
 
 static void add_flag_help(Text *text, const FlagUse *use)

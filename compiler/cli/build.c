@@ -90,11 +90,12 @@ static Status run_build(const Arguments *arguments)
         input_read(arguments->files.items[0], &diagnostics, &source) != STATUS_OK)
         return STATUS_TROUBLE;
 
-    const Program *program = input_program(source, &diagnostics);
+    const Program *program = input_program(arguments, source, &diagnostics);
     expect_jobs(program, source, &diagnostics);
     Jobs jobs = chosen_jobs(arguments, program);
     EACH (job, jobs)
         target_check(target, &options, *job, &diagnostics);
+    input_conclude(arguments, source, &diagnostics);
     if (show_diagnostics(&diagnostics) != STATUS_OK)
         return STATUS_BAD_INPUT;
     EACH (name, arguments->values[FLAG_JOB])
@@ -114,6 +115,8 @@ const Command build_command = {
             {FLAG_JOB, "build only this job; may be repeated"},
             {FLAG_OUTPUT, "write there; after an error the file is as it was"},
             {FLAG_YAML, "write YAML instead of JSON"},
+            {FLAG_DEFINE, "set a `param`; may be repeated"},
+            {FLAG_DENY_WARNINGS, "treat every warning as an error"},
             {FLAG_HELP, NULL},
         },
     .examples = "  jsl build train.jsl --yaml\n"

@@ -14,16 +14,18 @@ static Status write_json(Diagnostics *diagnostics, Output *output)
 }
 
 /* Shows the diagnostics as JSON if there is a `json` output. */
-static Status check_file(const char *path, const Target *target, const TargetOptions *options, Output *json)
+static Status check_file(const Arguments *arguments, const char *path, const Target *target,
+                         const TargetOptions *options, Output *json)
 {
     Arena arena = {0};
     Diagnostics diagnostics = {.arena = &arena};
     const Source *source;
     Status status = input_read(path, &diagnostics, &source);
     if (status == STATUS_OK) {
-        const Program *program = input_program(source, &diagnostics);
+        const Program *program = input_program(arguments, source, &diagnostics);
         EACH (job, program->jobs)
             target_check(target, options, *job, &diagnostics);
+        input_conclude(arguments, source, &diagnostics);
         status = json ? write_json(&diagnostics, json) : show_diagnostics(&diagnostics);
     }
     arena_free(&arena);
@@ -39,8 +41,8 @@ static Status run_check(const Arguments *arguments)
     Output output = standard_output();
     Status status = STATUS_OK;
     EACH (path, arguments->files)
-        status = worse(
-            status, check_file(*path, target, &options, flag_given(arguments, FLAG_JSON) ? &output : NULL));
+        status = worse(status, check_file(arguments, *path, target, &options,
+                                          flag_given(arguments, FLAG_JSON) ? &output : NULL));
     return worse(status, output_close(&output));
 }
 
@@ -54,6 +56,8 @@ const Command check_command = {
             {FLAG_STRICT, "hold v2 to the V2 draft"},
             {FLAG_LOSSY, "only warn of what the target cannot say: all, or these kinds"},
             {FLAG_JSON, "print one JSON object a diagnostic, on standard output"},
+            {FLAG_DEFINE, "set a `param`; may be repeated"},
+            {FLAG_DENY_WARNINGS, "treat every warning as an error"},
             {FLAG_HELP, NULL},
         },
     .examples = "  jsl check *.jsl\n"

@@ -2,7 +2,7 @@
 #ifndef JSL_CLI_COMMAND_H
 #define JSL_CLI_COMMAND_H
 
-#include "compiler/base/text.h"
+#include "compiler/eval/defines.h"
 
 /* Exit statuses. Of two, the larger is the one to give. */
 typedef enum {
@@ -40,6 +40,7 @@ typedef struct {
     const Command *command;
     Arena *arena; /* lasts for the command */
     Strings files;
+    Defines *defines;           /* from -D */
     Strings values[FLAG_COUNT]; /* one for each time a flag was given; NULL if it came with no value */
 } Arguments;
 

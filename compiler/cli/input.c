@@ -53,7 +53,7 @@ static Program *refuse_format(const Source *source, Diagnostics *diagnostics, co
     return NEW(diagnostics->arena, Program);
 }
 
-Program *input_program(const Source *source, Diagnostics *diagnostics)
+Program *input_program(const Arguments *arguments, const Source *source, Diagnostics *diagnostics)
 {
     switch (input_format(source->text, source->length)) {
     case FORMAT_JSON:
@@ -67,7 +67,19 @@ Program *input_program(const Source *source, Diagnostics *diagnostics)
     case FORMAT_JSL:
         break;
     }
-    return compile(source, &(CompileOptions){.loader = disk_loader}, diagnostics);
+    return compile(source, &(CompileOptions){.loader = disk_loader, .defines = arguments->defines},
+                   diagnostics);
+}
+
+void input_conclude(const Arguments *arguments, const Source *source, Diagnostics *diagnostics)
+{
+    /* An error may have hidden a `param`. */
+    if (!diagnostics->errors &&
+        same_text(source->name, input_name(arguments->files.items[arguments->files.count - 1])))
+        defines_check(arguments->defines, source_span(source, source_start(source), source_start(source)),
+                      diagnostics);
+    if (flag_given(arguments, FLAG_DENY_WARNINGS))
+        diagnostics_deny_warnings(diagnostics);
 }
 
 void expect_jobs(const Program *program, const Source *source, Diagnostics *diagnostics)

@@ -15,7 +15,10 @@ const char *input_name(const char *path);
 Status input_read(const char *path, Diagnostics *diagnostics, const Source **source);
 
 /* The jobs of a program or of jobspecs, whichever the source holds. Never NULL. */
-Program *input_program(const Source *source, Diagnostics *diagnostics);
+Program *input_program(const Arguments *arguments, const Source *source, Diagnostics *diagnostics);
+/* Call before showing a file's diagnostics: applies --deny-warnings and, for the last file, finds unknown -D.
+ */
+void input_conclude(const Arguments *arguments, const Source *source, Diagnostics *diagnostics);
 /* Warns if a command that needs jobs was given none. */
 void expect_jobs(const Program *program, const Source *source, Diagnostics *diagnostics);
 

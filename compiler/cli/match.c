@@ -203,7 +203,7 @@ static Status run_match(const Arguments *arguments)
     Workload workload = {.arena = arguments->arena};
     Status status = STATUS_OK;
     EACH (path, arguments->files)
-        status = worse(status, workload_add_file(&workload, *path));
+        status = worse(status, workload_add_file(&workload, arguments, *path));
     double planned = now();
     if (status == STATUS_OK)
         status = workload_load_cluster(&workload, flag_value(arguments, FLAG_CLUSTER));
@@ -234,6 +234,8 @@ const Command match_command = {
             {FLAG_REPEAT, "give the list of jobs N times"},
             {FLAG_BUDGET, "backtracking steps before a job is undecided; 1000000 by default"},
             {FLAG_STATS, "end standard error with the times taken, as JSON"},
+            {FLAG_DEFINE, "set a `param`; may be repeated"},
+            {FLAG_DENY_WARNINGS, "treat every warning as an error"},
             {FLAG_HELP, NULL},
         },
     .examples = "  jsl match train.jsl --cluster cluster.json\n"

@@ -25,14 +25,16 @@ static Status add_plans(Workload *workload, Text plans, const char *file)
     return STATUS_OK;
 }
 
-static Status compile_plans(const Source *source, Diagnostics *diagnostics, Text *plans)
+static Status compile_plans(const Arguments *arguments, const Source *source, Diagnostics *diagnostics,
+                            Text *plans)
 {
     const Target *target = target_named("plan");
     const TargetOptions options = {0};
-    const Program *program = input_program(source, diagnostics);
+    const Program *program = input_program(arguments, source, diagnostics);
     expect_jobs(program, source, diagnostics);
     EACH (job, program->jobs)
         target_check(target, &options, *job, diagnostics);
+    input_conclude(arguments, source, diagnostics);
     if (show_diagnostics(diagnostics) != STATUS_OK)
         return STATUS_BAD_INPUT;
     EACH (job, program->jobs)
@@ -40,7 +42,7 @@ static Status compile_plans(const Source *source, Diagnostics *diagnostics, Text
     return STATUS_OK;
 }
 
-Status workload_add_file(Workload *workload, const char *path)
+Status workload_add_file(Workload *workload, const Arguments *arguments, const char *path)
 {
     Arena arena = {0};
     Diagnostics diagnostics = {.arena = &arena};
@@ -50,7 +52,7 @@ Status workload_add_file(Workload *workload, const char *path)
     if (status == STATUS_OK && input_format(source->text, source->length) == FORMAT_PLAN)
         text_add_bytes(&plans, source->text, source->length);
     else if (status == STATUS_OK)
-        status = compile_plans(source, &diagnostics, &plans);
+        status = compile_plans(arguments, source, &diagnostics, &plans);
     arena_free(&arena);
     return worse(status, add_plans(workload, plans, input_name(path)));
 }

@@ -18,7 +18,7 @@ typedef struct {
 } Workload;
 
 /* Each says what went wrong. A file may hold a program, jobspecs or plans. */
-Status workload_add_file(Workload *workload, const char *path);
+Status workload_add_file(Workload *workload, const Arguments *arguments, const char *path);
 Status workload_load_cluster(Workload *workload, const char *path);
 Status workload_bind(Workload *workload);
 

@@ -26,7 +26,7 @@ static void add_dependency(const Scope *scope, Place *place, Dependency dependen
 static const char *scheme_of(const Scope *scope, Word condition)
 {
     static const char *const schemes[][2] = {
-        {"any", "afterany"}, {"failed", "afternotok"}, {"started", "after"}};
+        {"any", "afterany"}, {"failed", "afternotok"}, {"started", "after"}, {"ready", "ready"}};
     if (!condition.text)
         return "afterok";
     Nearest nearest = {.word = condition.text};
@@ -43,9 +43,11 @@ static const char *scheme_of(const Scope *scope, Word condition)
     return NULL;
 }
 
-static const Family *find_family(const Scope *scope, const Draft *draft, Word name)
+static Family *find_family(const Scope *scope, const Draft *draft, Word name)
 {
-    const Family *family = map_get(draft->siblings, name.text);
+    name.text = arena_strndup(scope->scratch, name.text, strcspn(name.text, ". \t"));
+    name.span.end = name.span.start + (uint32_t)strlen(name.text);
+    Family *family = map_get(draft->siblings, name.text);
     Diagnostic *unknown = family || scope->module->incomplete
                               ? NULL
                               : complain(scope, E_UNKNOWN_JOB, name.span, "unknown job `%s`", name.text);
@@ -57,19 +59,42 @@ static const Family *find_family(const Scope *scope, const Draft *draft, Word na
             nearest_offer(&nearest, entry->key);
     add_suggestion(unknown, name.span, nearest.best);
     if (!nearest.best)
-        add_advice(unknown, "declare the job, or put the id of one already submitted in quotes");
+        add_advice(unknown,
+                   draft->job->batch
+                       ? "a job in a batch can wait only for the others in it; let the batch wait instead"
+                       : "declare the job, or put the id of one already submitted in quotes");
     return NULL;
+}
+
+static void wait_for_jobs(const Scope *scope, const Expr *target, const char *scheme, Place *place)
+{
+    const Draft *draft = place->draft;
+    /* A default's names are those of the program's jobs, and it does not make one of them wait for itself. */
+    if (scope->in_defaults && (!draft->siblings || draft->job->batch))
+        return;
+    Family *family = find_family(scope, draft, target->name);
+    if (family && scope->in_defaults && family->jobs.count &&
+        (family->sweep ? family->sweep == draft->job->sweep : family->jobs.items[0] == draft->job))
+        return;
+    const Jobs *jobs = family ? find_members(scope, target, family) : NULL;
+    for (uint32_t i = 0; jobs && scheme && i < jobs->count; i++)
+        add_dependency(
+            scope, place,
+            (Dependency){
+                .scheme = scheme, .value = jobs->items[i]->id, .job = jobs->items[i], .span = target->span});
 }
 
 static void wait_for(const Scope *scope, const Expr *target, const char *scheme, Place *place)
 {
-    if (target->kind == EXPR_NAME || target->kind == EXPR_CALL) {
-        const Family *family = find_family(scope, place->draft, target->name);
-        if (family && scheme)
-            EACH (job, family->jobs)
-                add_dependency(
-                    scope, place,
-                    (Dependency){.scheme = scheme, .value = (*job)->id, .job = *job, .span = target->span});
+    bool is_named = target->kind == EXPR_NAME || target->kind == EXPR_CALL;
+    if (same_text(scheme, "ready") && !(is_named && place->draft->job->batch)) {
+        add_advice(
+            complain(scope, E_SERVICE, target->span, "`after ready` is only for jobs inside one batch"),
+            "put both jobs in `batch NAME { ... }`, or wait with `after started`");
+        return;
+    }
+    if (is_named) {
+        wait_for_jobs(scope, target, scheme, place);
         return;
     }
     const char *id = evaluate_string(scope, target);

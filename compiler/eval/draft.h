@@ -21,6 +21,10 @@ typedef struct Place {
 typedef struct {
     const Declaration *declaration;
     Jobs jobs;
+    Sweep *sweep; /* or NULL */
+    Map members;  /* see member.c */
+    bool names_indexed, values_indexed;
+    bool is_broken; /* already reported */
 } Family;
 
 typedef struct {
@@ -39,16 +43,26 @@ struct Draft {
     VECTOR(Place *) commands; /* in the order written */
     VECTOR(struct Claim *) claims;
     VECTOR(PendingEdge) edges;
+    Declarations jobs; /* of a batch */
     Map labels, file_names, key_prefixes;
     bool may_lack_task; /* a statement lost to an error could have been its command */
 };
 
 /* family.c */
 bool declares_job(const Statement *statement);
-Jobs evaluate_jobs(Evaluator *evaluator, const Declarations *declarations);
+Jobs evaluate_jobs(Evaluator *evaluator, const Declarations *declarations, Job *batch);
+
+/* member.c */
+/* The jobs of the family that a target of `after` names; NULL after an error. */
+const Jobs *find_members(const Scope *scope, const Expr *target, Family *family);
+
+/* batch.c */
+void finish_batch(const Scope *scope, Draft *draft);
 
 /* job.c */
 void evaluate_job(const Scope *outer, const Block *body, Job *job, const Map *siblings);
+/* Reads the defaults of a file that has no job to read them for. */
+void check_defaults(const Scope *scope);
 Place *place_new(Draft *draft, Resource *resource);
 void evaluate_body(const Scope *scope, const Block *body, Place *place);
 

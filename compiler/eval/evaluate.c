@@ -2,14 +2,22 @@
 
 #include "compiler/eval/draft.h"
 #include "compiler/eval/module.h"
+#include "compiler/syntax/lint.h"
 
 Program *evaluate(const Source *source, const CompileOptions *options, Diagnostics *diagnostics)
 {
     Evaluator evaluator = {.arena = diagnostics->arena, .diagnostics = diagnostics, .options = options};
+    Declarations jobs = {0};
+    evaluator.declared_jobs = &jobs;
     evaluator.prelude = module_builtin(&evaluator, "prelude");
     const Module *module = module_load(&evaluator, source, source->name);
     Program *program = NEW(evaluator.arena, Program);
-    program->jobs = evaluate_jobs(&evaluator, &module->jobs);
+    program->jobs = evaluate_jobs(&evaluator, &jobs, NULL);
+    if (!jobs.count && module->defaults.count)
+        check_defaults(&module->defaults.items[0].scope);
+    /* A misspelt use leaves a name unused, and that is one mistake. */
+    if (!evaluator.halted && !evaluator.met_unknown_name)
+        warn_of_unused(module->tree, !module->jobs.count, diagnostics);
     if (evaluator.halted)
         program->jobs.count = 0;
     return program;

@@ -1,4 +1,5 @@
 /* The statements of a job's body, each handed to the part that knows it. */
+#include "compiler/base/limits.h"
 #include "compiler/eval/draft.h"
 #include "compiler/eval/setting.h"
 #include "compiler/eval/walk.h"
@@ -104,7 +105,10 @@ static void reject_word(const Scope *scope, const Statement *statement, Place *p
 static bool reject_misplaced(const Scope *scope, const Statement *statement, Place *place, const char *advice)
 {
     Word head = statement->head;
-    const char *where = place->is_task ? "a task" : place->resource ? "a resource" : "a job";
+    const char *where = scope->in_defaults ? "defaults"
+                        : place->is_task   ? "a task"
+                        : place->resource  ? "a resource"
+                                           : "a job";
     add_advice(complain(scope, E_MISPLACED, head.span, "`%s` cannot stand in %s", head.text, where), "%s",
                advice);
     note_loss(place->draft, head.text, statement->body != NULL);
@@ -143,9 +147,31 @@ static void evaluate_plain(Scope *scope, const Statement *statement, Place *plac
     }
 }
 
+static void nest_job(const Scope *scope, const Statement *statement, Place *place)
+{
+    Draft *draft = place->draft;
+    if (draft->job->kind != JOB_BATCH)
+        reject_misplaced(scope, statement, place,
+                         "move it to the top of the file, or make the outer job a `batch`");
+    else if (may_stand(scope, statement, place, REACH_JOB))
+        PUSH(&draft->scratch, draft->jobs, (Declaration){.statement = statement, .scope = *scope});
+}
+
+static bool may_be_default(const Scope *scope, const Statement *statement)
+{
+    if (statement->kind != STATEMENT_PLAIN)
+        return statement->kind == STATEMENT_AFTER;
+    return !gives_task(statement->head.text) && !module_find(scope, NAMES_TYPES, statement->head);
+}
+
 static void visit(Scope *scope, const Statement *statement, void *context)
 {
     Place *place = context;
+    if (scope->in_defaults && !may_be_default(scope, statement)) {
+        reject_misplaced(scope, statement, place,
+                         "defaults hold settings; share resources and commands with a template");
+        return;
+    }
     switch (statement->kind) {
     case STATEMENT_PLAIN:
         evaluate_plain(scope, statement, place);
@@ -161,6 +187,10 @@ static void visit(Scope *scope, const Statement *statement, void *context)
         if (may_stand(scope, statement, place, REACH_JOB))
             evaluate_after(scope, statement, place);
         break;
+    case STATEMENT_JOB:
+    case STATEMENT_BATCH:
+        nest_job(scope, statement, place);
+        break;
     default:
         reject_misplaced(scope, statement, place, "move it to the top of the file");
         break;
@@ -169,7 +199,9 @@ static void visit(Scope *scope, const Statement *statement, void *context)
 
 static void lose(Scope *scope, const Statement *broken, void *context)
 {
-    const Place *place = context;
+    Place *place = context;
+    if (broken && declares_job(broken) && place->draft->job->kind == JOB_BATCH)
+        PUSH(&place->draft->scratch, place->draft->jobs, (Declaration){.statement = broken, .scope = *scope});
     bool is_known = broken && broken->head.text &&
                     (setting_named(broken->head.text) || module_find(scope, NAMES_TYPES, broken->head));
     bool is_whole = is_known && !broken->body;
@@ -181,6 +213,34 @@ void evaluate_body(const Scope *scope, const Block *body, Place *place)
     walk_block(scope, body, &(Walker){visit, lose, place});
 }
 
+static void apply_defaults_of(const Module *module, int remoteness, Draft *draft)
+{
+    EACH (defaults, module->defaults) {
+        Scope scope = defaults->scope;
+        scope.scratch = &draft->scratch;
+        scope.remoteness += remoteness;
+        scope.in_defaults = true;
+        evaluate_body(&scope, defaults->statement->body, draft->root);
+    }
+}
+
+/* Beyond any template; a file's own defaults are nearer than those of the files it uses. */
+static void apply_defaults(const Scope *scope, Draft *draft)
+{
+    int beyond_templates = 2 * MAX_NESTING;
+    EACH (used, scope->home->used)
+        apply_defaults_of(*used, 2 * beyond_templates, draft);
+    apply_defaults_of(scope->home, beyond_templates, draft);
+}
+
+void check_defaults(const Scope *scope)
+{
+    Draft draft = {.job = &(Job){.id = ""}};
+    draft.root = place_new(&draft, NULL);
+    apply_defaults(scope, &draft);
+    arena_free(&draft.scratch);
+}
+
 void evaluate_job(const Scope *outer, const Block *body, Job *job, const Map *siblings)
 {
     Diagnostics *diagnostics = outer->evaluator->diagnostics;
@@ -189,12 +249,17 @@ void evaluate_job(const Scope *outer, const Block *body, Job *job, const Map *si
     Scope scope = *outer;
     scope.scratch = &draft.scratch;
     draft.root = place_new(&draft, NULL);
+    apply_defaults(&scope, &draft);
     evaluate_body(&scope, body, draft.root);
     job->damaged |= diagnostics->errors > earlier_errors || scope.evaluator->error_values > earlier_values;
     finish_claims(&scope, &draft);
     finish_resources(&scope, &draft);
+    if (job->kind == JOB_BATCH)
+        finish_batch(&scope, &draft);
     finish_scripts(&scope, &draft);
     finish_tasks(&scope, &draft);
     job->damaged |= diagnostics->errors > earlier_errors;
+    if (draft.jobs.count)
+        job->jobs = evaluate_jobs(scope.evaluator, &draft.jobs, job);
     arena_free(&draft.scratch);
 }

@@ -5,6 +5,7 @@
 #include "compiler/base/limits.h"
 #include "compiler/eval/expression.h"
 #include "compiler/eval/stdlib.h"
+#include "compiler/syntax/lint.h"
 #include "compiler/syntax/parse.h"
 
 Module *module_load(Evaluator *evaluator, const Source *source, const char *name)
@@ -12,13 +13,19 @@ Module *module_load(Evaluator *evaluator, const Source *source, const char *name
     Module *module = NEW(evaluator->arena, Module);
     *module = (Module){.name = name, .tree = parse(source, evaluator->diagnostics), .loading = true};
     module->incomplete = module->tree->abandoned;
+    read_allowances(module->tree, evaluator->diagnostics);
     map_put(evaluator->arena, &evaluator->modules, source->identity, module);
     if (evaluator->prelude)
         PUSH(evaluator->arena, module->used, evaluator->prelude);
-    Scope scope = {
-        .evaluator = evaluator, .module = module, .origin = &source->origin, .scratch = evaluator->arena};
+    Scope scope = {.evaluator = evaluator,
+                   .module = module,
+                   .home = module,
+                   .origin = &source->origin,
+                   .scratch = evaluator->arena};
     declare_all(&scope, module->tree->root);
     module->loading = false;
+    EACH (job, module->jobs)
+        PUSH(evaluator->arena, *evaluator->declared_jobs, *job);
     return module;
 }
 

@@ -17,9 +17,13 @@ typedef enum {
 typedef struct {
     const Statement *statement;
     Scope scope;
+    bool is_broken; /* already reported */
 } Declaration;
 
-typedef VECTOR(Declaration) Declarations;
+typedef struct Declarations {
+    Declaration *items;
+    uint32_t count, capacity;
+} Declarations;
 
 struct Module {
     const char *name; /* as `use` writes it */
@@ -47,6 +51,9 @@ void suggest_name(const Scope *scope, Diagnostic *unknown, Namespace names, Word
 /* top_level.c */
 void declare_all(Scope *scope, const Block *block);
 bool is_declaration_word(const char *word);
+
+/* template.c */
+void declare_template(Scope *scope, const Statement *statement);
 
 /* type.c */
 void declare_type(Scope *scope, const Statement *statement);

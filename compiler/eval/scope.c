@@ -16,6 +16,7 @@ Diagnostic *complain(const Scope *scope, Code code, Span span, const char *forma
 {
     if (scope->evaluator->halted)
         return NULL;
+    scope->evaluator->met_unknown_name |= code == E_UNKNOWN_NAME || code == E_UNKNOWN_WORD;
     va_list arguments;
     va_start(arguments, format);
     Diagnostic *diagnostic =

@@ -14,11 +14,14 @@ typedef struct {
     const CompileOptions *options;
     Map modules; /* by identity */
     Module *prelude;
-    Map constraints, files, scripts; /* read once, however many jobs have them */
+    struct Declarations *declared_jobs; /* of every file, each after those of the files it uses */
+    Map constraints, files, scripts;    /* read once, however many jobs have them */
     uint64_t steps;
-    size_t dependencies;
+    size_t jobs, dependencies;
     size_t error_values; /* met so far: they leave gaps in a job without a new report */
-    int block_depth, use_depth;
+    int use_depth;
+
+    bool met_unknown_name;
     bool halted; /* a limit was passed, and all evaluation unwinds */
 } Evaluator;
 
@@ -31,10 +34,14 @@ typedef struct Binding {
 /* Copied on entering a block, so that the names declared there end with it. */
 typedef struct {
     Evaluator *evaluator;
-    Module *module;
+    Module *module; /* whose names are seen */
+    Module *home;   /* the file being read, which differs in a template of another: its defaults apply */
     const Origin *origin;
     Arena *scratch; /* for what the IR will not point at */
     const Binding *bindings;
+    const Binding *outer_bindings; /* those from before the block */
+    int block_depth;
+    bool is_top_level, in_defaults;
     int remoteness;  /* of two values for one setting, the less remote wins */
     bool shell_text; /* strings are for a shell, so `$NAME` in them is meant */
 } Scope;

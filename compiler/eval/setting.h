@@ -29,6 +29,9 @@ Apply apply_text, apply_output, apply_duration, apply_preemption, apply_inherita
     apply_require, apply_option;
 /* setting_keyed.c */
 Apply apply_env, apply_unset, apply_attr;
+void merge_attribute(const Scope *scope, const Statement *statement, Place *place, Attributes *attributes);
+/* batch.c */
+Apply apply_limit, apply_service, apply_ready, apply_config, apply_outer_text;
 /* command.c */
 Apply apply_task, apply_tasks, apply_distribution;
 /* embed.c */

@@ -123,8 +123,7 @@ static void merge_value(Merge *merge, json_t *value)
     merge->attributes->items[held->index - 1] = (Attribute){path, value, held->span};
 }
 
-static void merge_attribute(const Scope *scope, const Statement *statement, Place *place,
-                            Attributes *attributes)
+void merge_attribute(const Scope *scope, const Statement *statement, Place *place, Attributes *attributes)
 {
     Merge merge = {.scope = scope, .statement = statement, .place = place, .attributes = attributes};
     Value value = evaluate_expr(scope, statement->value);

@@ -251,8 +251,9 @@ void finish_tasks(const Scope *scope, Draft *draft)
     Job *job = draft->job;
     size_t earlier_errors = scope->evaluator->diagnostics->errors;
     if (!draft->commands.count && !draft->may_lack_task)
-        add_advice(complain(scope, E_NO_TASK, job->span, "job `%s` has no task", job->id),
-                   "add `run PROGRAM` or a `script`");
+        add_advice(complain(scope, E_NO_TASK, job->span, "%s `%s` has no task",
+                            job->kind == JOB_BATCH ? "batch" : "job", job->id),
+                   "add `run PROGRAM` or a `script`%s", job->kind == JOB_BATCH ? ", or put jobs in it" : "");
     keep_places_with_settings(draft);
     EACH (command, draft->commands) {
         const Resource *slot = own_slot(*command);

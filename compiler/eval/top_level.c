@@ -1,16 +1,23 @@
 /* The statements that stand outside every job. */
+#include "compiler/eval/binding.h"
 #include "compiler/eval/draft.h"
 #include "compiler/eval/module.h"
 #include "compiler/eval/setting.h"
 #include "compiler/eval/walk.h"
 
+static void declare_defaults(Scope *scope, const Statement *statement)
+{
+    if (check_form(scope, statement, (Form){"defaults { ... }", PART_BLOCK, PART_BLOCK}))
+        PUSH(scope->evaluator->arena, scope->home->defaults,
+             (Declaration){.statement = statement, .scope = *scope});
+}
+
 static const struct {
     const char *word;
     void (*declare)(Scope *scope, const Statement *statement);
 } declarations[] = {
-    {"type", declare_type},
-    {"subsystem", declare_subsystem},
-    {"use", evaluate_use},
+    {"type", declare_type},   {"subsystem", declare_subsystem}, {"use", evaluate_use},
+    {"param", declare_param}, {"template", declare_template},   {"defaults", declare_defaults},
 };
 
 bool is_declaration_word(const char *word)
@@ -26,12 +33,14 @@ static void reject_statement(Scope *scope, const Statement *statement)
     Word head = statement->head;
     if (statement->kind != STATEMENT_PLAIN || setting_named(head.text) ||
         module_find(scope, NAMES_TYPES, head)) {
-        add_advice(complain(scope, E_MISPLACED, head.span, "`%s` cannot stand outside a job", head.text),
-                   "put it in `job NAME { ... }`");
+        add_advice(
+            complain(scope, E_MISPLACED, head.span, "`%s` cannot stand outside a job", head.text), "%s",
+            setting_named(head.text) ? "put it in `job NAME { ... }`, or in `defaults { ... }` for all jobs"
+                                     : "put it in `job NAME { ... }`");
         return;
     }
     Nearest nearest = {.word = head.text};
-    static const char *const keywords[] = {"job", "batch", "let", "param", "template"};
+    static const char *const keywords[] = {"job", "batch", "let"};
     for (size_t i = 0; i < LENGTH_OF(keywords); i++)
         nearest_offer(&nearest, keywords[i]);
     for (size_t i = 0; i < LENGTH_OF(declarations); i++)
@@ -46,13 +55,19 @@ static void reject_statement(Scope *scope, const Statement *statement)
 static void declare(Scope *scope, const Statement *statement, void *context)
 {
     (void)context;
-    if (statement->kind == STATEMENT_JOB) {
-        PUSH(scope->evaluator->arena, scope->module->jobs, (Declaration){statement, *scope});
+    if (declares_job(statement)) {
+        PUSH(scope->evaluator->arena, scope->home->jobs,
+             (Declaration){.statement = statement, .scope = *scope});
         return;
     }
     for (size_t i = 0; i < LENGTH_OF(declarations); i++) {
         if (same_text(declarations[i].word, statement->head.text)) {
-            declarations[i].declare(scope, statement);
+            if (scope->is_top_level || declarations[i].declare == declare_defaults)
+                declarations[i].declare(scope, statement);
+            else
+                add_advice(complain(scope, E_MISPLACED, statement->head.span,
+                                    "`%s` cannot stand in a template", statement->head.text),
+                           "move it to the top of the file");
             return;
         }
     }
@@ -63,13 +78,19 @@ static void lose(Scope *scope, const Statement *broken, void *context)
 {
     (void)context;
     if (broken && declares_job(broken))
-        PUSH(scope->evaluator->arena, scope->module->jobs, (Declaration){broken, *scope});
+        PUSH(scope->evaluator->arena, scope->home->jobs, (Declaration){.statement = broken, .scope = *scope});
+    else if (broken && broken->name.text && same_text(broken->head.text, "template"))
+        declare_template(scope, broken);
     else if (!broken || is_declaration_word(broken->head.text))
         scope->module->incomplete = true;
 }
 
 void declare_all(Scope *scope, const Block *block)
 {
+    /* A call at the top level may come before its template. */
+    EACH (statement, block->statements)
+        if ((*statement)->kind == STATEMENT_TEMPLATE)
+            declare_template(scope, *statement);
     walk_block(scope, block, &(Walker){declare, lose, NULL});
     EACH (type, scope->module->types)
         define_type(type);

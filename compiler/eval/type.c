@@ -42,7 +42,7 @@ void declare_type(Scope *scope, const Statement *statement)
     Type *type = type_new(evaluator->arena, name.text);
     type->span = here(scope, name.span);
     map_put(evaluator->arena, &scope->module->names[NAMES_TYPES], name.text, type);
-    PUSH(evaluator->arena, scope->module->types, (Declaration){statement, *scope});
+    PUSH(evaluator->arena, scope->module->types, (Declaration){.statement = statement, .scope = *scope});
 }
 
 static void define_within(const Scope *scope, const Statement *statement, Type *type)

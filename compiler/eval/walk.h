@@ -14,4 +14,7 @@ typedef struct {
 /* Names declared in the block end with it. */
 void walk_block(const Scope *outer, const Block *block, const Walker *walker);
 
+/* template.c: walks the statements of the template that `call` names. False if an error prevents that. */
+bool expand_template(const Scope *scope, const Expr *call, const Walker *walker);
+
 #endif

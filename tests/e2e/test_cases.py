@@ -189,7 +189,8 @@ def test_case(jsl, path):
 
 def test_every_code_has_a_test():
     tests = CASES.parent
-    codes = re.findall(r'CODE\(\w+, "([\w-]+)"', (tests.parent / "compiler/base/codes.def").read_text().split("/* Targets")[0])
+    table = (tests.parent / "compiler/base/codes.def").read_text().split("/* Targets")[0]
+    codes = re.findall(r'CODE\(\w+, "([\w-]+)"', table)
     in_cases = {code for path in CASES.rglob("*.jsl") for _, _, code, _ in Case(path).diagnostics}
     scripts = "".join(path.read_text() for path in tests.glob("e2e/*.py"))
     assert codes and not [code for code in codes if code not in in_cases and f'"{code}"' not in scripts]

@@ -1,0 +1,75 @@
+#include "compiler/syntax/lint.h"
+#include "compiler/syntax/visit.h"
+
+typedef VECTOR(uint32_t) Offsets;
+
+typedef struct {
+    Diagnostics *diagnostics;
+    const Block *root;
+    bool is_library;
+    Arena scratch;
+    Map values, templates; /* where each name is used, ascending */
+} Uses;
+
+static void note_use(Uses *uses, Map *names, Word name)
+{
+    Offsets *offsets = map_get(names, name.text);
+    if (!offsets)
+        map_put(&uses->scratch, names, name.text, offsets = NEW(&uses->scratch, Offsets));
+    PUSH(&uses->scratch, *offsets, name.span.start);
+}
+
+static void note_call(const Statement *statement, const Block *block, void *context)
+{
+    Uses *uses = context;
+    (void)block;
+    if (statement->kind == STATEMENT_CALL)
+        note_use(uses, &uses->templates, statement->head);
+}
+
+static void note_name(const Expr *expr, void *context)
+{
+    Uses *uses = context;
+    if (expr->kind == EXPR_NAME)
+        note_use(uses, &uses->values, expr->name);
+}
+
+static bool is_used_between(const Offsets *offsets, uint32_t start, uint32_t end)
+{
+    uint32_t first = 0;
+    for (uint32_t high = offsets ? offsets->count : 0; first < high;) {
+        uint32_t middle = first + (high - first) / 2;
+        if (offsets->items[middle] < start)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    return offsets && first < offsets->count && offsets->items[first] < end;
+}
+
+static void check_declaration(const Statement *statement, const Block *block, void *context)
+{
+    Uses *uses = context;
+    bool is_template = statement->kind == STATEMENT_TEMPLATE, is_global = block == uses->root;
+    if ((!is_template && statement->kind != STATEMENT_LET && statement->kind != STATEMENT_PARAM) ||
+        (is_global && uses->is_library) || statement->name.text[0] == '_')
+        return;
+    const Offsets *offsets = map_get(is_template ? &uses->templates : &uses->values, statement->name.text);
+    if (!is_used_between(offsets, is_global ? 0 : statement->span.end, block->span.end))
+        add_advice(report(uses->diagnostics, W_UNUSED, statement->name.span, "unused %s `%s`",
+                          statement->head.text, statement->name.text),
+                   is_template
+                       ? "call it or remove it, or start its name with `_`"
+                       : "use it or remove it, or start its name with `_`; in a command it is `\\(%s)`",
+                   statement->name.text);
+}
+
+void warn_of_unused(const SyntaxTree *tree, bool is_library, Diagnostics *diagnostics)
+{
+    if (tree->has_errors)
+        return;
+    Uses uses = {.diagnostics = diagnostics, .root = tree->root, .is_library = is_library};
+    visit_block(tree->root, &(Visitor){note_call, note_name, &uses});
+    visit_block(tree->root, &(Visitor){check_declaration, NULL, &uses});
+    arena_free(&uses.scratch);
+}
