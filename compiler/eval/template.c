@@ -5,6 +5,9 @@
 #include "compiler/eval/module.h"
 #include "compiler/eval/walk.h"
 
+/* A call takes about as long as this many steps of an expression. */
+enum { STEPS_PER_CALL = 16 };
+
 void declare_template(Scope *scope, const Statement *statement)
 {
     Arena *arena = scope->evaluator->arena;
@@ -57,7 +60,7 @@ static bool check_depth(const Scope *scope, const Expr *call, const Statement *t
     }
     if (depth == MAX_NESTING)
         pass_limit(scope, call->span, "templates may nest at most 256 deep", "flatten them");
-    return spend(scope, call->span, 4 + (uint64_t)depth / 4);
+    return spend(scope, call->span, STEPS_PER_CALL + (uint64_t)depth / 4);
 }
 
 bool expand_template(const Scope *scope, const Expr *call, const Walker *walker)
