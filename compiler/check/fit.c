@@ -36,6 +36,27 @@ static Total most_in_one(const Resources *resources, const char *type, Roles hol
     return largest;
 }
 
+/* Whether some of a type is asked for outside every node, and so may come from a node of any size. */
+static bool lies_outside_nodes(const Resources *resources, const Type *type)
+{
+    EACH_RESOURCE (resource, resources)
+        if (!resource->edge && same_text(resource->type->name, type->name) &&
+            !resource_above(resource, node_role))
+            return true;
+    return false;
+}
+
+/* Whether a flow is named twice: one may be a budget that includes the other, so they do not add up. */
+static bool may_be_budget(const Resources *resources, const Type *type)
+{
+    if (!type->subsystem || !type->subsystem->is_flow)
+        return false;
+    int times = 0;
+    EACH_RESOURCE (resource, resources)
+        times += !resource->edge && same_text(resource->type->name, type->name);
+    return type->is_pool && times > 1;
+}
+
 static bool exceeds(Checker *checker, const Job *outer, Total need, Total room, const char *what)
 {
     if (need.least <= room.most || (room.first && !need.unit != !room.unit))
@@ -60,11 +81,12 @@ static bool exceeds_type(Checker *checker, const Job *outer, const Type *type)
     const Resources *inner = &checker->job->resources;
     Total room = resources_total(&outer->resources, type->name);
     /* Nodes bring memory and the like with them, but a GPU only if it is asked for. */
-    if ((!room.first && type->role != ROLE_GPU) || may_hold_unnamed(outer, type))
+    if ((!room.first && type->role != ROLE_GPU) || may_hold_unnamed(outer, type) ||
+        may_be_budget(inner, type))
         return false;
     if (exceeds(checker, outer, resources_total(inner, type->name), room, type->name))
         return true;
-    if (!room.first || !resource_above(room.first, node_role))
+    if (!room.first || lies_outside_nodes(&outer->resources, type))
         return false;
     Total need =
         most_in_one(inner, type->name, resources_find(inner, node_role) ? node_role : ROLE_BIT(ROLE_SLOT));
@@ -79,26 +101,26 @@ static bool exceeds_type(Checker *checker, const Job *outer, const Type *type)
     return too_large;
 }
 
-static void check_resources_fit(Checker *checker, const Job *job, const Job *outer)
+static bool exceeds_resources(Checker *checker, const Job *job, const Job *outer)
 {
-    if (exceeds(checker, outer, resources_nodes(&job->resources), resources_nodes(&outer->resources), "node"))
-        return;
+    bool too_large =
+        exceeds(checker, outer, resources_nodes(&job->resources), resources_nodes(&outer->resources), "node");
     Arena scratch = {0};
     Map judged = {0};
     EACH_RESOURCE (resource, &job->resources) {
-        if (resource->edge || resource_is(resource, node_role | ROLE_BIT(ROLE_SLOT)) ||
+        if (too_large || resource->edge || resource_is(resource, node_role | ROLE_BIT(ROLE_SLOT)) ||
             map_get(&judged, resource->type->name))
             continue;
         map_put(&scratch, &judged, resource->type->name, resource);
-        if (exceeds_type(checker, outer, resource->type))
-            break;
+        too_large = exceeds_type(checker, outer, resource->type);
     }
     arena_free(&scratch);
+    return too_large;
 }
 
 static void check_time_fits(Checker *checker, const Job *job, const Job *outer)
 {
-    if (outer->duration.seconds == 0 || job->duration.seconds <= outer->duration.seconds)
+    if (!outer || job->duration.seconds <= outer->duration.seconds)
         return;
     Diagnostic *longer = report(checker->diagnostics, E_NO_FIT, job->duration.span,
                                 "job `%s` would outlast `%s`", job->id, outer->id);
@@ -110,6 +132,9 @@ void check_fit(Checker *checker, const Job *job)
 {
     if (!job->batch || !checker->batch_is_sound)
         return;
-    check_resources_fit(checker, job, job->batch);
-    check_time_fits(checker, job, job->batch);
+    /* An inner batch of whole nodes says nothing of their size, but one around it may. */
+    const Job *outer = job->batch;
+    while (outer && !outer->damaged && !exceeds_resources(checker, job, outer))
+        outer = outer->batch;
+    check_time_fits(checker, job, job_timed_batch(job));
 }

@@ -5,6 +5,9 @@
 #include "compiler/eval/expression.h"
 #include "compiler/eval/setting.h"
 
+/* Writing out one member of a range takes about as long as this many steps of an expression. */
+enum { STEPS_PER_RANGE_MEMBER = 12 };
+
 bool begin_command(const Scope *scope, const Statement *statement, Place *place)
 {
     if (place->task.span.origin) {
@@ -44,6 +47,8 @@ static void add_word(const Scope *scope, const Expr *word, Strings *command)
     if (length > MAX_MEMBERS)
         pass_limit(scope, word->span, "a list may have at most 2^24 members",
                    "pass the ends of the range instead");
+    else if (value.kind == VALUE_RANGE)
+        spend(scope, word->span, length * STEPS_PER_RANGE_MEMBER);
     for (uint64_t i = 0; i < length && !scope->evaluator->halted; i++)
         add_argument(scope, word, sequence_at(value, i), command);
 }

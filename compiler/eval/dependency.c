@@ -18,6 +18,9 @@ static bool reserve_dependencies(const Scope *scope, Span span, size_t count)
 
 static void add_dependency(const Scope *scope, Place *place, Dependency dependency)
 {
+    /* The batch has waited already, and its own scheduler does not know the jobs outside it. */
+    if (scope->in_defaults && place->draft->job->batch)
+        return;
     dependency.span = here(scope, dependency.span);
     if (reserve_dependencies(scope, dependency.span, 1))
         PUSH(scope->evaluator->arena, place->draft->job->dependencies, dependency);

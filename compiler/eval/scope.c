@@ -4,6 +4,8 @@
 
 /* Memory counts as steps too, or the step limit would come only after gigabytes. */
 enum { BYTES_PER_STEP = 12 };
+/* Telling a report from a repeat takes this long for each call that led to it. */
+enum { STEPS_PER_REPORTED_CALL = 12 };
 
 Span here(const Scope *scope, Span span)
 {
@@ -17,6 +19,8 @@ Diagnostic *complain(const Scope *scope, Code code, Span span, const char *forma
     if (scope->evaluator->halted)
         return NULL;
     scope->evaluator->met_unknown_name |= code == E_UNKNOWN_NAME || code == E_UNKNOWN_WORD;
+    for (const Origin *origin = scope->origin; origin->call.origin; origin = origin->call.origin)
+        scope->evaluator->steps += STEPS_PER_REPORTED_CALL;
     va_list arguments;
     va_start(arguments, format);
     Diagnostic *diagnostic =

@@ -3,6 +3,7 @@
 
 #include "compiler/eval/expression.h"
 #include "compiler/eval/setting.h"
+#include "compiler/ir/total.h"
 #include "compiler/syntax/constraint.h"
 
 static Value seconds_value(double seconds)
@@ -39,6 +40,10 @@ void apply_duration(const Scope *scope, const Statement *statement, Place *place
                 complain(scope, E_BAD_VALUE, argument->span, "a duration of zero would be read as no limit"),
                 argument->span, "unlimited", "write `unlimited` if that is meant");
     }
+    /* A default is no reason to refuse a job: it just ends with its batch. */
+    const Job *timed = job_timed_batch(place->draft->job);
+    if (scope->in_defaults && timed && seconds > timed->duration.seconds)
+        seconds = 0;
     if (claim(scope, place, setting->name, statement->header, seconds_value(seconds)))
         place->draft->job->duration = (TimeSetting){seconds, here(scope, statement->header)};
 }

@@ -60,7 +60,7 @@ static bool check_depth(const Scope *scope, const Expr *call, const Statement *t
     }
     if (depth == MAX_NESTING)
         pass_limit(scope, call->span, "templates may nest at most 256 deep", "flatten them");
-    return spend(scope, call->span, STEPS_PER_CALL + (uint64_t)depth / 4);
+    return spend(scope, call->span, STEPS_PER_CALL + (uint64_t)depth);
 }
 
 bool expand_template(const Scope *scope, const Expr *call, const Walker *walker)

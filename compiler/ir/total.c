@@ -99,3 +99,11 @@ void text_add_total(Text *text, Total total)
     if (total.most > total.least && !isinf(total.most))
         add_amount(text, total.most, total.unit);
 }
+
+const Job *job_timed_batch(const Job *job)
+{
+    const Job *batch = job->batch;
+    while (batch && batch->duration.seconds == 0)
+        batch = batch->batch;
+    return batch;
+}

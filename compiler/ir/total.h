@@ -2,7 +2,7 @@
 #ifndef JSL_IR_TOTAL_H
 #define JSL_IR_TOTAL_H
 
-#include "compiler/ir/resource.h"
+#include "compiler/ir/program.h"
 
 /* An amount with a unit is counted in its dimension's smallest one: bytes, watts, Mbps. */
 typedef struct {
@@ -22,5 +22,8 @@ Total resources_nodes(const Resources *resources);
 
 /* "4", "2..8", "64GiB..", in the largest unit of its kind that keeps it whole. */
 void text_add_total(Text *text, Total total);
+
+/* The nearest batch around a job that has a time limit; or NULL. */
+const Job *job_timed_batch(const Job *job);
 
 #endif

@@ -55,7 +55,9 @@ static void check_declaration(const Statement *statement, const Block *block, vo
         (is_global && uses->is_library) || statement->name.text[0] == '_')
         return;
     const Offsets *offsets = map_get(is_template ? &uses->templates : &uses->values, statement->name.text);
-    if (!is_used_between(offsets, is_global ? 0 : statement->span.end, block->span.end))
+    bool is_used = is_used_between(offsets, statement->span.end, block->span.end) ||
+                   (is_global && is_used_between(offsets, 0, statement->span.start));
+    if (!is_used)
         add_advice(report(uses->diagnostics, W_UNUSED, statement->name.span, "unused %s `%s`",
                           statement->head.text, statement->name.text),
                    is_template
