@@ -4,6 +4,7 @@
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan jgf" picks some
+# make docs       write docs/stdlib.md from the comments in stdlib/
 # make format     apply clang-format
 #
 # WERROR=1 makes a compiler warning outside tests/ an error.
@@ -30,6 +31,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*/*.c)
 STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
+GENERATED += $(BUILD)/diagnostics_page.c
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -79,9 +81,17 @@ $(BUILD)/grammar/lexer.c: grammar/lexer.l | need-build
 	@mkdir -p $(@D)
 	flex -o $@ $<
 
-$(BUILD)/stdlib.c: stdlib/embed.sh $(STDLIB)
+$(BUILD)/stdlib.c: compiler/embed.sh $(STDLIB)
 	@mkdir -p $(@D)
-	sh $^ > $@
+	sh $< modules $(STDLIB) > $@
+
+$(BUILD)/diagnostics_page.c: docs/diagnostics.md compiler/embed.sh
+	@mkdir -p $(@D)
+	sh compiler/embed.sh text diagnostics_page $< > $@
+
+.PHONY: docs
+docs: $(BUILD)/jsl
+	$< explain std > docs/stdlib.md
 
 demo: $(BUILD)/jsl
 	$< build docs/examples/train.jsl --yaml
@@ -131,7 +141,7 @@ lint-format: | need-lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: | need-lint
-	shellcheck .ci/run .ci/packages .ci/layers $(shell find stdlib tests fuzz docs -name '*.sh')
+	shellcheck .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
 	flake8
 
 lint-layers: $(BUILD)/libjslmatch.a

@@ -112,6 +112,8 @@ static Status parse_flag(Arguments *arguments, int count, char **words, int *nex
 static Status check_files(const Arguments *arguments)
 {
     const Command *command = arguments->command;
+    if (command->operands)
+        return STATUS_OK;
     if (!arguments->files.count)
         return wrong_call(command, NULL, "no file given; `-` is standard input");
     if (arguments->files.count > 1 && !command->many_files)
@@ -173,9 +175,13 @@ static void add_flag_help(Text *text, const FlagUse *use)
 
 void text_add_help(Text *text, const Command *command)
 {
-    text_printf(text,
-                "jsl %s: %s\n\nUsage: jsl %s %s [FLAG...]\n\nA FILE of `-` is standard input.\n\nFlags:\n",
-                command->name, command->summary, command->name, command->many_files ? "FILE..." : "FILE");
+    text_printf(text, "jsl %s: %s\n\nUsage: jsl %s ", command->name, command->summary, command->name);
+    if (command->operands)
+        text_printf(text, "%s [FLAG...]\n", command->operands);
+    else
+        text_printf(text, "%s [FLAG...]\n\nA FILE of `-` is standard input.\n",
+                    command->many_files ? "FILE..." : "FILE");
+    text_add(text, "\nFlags:\n");
     bool has_targets = false;
     const FlagUse *use = command->flags;
     do {

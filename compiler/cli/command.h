@@ -47,12 +47,14 @@ typedef struct {
 struct Command {
     const char *name, *summary;
     bool many_files;
+    const char *operands; /* for the usage line of a command that takes words, not files, and checks them */
     const FlagUse *flags;
     const char *examples;
     Status (*run)(const Arguments *arguments);
 };
 
 extern const Command build_command, check_command, match_command;
+extern const Command explain_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */
 Status arguments_parse(Arguments *arguments, int count, char **words);

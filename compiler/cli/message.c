@@ -6,6 +6,9 @@
 
 #include "compiler/emit/render.h"
 
+/* Of all that this run has shown, whatever the file. */
+static const CodeInfo *first_error;
+
 Status worse(Status a, Status b)
 {
     return a > b ? a : b;
@@ -65,8 +68,11 @@ Status show_diagnostics(Diagnostics *diagnostics)
     diagnostics_sort(diagnostics);
     Text text = {0};
     bool colour = diagnostics->list.count && wants_colour(STDERR_FILENO);
-    EACH (diagnostic, diagnostics->list)
+    EACH (diagnostic, diagnostics->list) {
         render_diagnostic(&text, *diagnostic, colour);
+        if (!first_error && (*diagnostic)->severity == SEVERITY_ERROR)
+            first_error = code_info((*diagnostic)->code);
+    }
     say(&text);
     return diagnostics->errors ? STATUS_BAD_INPUT : STATUS_OK;
 }
@@ -76,5 +82,13 @@ Status show_fault(Code code, const char *file, Position position, const char *me
     Text text = {0};
     render_fault(&text, code, message, file, position, wants_colour(STDERR_FILENO));
     say(&text);
+    if (!first_error)
+        first_error = code_info(code);
     return STATUS_BAD_INPUT;
+}
+
+void point_to_explanation(void)
+{
+    if (first_error)
+        fprintf(stderr, "To learn more, run `jsl explain %s`.\n", first_error->name);
 }

@@ -16,6 +16,8 @@ Status trouble(const char *format, ...) PRINTF_LIKE(1);
 Status show_diagnostics(Diagnostics *diagnostics);
 /* An error in a file whose text is not at hand. Returns STATUS_BAD_INPUT. */
 Status show_fault(Code code, const char *file, Position position, const char *message);
+/* Once the command is done: if any error was shown, says how to learn more about the first. */
+void point_to_explanation(void);
 
 Status worse(Status a, Status b);
 
