@@ -26,6 +26,7 @@ typedef enum {
     FLAG_STATS,
     FLAG_DEFINE,
     FLAG_DENY_WARNINGS,
+    FLAG_CHECK,
     FLAG_COUNT
 } Flag;
 
@@ -54,7 +55,7 @@ struct Command {
 };
 
 extern const Command build_command, check_command, match_command;
-extern const Command explain_command;
+extern const Command explain_command, fmt_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */
 Status arguments_parse(Arguments *arguments, int count, char **words);
