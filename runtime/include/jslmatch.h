@@ -348,11 +348,35 @@ void jslm_workspace_free(jslm_workspace *workspace);
 /*
  * Resolves types, units, tests and the constraint, once for any number of matches. The plan's bytes need not
  * outlive the call. A type or host that the cluster lacks is no error: the match says JSLM_NEVER.
- * JSLM_UNSUPPORTED for a plan with edges, or that asks for a type of another subsystem.
+ * JSLM_INVALID for a link to a label that no resource has.
  */
 jslm_status jslm_bind(const jslm_cluster *cluster, const jslm_plan *plan, jslm_binding **binding,
                       jslm_error *error);
 void jslm_binding_free(jslm_binding *binding);
+
+/*
+ * Whether a `via` may lead from `vertex` to `target`; `linked` is what the cluster's edges say. It is called
+ * during matches, and must give the same answer for as long as the binding lives.
+ */
+typedef bool jslm_match_function(void *context, const jslm_cluster *cluster, uint32_t vertex, uint32_t target,
+                                 bool linked);
+
+/* A subsystem with a match function of its own. It needs no edges in the cluster. */
+typedef struct {
+    const char *name;
+    jslm_match_function *match;
+    void *context; /* must outlive the binding */
+} jslm_subsystem;
+
+typedef struct {
+    unsigned api;
+    const jslm_subsystem *subsystems;
+    size_t subsystem_count;
+} jslm_bind_options;
+
+/* Like jslm_bind. `options` may be NULL. */
+jslm_status jslm_bind_with(const jslm_cluster *cluster, const jslm_plan *plan,
+                           const jslm_bind_options *options, jslm_binding **binding, jslm_error *error);
 
 typedef enum {
     JSLM_ALLOCATED,
@@ -403,6 +427,10 @@ typedef enum {
     JSLM_CAUSE_IN_USE,
     JSLM_CAUSE_DOWN,
     JSLM_CAUSE_BUDGET,
+    JSLM_CAUSE_NO_LINK,       /* nothing has the link that a `via` asks for */
+    JSLM_CAUSE_FEW_LINKED,    /* too few are linked to one target, or to any */
+    JSLM_CAUSE_LINKED_AMOUNT, /* the targets have too little of what a `via` takes from them */
+    JSLM_CAUSE_FLOW,          /* a pool on the supply path has too little */
 } jslm_cause;
 
 typedef struct {
@@ -443,6 +471,30 @@ typedef struct {
 
 /* Gives the next grant, parents first; false at the end. A `per node` grant has depth 0. */
 bool jslm_allocation_next(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_grant *grant);
+
+/* An edge that a `via` got, or that a request followed down a subsystem. */
+typedef struct {
+    uint32_t request;
+    const char *subsystem;
+    uint32_t from, to; /* the target or supplier, and the vertex that asked for it */
+} jslm_link;
+
+/* An amount drawn from one pool on a supply path. */
+typedef struct {
+    uint32_t request;
+    const char *subsystem;
+    uint32_t pool, owner; /* the pool vertex, and the vertex it hangs on */
+    uint64_t amount;      /* in the finest unit that its type has in the cluster */
+} jslm_debit;
+
+/*
+ * Each gives the next, from a cursor of its own; false at the end. Two vertices may be linked, and a pool
+ * debited, more than once. A flow has debits and no grants. The target of a `via` to a type is also a grant of
+ * that request, with what was taken from it beneath.
+ */
+bool jslm_allocation_next_link(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_link *link);
+bool jslm_allocation_next_debit(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_debit *debit);
+
 /* How many slots it has, not counting those that only hold other slots. */
 uint64_t jslm_allocation_slot_count(const jslm_allocation *allocation);
 
