@@ -1,6 +1,6 @@
 /*
- * Reads a cluster in any format we know; the format is told by content. Today that is JGF.
- * Like libjslmatch, these functions never print or exit.
+ * Reads a cluster in any format we know, told by content: JGF, Rv1, Rv2, Flux's configuration or lstopo's
+ * XML. Writes JGF and Rv1; rv2.h writes Rv2. Like libjslmatch, these functions never print or exit.
  */
 #ifndef JSL_FORMATS_CLUSTER_H
 #define JSL_FORMATS_CLUSTER_H
@@ -31,5 +31,16 @@ jslm_cluster *cluster_read_file(FILE *file, ClusterError *error);
 
 /* The same, for text in memory. */
 jslm_cluster *cluster_read_bytes(const void *bytes, size_t size, ClusterError *error);
+
+/* The part of this machine that this process may use. CLUSTER_UNREADABLE if hwloc is missing or fails. */
+jslm_cluster *cluster_read_this_machine(ClusterError *error);
+
+/* Each writer appends one line of JSON, without a newline. It fails only with JSLM_NO_MEMORY. */
+jslm_status cluster_write_jgf(const jslm_cluster *cluster, jslm_buffer *out);
+/* With the whole graph in "scheduling" if R_lite, nodelist and properties alone would lose something. */
+jslm_status cluster_write_rv1(const jslm_cluster *cluster, jslm_buffer *out);
+/* What the job holds and the vertices above that, with the ids that cluster_write_jgf gives them. */
+jslm_status allocation_write_jgf(const jslm_cluster *cluster, const jslm_allocation *allocation,
+                                 jslm_buffer *out);
 
 #endif
