@@ -5,6 +5,7 @@
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan jgf" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/
+# make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
 # make format     apply clang-format
 #
 # WERROR=1 makes a compiler warning outside tests/ an error.
@@ -31,7 +32,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*/*.c)
 STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
-GENERATED += $(BUILD)/diagnostics_page.c
+GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -93,6 +94,11 @@ $(BUILD)/diagnostics_page.c: docs/diagnostics.md compiler/embed.sh
 docs: $(BUILD)/jsl
 	$< explain std > docs/stdlib.md
 
+$(BUILD)/flux_driver.c: compiler/emit/flux_driver.py
+	@mkdir -p $(@D)
+	{ echo '#include "compiler/emit/batch.h"'; echo 'const unsigned char flux_driver[] = {'; \
+	  od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } > $@
+
 demo: $(BUILD)/jsl
 	$< build docs/examples/train.jsl --yaml
 	$< match docs/examples/train.jsl --cluster docs/examples/cluster.json
@@ -114,6 +120,12 @@ test-unit: $(BUILD)/unit-tests
 
 test-e2e: $(BUILD)/jsl | need-test
 	JSL=$(abspath $<) $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e
+
+# ---- Benchmarks ----
+
+.PHONY: bench-sweep
+bench-sweep: $(BUILD)/jsl
+	$(PYTHON) tests/bench/sweep $<
 
 # ---- Fuzzing ----
 
@@ -142,7 +154,7 @@ lint-format: | need-lint
 
 lint-scripts: | need-lint
 	shellcheck .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
-	flake8
+	flake8 . tests/bench/sweep
 
 lint-layers: $(BUILD)/libjslmatch.a
 	CC='$(CC)' sh .ci/layers $<

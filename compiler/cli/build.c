@@ -54,6 +54,9 @@ static Status check_output_flags(const Arguments *arguments, const Target *targe
     if (target->binary && flag_given(arguments, FLAG_YAML))
         return wrong_call(arguments->command, NULL, "the target `%s` is binary, and has no `--yaml` form",
                           target->name);
+    if (target->show && flag_given(arguments, FLAG_YAML))
+        return wrong_call(arguments->command, NULL, "the target `%s` is not JSON, and has no `--yaml` form",
+                          target->name);
     if (target->binary && !path && isatty(STDOUT_FILENO))
         return wrong_call(arguments->command, NULL, "the target `%s` is binary; give `-o PATH` or a pipe",
                           target->name);
@@ -67,6 +70,10 @@ static Status write_jobs(const Arguments *arguments, const Target *target, Targe
     Output output;
     if (output_open(&output, arguments->arena, flag_value(arguments, FLAG_OUTPUT)) != STATUS_OK)
         return STATUS_TROUBLE;
+    if (target->show) {
+        target_show(target, &jobs, &output.pending);
+        return output_close(&output);
+    }
     if (flag_given(arguments, FLAG_YAML))
         options.syntax = SYNTAX_YAML;
     else if (isatty(output.descriptor))

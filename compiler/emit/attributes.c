@@ -119,6 +119,8 @@ static json_t *settings_of(const Job *job, json_t *shell_options, Arena *scratch
         json_put_text(json_section(system, "jsl"), "container", job->container.text);
     if (span_source(job->clean_environment))
         json_put(json_section(system, "jsl"), "inherit-env", json_false());
+    if (job->limit.jobs)
+        json_put(json_section(system, "jsl"), "limit", json_integer(job->limit.jobs));
     EACH (file, job->files)
         json_put(json_section(system, "files"), file->name, file_entry(file, scratch));
     return system;
@@ -236,8 +238,8 @@ json_t *jobspec_attributes(const Emitter *emitter, const Job *job, json_t *shell
     return attributes;
 }
 
-void jobspec_check_attributes(const Emitter *emitter, const Job *job, json_t *shell_options)
+void jobspec_check_attributes(const Emitter *emitter, Lowered lowered)
 {
-    if (job->attributes.count)
-        json_decref(jobspec_attributes(emitter, job, shell_options));
+    if (lowered.job->attributes.count)
+        json_decref(jobspec_attributes(emitter, lowered.job, lowered.shell_options));
 }

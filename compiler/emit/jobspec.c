@@ -1,141 +1,233 @@
-/* A job's resources and tasks as an RFC 14 document, with the additions of v2. */
+/*
+ * A job's resources and tasks as an RFC 14 document, with the additions of v2. They are written straight as
+ * one line of JSON, which is what a large sweep needs; the other forms read that line back.
+ */
 #include "compiler/emit/jobspec.h"
+
+#include <assert.h>
 
 #include "compiler/base/json.h"
 #include "compiler/emit/yaml.h"
 
-static json_t *take_string(Text *text)
+/* Starts a member or an item, unless it is the first. */
+static void add_comma(Text *out)
 {
-    json_t *string = json_string_nocheck(text_string(text));
-    text_free(text);
-    return string;
+    char last = out->data[out->length - 1];
+    if (last != '{' && last != '[')
+        text_add_char(out, ',');
 }
 
-static json_t *list_count(const Integers *choices)
+/* `key` needs no escapes. */
+static void add_key(Text *out, const char *key)
 {
-    /* RFC 14's schema refuses "4", which is both an idset and a range. */
-    if (choices->count == 1)
-        return json_integer(choices->items[0]);
-    Text idset = {0};
+    add_comma(out);
+    text_add_char(out, '"');
+    text_add(out, key);
+    text_add(out, "\":");
+}
+
+/* Adds nothing for NULL. */
+static void put_text(Text *out, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    add_key(out, key);
+    text_add_json_string(out, text);
+}
+
+static void put_integer(Text *out, const char *key, int64_t number)
+{
+    add_key(out, key);
+    text_add_integer(out, number);
+}
+
+static void put_value(Text *out, const char *key, const json_t *value)
+{
+    add_key(out, key);
+    text_add_json(out, value, JSON_ONE_LINE);
+}
+
+static void open_member(Text *out, const char *key, char bracket)
+{
+    add_key(out, key);
+    text_add_char(out, bracket);
+}
+
+static void open_item(Text *out)
+{
+    add_comma(out);
+    text_add_char(out, '{');
+}
+
+static void put_list_count(Text *out, const Integers *choices)
+{
+    open_member(out, "count", '"');
     EACH (choice, *choices) {
-        text_add(&idset, idset.length ? "," : "");
-        text_add_integer(&idset, *choice);
+        text_add(out, choice == choices->items ? "" : ",");
+        text_add_integer(out, *choice);
     }
-    return take_string(&idset);
+    text_add_char(out, '"');
 }
 
-static json_t *range_count(Count range)
+static void put_range_count(Text *out, Count range)
 {
     const char step_operator[] = {range.step_operator, '\0'};
     /* The schema allows a step only beside `max`, so an open range with one is an RFC 45 string. */
     if (!range.max && (range.step_operator != '+' || range.step != 1)) {
-        Text string = {0};
-        text_printf(&string, "%jd+:%jd:%s", (intmax_t)range.min, (intmax_t)range.step, step_operator);
-        return take_string(&string);
+        add_key(out, "count");
+        text_printf(out, "\"%jd+:%jd:%s\"", (intmax_t)range.min, (intmax_t)range.step, step_operator);
+        return;
     }
-    json_t *object = json_object();
-    json_put(object, "min", json_integer(range.min));
+    open_member(out, "count", '{');
+    put_integer(out, "min", range.min);
     if (range.max) {
-        json_put(object, "max", json_integer(range.max));
-        json_put_text(object, "operator", step_operator);
-        json_put(object, "operand", json_integer(range.step));
+        put_integer(out, "max", range.max);
+        put_text(out, "operator", step_operator);
+        put_integer(out, "operand", range.step);
     }
-    return object;
+    text_add_char(out, '}');
 }
 
-static json_t *count_of(const Resource *resource)
+static void put_count(Text *out, const Resource *resource)
 {
     Count count = resource->count;
-    if (count.kind == COUNT_LIST)
-        return list_count(count.choices);
-    if (count.kind == COUNT_RANGE)
-        return range_count(count);
-    return resource->edge && count.min <= 1 && !resource->unit ? NULL : json_integer(count.min);
+    /* A list of one is a number: RFC 14's schema refuses "4", which is both an idset and a range. */
+    if (count.kind == COUNT_LIST && count.choices->count > 1)
+        put_list_count(out, count.choices);
+    else if (count.kind == COUNT_RANGE)
+        put_range_count(out, count);
+    else if (count.kind == COUNT_LIST || !resource->edge || count.min > 1 || resource->unit)
+        put_integer(out, "count", count.min);
 }
 
-static json_t *tests_of(const Resource *resource)
+static void put_tests(Text *out, const Resource *resource)
 {
-    json_t *tests = resource->tests.count ? json_array() : NULL;
-    EACH (test, resource->tests)
-        json_array_append_new(tests, json_pack("{s:s s:s s:O}", "key", test->key, "op", test->comparison,
-                                               "value", test->value));
-    return tests;
-}
-
-static json_t *resource_list(const Resources *resources);
-
-static json_t *resource_entry(const Resource *resource)
-{
-    json_t *entry = json_object();
-    json_put_text(entry, "edge", resource->edge);
-    if (resource->type)
-        json_put_text(entry, "type", resource->alternative ? "xor_slot" : resource->type->name);
-    json_put(entry, "count", count_of(resource));
-    json_put_text(entry, "unit", resource->unit);
-    json_put_text(entry, "label", resource->label);
-    json_put_text(entry, "id", resource->id);
-    if (resource->sharing != SHARING_DEFAULT)
-        json_put(entry, "exclusive", json_boolean(resource->sharing == SHARING_EXCLUSIVE));
-    json_put_text(entry, "per", resource->per_node ? "node" : NULL);
-    json_put(entry, "where", tests_of(resource));
-    json_put(entry, "with", resource_list(&resource->children));
-    return entry;
-}
-
-static json_t *resource_list(const Resources *resources)
-{
-    json_t *list = resources->count ? json_array() : NULL;
-    EACH (resource, *resources)
-        json_array_append_new(list, resource_entry(*resource));
-    return list;
-}
-
-static json_t *task_count(TaskCount count)
-{
-    json_t *object = json_object();
-    if (count.kind == TASKS_PER_RESOURCE) {
-        json_t *per_resource = json_section(object, "per_resource");
-        json_put_text(per_resource, "type", count.per_type);
-        json_put(per_resource, "count", json_integer(count.number));
-    } else {
-        json_put(object, count.kind == TASKS_TOTAL ? "total" : "per_slot", json_integer(count.number));
+    open_member(out, "where", '[');
+    EACH (test, resource->tests) {
+        open_item(out);
+        put_text(out, "key", test->key);
+        put_text(out, "op", test->comparison);
+        put_value(out, "value", test->value);
+        text_add_char(out, '}');
     }
-    return object;
+    text_add_char(out, ']');
 }
 
-static json_t *task_entry(const Task *task)
+static void put_resources(Text *out, const char *key, const Resources *resources);
+
+static void add_resource(Text *out, const Resource *resource)
 {
-    json_t *command = json_array();
-    EACH (word, task->command)
-        json_array_append_new(command, json_string_nocheck(*word));
-    json_t *entry = json_object();
-    json_put(entry, "command", command);
-    json_put_text(entry, "slot", task->slot->label);
-    json_put(entry, "count", task_count(task->count));
-    json_put_text(entry, "distribution", task->distribution.text);
-    if (task->environment.count)
-        json_put(json_section(entry, "attributes"), "environment", jobspec_environment(&task->environment));
+    open_item(out);
+    put_text(out, "edge", resource->edge);
+    if (resource->type)
+        put_text(out, "type", resource->alternative ? "xor_slot" : resource->type->name);
+    put_count(out, resource);
+    put_text(out, "unit", resource->unit);
+    put_text(out, "label", resource->label);
+    put_text(out, "id", resource->id);
+    if (resource->sharing != SHARING_DEFAULT)
+        put_value(out, "exclusive", json_boolean(resource->sharing == SHARING_EXCLUSIVE));
+    put_text(out, "per", resource->per_node ? "node" : NULL);
+    if (resource->tests.count)
+        put_tests(out, resource);
+    if (resource->children.count)
+        put_resources(out, "with", &resource->children);
+    text_add_char(out, '}');
+}
+
+static void put_resources(Text *out, const char *key, const Resources *resources)
+{
+    open_member(out, key, '[');
+    EACH (resource, *resources)
+        add_resource(out, *resource);
+    text_add_char(out, ']');
+}
+
+static void put_task_count(Text *out, TaskCount count)
+{
+    open_member(out, "count", '{');
+    if (count.kind == TASKS_PER_RESOURCE) {
+        open_member(out, "per_resource", '{');
+        put_text(out, "type", count.per_type);
+        put_integer(out, "count", count.number);
+        text_add_char(out, '}');
+    } else {
+        put_integer(out, count.kind == TASKS_TOTAL ? "total" : "per_slot", count.number);
+    }
+    text_add_char(out, '}');
+}
+
+static void put_task_attributes(Text *out, const Task *task)
+{
+    json_t *attributes = json_object();
+    json_put(attributes, "environment", jobspec_environment(&task->environment));
     if (task->attributes)
-        json_object_update(json_section(entry, "attributes"), task->attributes);
-    return entry;
+        json_object_update(attributes, task->attributes);
+    put_value(out, "attributes", attributes);
+    json_decref(attributes);
 }
 
-void jobspec_write(const Emitter *emitter, const Job *job, int version, json_t *shell_options, Text *out)
+static void add_task(Text *out, const Task *task)
 {
-    json_t *tasks = json_array();
-    EACH (task, job->tasks)
-        json_array_append_new(tasks, task_entry(task));
-    json_t *document = json_object();
-    json_put(document, "version", json_integer(version));
-    json_put(document, "resources", resource_list(&job->resources));
-    json_put(document, "tasks", tasks);
-    json_put(document, "attributes", jobspec_attributes(emitter, job, shell_options));
+    open_item(out);
+    open_member(out, "command", '[');
+    EACH (word, task->command) {
+        add_comma(out);
+        text_add_json_string(out, *word);
+    }
+    text_add_char(out, ']');
+    put_text(out, "slot", task->slot->label);
+    put_task_count(out, task->count);
+    put_text(out, "distribution", task->distribution.text);
+    if (task->environment.count || task->attributes)
+        put_task_attributes(out, task);
+    text_add_char(out, '}');
+}
 
-    DocumentSyntax syntax = emitter->options->syntax;
-    if (syntax == SYNTAX_YAML) {
+/* All but the attributes and the closing brace. */
+static void open_document(Text *out, const Job *job, int version)
+{
+    text_add_char(out, '{');
+    put_integer(out, "version", version);
+    put_resources(out, "resources", &job->resources);
+    open_member(out, "tasks", '[');
+    EACH (task, job->tasks)
+        add_task(out, task);
+    text_add_char(out, ']');
+}
+
+json_t *jobspec_document(const Emitter *emitter, Lowered lowered, int version)
+{
+    Text line = {0};
+    open_document(&line, lowered.job, version);
+    text_add_char(&line, '}');
+    json_t *document = json_loadb(line.data, line.length, JSON_ALLOW_NUL, NULL);
+    text_free(&line);
+    assert(document);
+    json_put(document, "attributes", jobspec_attributes(emitter, lowered.job, lowered.shell_options));
+    return document;
+}
+
+static void write_line(const Emitter *emitter, Lowered lowered, int version, Text *out)
+{
+    json_t *attributes = jobspec_attributes(emitter, lowered.job, lowered.shell_options);
+    open_document(out, lowered.job, version);
+    put_value(out, "attributes", attributes);
+    text_add(out, "}\n");
+    json_decref(attributes);
+}
+
+void jobspec_write(const Emitter *emitter, Lowered lowered, int version, Text *out)
+{
+    if (emitter->options->syntax == SYNTAX_JSON_LINES) {
+        write_line(emitter, lowered, version, out);
+        return;
+    }
+    json_t *document = jobspec_document(emitter, lowered, version);
+    if (emitter->options->syntax == SYNTAX_YAML) {
         text_add_yaml(out, document);
     } else {
-        text_add_json(out, document, syntax == SYNTAX_JSON_INDENTED ? JSON_INDENTED : JSON_ONE_LINE);
+        text_add_json(out, document, JSON_INDENTED);
         text_add_char(out, '\n');
     }
     json_decref(document);

@@ -2,6 +2,7 @@
 
 #include "compiler/emit/jobspec.h"
 #include "compiler/emit/plan.h"
+#include "compiler/emit/view.h"
 
 static const Target targets[] = {
     {.name = "v2",
@@ -19,6 +20,8 @@ static const Target targets[] = {
      .binary = true,
      .check = plan_check,
      .emit = plan_emit},
+    {.name = "summary", .summary = "each job as a tree, with its totals", .show = summary_show},
+    {.name = "dot", .summary = "the dependency graph, for Graphviz", .show = dot_show},
 };
 
 const Target *target_at(size_t index)
@@ -37,7 +40,7 @@ const Target *target_named(const char *name)
 void target_check(const Target *target, const TargetOptions *options, const Job *job,
                   Diagnostics *diagnostics)
 {
-    if (job->damaged)
+    if (job->damaged || target->show)
         return;
     Arena scratch = {0};
     const char *name = options->strict && target->strict_name ? target->strict_name : target->name;
@@ -47,8 +50,19 @@ void target_check(const Target *target, const TargetOptions *options, const Job 
 
 void target_emit(const Target *target, const TargetOptions *options, const Job *job, Text *out)
 {
+    if (target->show) {
+        target_show(target, &(Jobs){&(Job *){(Job *)job}, 1, 1}, out);
+        return;
+    }
     Arena scratch = {0};
     target->emit(&(Emitter){target->name, options, NULL, &scratch}, job, out);
+    arena_free(&scratch);
+}
+
+void target_show(const Target *target, const Jobs *jobs, Text *out)
+{
+    Arena scratch = {0};
+    target->show(&scratch, jobs, out);
     arena_free(&scratch);
 }
 

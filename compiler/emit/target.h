@@ -29,6 +29,8 @@ typedef struct {
     bool binary;
     void (*check)(const Emitter *emitter, const Job *job);
     void (*emit)(const Emitter *emitter, const Job *job, Text *out);
+    /* A view has this instead of those two: it can say anything, and makes one text of all the jobs. */
+    void (*show)(Arena *scratch, const Jobs *jobs, Text *out);
 } Target;
 
 /* The targets in turn, the default first, then NULL. */
@@ -40,6 +42,8 @@ void target_check(const Target *target, const TargetOptions *options, const Job 
                   Diagnostics *diagnostics);
 /* Appends a job for which target_check, with the same options, reported no error. */
 void target_emit(const Target *target, const TargetOptions *options, const Job *job, Text *out);
+/* Appends the jobs, which are siblings, as a target that has `show` sees them. */
+void target_show(const Target *target, const Jobs *jobs, Text *out);
 
 /* Something that a target cannot say. */
 typedef struct {

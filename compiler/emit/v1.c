@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "compiler/base/json.h"
+#include "compiler/emit/batch.h"
 #include "compiler/emit/jobspec.h"
 #include "compiler/emit/rewrite.h"
 
@@ -23,11 +24,6 @@ typedef struct {
     int64_t cores, gpus;         /* in each slot */
     int64_t nodes_per_task_slot; /* 0 unless the node is in the task's slot */
 } Shape;
-
-typedef struct {
-    Job *job;
-    json_t *shell_options;
-} Lowered;
 
 static bool has_one_value(Count count)
 {
@@ -274,6 +270,7 @@ static Lowered lower(const Emitter *emitter, const Job *job)
     Job *draft = job_draft(emitter, job);
     json_t *shell_options = json_owned_by(emitter->scratch, json_object());
     add_default_cores(emitter, draft);
+    lower_batch(emitter, draft, shell_options);
     lose_alternatives(emitter, draft);
     lose_further_tasks(emitter, draft);
     rewrite_resources(emitter, draft, judge_details, NULL);
@@ -282,7 +279,8 @@ static Lowered lower(const Emitter *emitter, const Job *job)
     if (draft->tasks.count) {
         Shape shape = measure(emitter, draft);
         Task *task = draft->tasks.items;
-        lower_task_count(emitter, &shape, task, shell_options);
+        if (draft->kind == JOB_PLAIN)
+            lower_task_count(emitter, &shape, task, shell_options);
         lift_distribution(emitter, task, shell_options);
         lift_attributes(emitter, draft, task);
         build_shape(emitter, draft, &shape);
@@ -292,12 +290,15 @@ static Lowered lower(const Emitter *emitter, const Job *job)
 
 void v1_check(const Emitter *emitter, const Job *job)
 {
-    Lowered lowered = lower(emitter, job);
-    jobspec_check_attributes(emitter, lowered.job, lowered.shell_options);
+    jobspec_check_attributes(emitter, lower(emitter, job));
 }
 
 void v1_emit(const Emitter *emitter, const Job *job, Text *out)
 {
-    Lowered lowered = lower(emitter, job);
-    jobspec_write(emitter, lowered.job, 1, lowered.shell_options, out);
+    jobspec_write(emitter, lower(emitter, job), 1, out);
+}
+
+json_t *v1_document(const Emitter *emitter, const Job *job)
+{
+    return jobspec_document(emitter, lower(emitter, job), 1);
 }

@@ -1,4 +1,6 @@
 /* Jobspec v2, which holds nearly any job as it is; and under --strict, the narrower V2 draft. */
+#include "compiler/base/json.h"
+#include "compiler/emit/batch.h"
 #include "compiler/emit/jobspec.h"
 #include "compiler/emit/rewrite.h"
 
@@ -105,25 +107,28 @@ static void lower_to_draft(const Emitter *emitter, Job *draft)
     }
 }
 
-static const Job *lower(const Emitter *emitter, const Job *job)
+static Lowered lower(const Emitter *emitter, const Job *job)
 {
-    if (!emitter->options->strict && resources_find(&job->resources, CPU_ROLES) && !has_later_group(job))
-        return job;
+    if (job->kind == JOB_PLAIN && !emitter->options->strict && resources_find(&job->resources, CPU_ROLES) &&
+        !has_later_group(job))
+        return (Lowered){job, NULL};
+    json_t *shell_options = json_owned_by(emitter->scratch, json_object());
     Job *draft = job_draft(emitter, job);
     if (!emitter->options->strict)
         rewrite_resources(emitter, draft, judge_later_group, draft);
     add_default_cores(emitter, draft);
+    lower_batch(emitter, draft, shell_options);
     if (emitter->options->strict)
         lower_to_draft(emitter, draft);
-    return draft;
+    return (Lowered){draft, shell_options};
 }
 
 void v2_check(const Emitter *emitter, const Job *job)
 {
-    jobspec_check_attributes(emitter, lower(emitter, job), NULL);
+    jobspec_check_attributes(emitter, lower(emitter, job));
 }
 
 void v2_emit(const Emitter *emitter, const Job *job, Text *out)
 {
-    jobspec_write(emitter, lower(emitter, job), 2, NULL, out);
+    jobspec_write(emitter, lower(emitter, job), 2, out);
 }

@@ -1,0 +1,202 @@
+/* The dependency graph in Graphviz's language. Nodes are numbered, so users' text stands only in labels. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "compiler/emit/render.h"
+#include "compiler/emit/view.h"
+
+enum { LARGEST_UNFOLDED_SWEEP = 8, LONGEST_LABEL_LINE = 120, KEY_SIZE = 32, INDENT = 2 };
+
+typedef struct {
+    const char *name;
+    const Job *job;   /* the first that it stands for; NULL for a time or an outside id */
+    uint32_t members; /* how many of the jobs to be shown it stands for */
+    bool drawn;
+} Node;
+
+typedef struct {
+    Arena *arena;
+    Map nodes, edges;
+    Text *out;
+    Text links; /* the edges, and the nodes outside the jobs shown, which must follow all clusters */
+} Graph;
+
+static const struct {
+    const char *scheme, *look;
+} edge_looks[] = {
+    {"afterok", ""},
+    {"afterany", " [label=\"any\", style=dashed]"},
+    {"afternotok", " [label=\"failed\", color=firebrick, fontcolor=firebrick]"},
+    {"after", " [label=\"started\", color=royalblue, fontcolor=royalblue, arrowhead=empty]"},
+    {"ready", " [label=\"ready\", color=forestgreen, fontcolor=forestgreen, arrowhead=dot]"},
+    {"begin-time", " [label=\"not before\", style=dotted]"},
+};
+
+/* NULL for a scheme that jsl has no word for. */
+static const char *edge_look(const char *scheme)
+{
+    for (size_t i = 0; i < LENGTH_OF(edge_looks); i++)
+        if (same_text(edge_looks[i].scheme, scheme))
+            return edge_looks[i].look;
+    return NULL;
+}
+
+/* In a label Graphviz reads both backslash escapes and HTML entities. */
+static void add_label_text(Text *out, const char *words)
+{
+    Text visible = {0};
+    text_add_visible(&visible, words);
+    if (visible.length > LONGEST_LABEL_LINE) {
+        text_truncate(&visible, utf8_valid_prefix(visible.data, LONGEST_LABEL_LINE));
+        text_add(&visible, "...");
+    }
+    for (const char *at = text_string(&visible); *at; at++) {
+        if (*at == '"' || *at == '\\')
+            text_add_char(out, '\\');
+        text_add_char(out, *at);
+        if (*at == '&')
+            text_add(out, "amp;");
+    }
+    text_free(&visible);
+}
+
+static bool is_folded(const Job *job)
+{
+    return job->sweep && job->sweep->jobs.count > LARGEST_UNFOLDED_SWEEP;
+}
+
+static Node *node_for(Graph *graph, const char *key, const Job *job)
+{
+    Node *node = map_get(&graph->nodes, key);
+    if (!node) {
+        node = NEW(graph->arena, Node);
+        *node = (Node){.name = arena_printf(graph->arena, "n%u", graph->nodes.entries.count), .job = job};
+        map_put(graph->arena, &graph->nodes, arena_strdup(graph->arena, key), node);
+    }
+    return node;
+}
+
+static Node *node_of_job(Graph *graph, const Job *job)
+{
+    char key[KEY_SIZE];
+    snprintf(key, sizeof key, "%p", is_folded(job) ? (const void *)job->sweep : (const void *)job);
+    return node_for(graph, key, job);
+}
+
+static void add_job_label(Text *out, const Node *node)
+{
+    const Job *job = node->job;
+    bool whole_sweep = is_folded(job) && node->members != 1;
+    text_add(out, job->kind == JOB_BATCH ? "label=\"batch " : "label=\"");
+    add_label_text(out, whole_sweep ? job->sweep->name : job->id);
+    if (whole_sweep) {
+        text_printf(out, "\\n%u jobs", node->members ? node->members : job->sweep->jobs.count);
+    } else if (job->sweep) {
+        Text values = {0};
+        job->sweep->describe(job, &values);
+        text_add(out, "\\n");
+        add_label_text(out, text_string(&values));
+        text_free(&values);
+    }
+    if (job->limit.jobs)
+        text_printf(out, "\\nlimit %jd", (intmax_t)job->limit.jobs);
+    text_add(out, span_source(job->service) ? "\\nservice\"" : "\"");
+    text_add(out, whole_sweep ? ", shape=box3d" : job->kind == JOB_BATCH ? ", shape=folder" : "");
+}
+
+/* A time, the id of a job already submitted, or any other RFC 26 dependency. */
+static const char *outside_label(Arena *arena, const Dependency *dependency)
+{
+    if (!edge_look(dependency->scheme))
+        return arena_printf(arena, "%s:%s", dependency->scheme, dependency->value);
+    if (!same_text(dependency->scheme, "begin-time"))
+        return arena_printf(arena, "job %s", dependency->value);
+    char *end;
+    double seconds = strtod(dependency->value, &end);
+    struct tm parts;
+    char date[KEY_SIZE];
+    bool is_date = !*end && seconds >= 0 && seconds < 1e12 && gmtime_r(&(time_t){(time_t)seconds}, &parts) &&
+                   strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return is_date ? arena_strdup(arena, date) : dependency->value;
+}
+
+/* What is waited for; drawn dashed if it is not among the jobs shown. */
+static const Node *awaited_node(Graph *graph, const Dependency *dependency)
+{
+    const char *label = dependency->job ? NULL : outside_label(graph->arena, dependency);
+    Node *node = label ? node_for(graph, arena_printf(graph->arena, "outside %s", label), NULL)
+                       : node_of_job(graph, dependency->job);
+    if (node->members || node->drawn)
+        return node;
+    node->drawn = true;
+    text_printf(&graph->links, "  %s [style=dashed, ", node->name);
+    if (label) {
+        text_add(&graph->links, "shape=ellipse, label=\"");
+        add_label_text(&graph->links, label);
+        text_add_char(&graph->links, '"');
+    } else {
+        add_job_label(&graph->links, node);
+    }
+    text_add(&graph->links, "];\n");
+    return node;
+}
+
+static void draw_edges(Graph *graph, const Job *job, const Node *node)
+{
+    Text edge = {0};
+    EACH (dependency, job->dependencies) {
+        const char *look = edge_look(dependency->scheme);
+        text_truncate(&edge, 0);
+        text_printf(&edge, "  %s -> %s%s;\n", awaited_node(graph, dependency)->name, node->name,
+                    look ? look : " [style=dotted]");
+        if (map_get(&graph->edges, edge.data))
+            continue;
+        map_put(graph->arena, &graph->edges, arena_strdup(graph->arena, edge.data), node);
+        text_add(&graph->links, edge.data);
+    }
+    text_free(&edge);
+}
+
+static void draw_jobs(Graph *graph, const Jobs *jobs, int indent);
+
+/* A folded sweep of batches shows what the first one holds. */
+static void draw_node(Graph *graph, Node *node, int indent)
+{
+    bool is_batch = node->job->kind == JOB_BATCH;
+    node->drawn = true;
+    if (is_batch)
+        text_printf(graph->out, "%*ssubgraph cluster_%s {\n", indent, "", node->name);
+    text_printf(graph->out, "%*s%s [", is_batch ? indent + INDENT : indent, "", node->name);
+    add_job_label(graph->out, node);
+    text_add(graph->out, "];\n");
+    if (is_batch) {
+        draw_jobs(graph, &node->job->jobs, indent + INDENT);
+        text_printf(graph->out, "%*s}\n", indent, "");
+    }
+}
+
+static void draw_jobs(Graph *graph, const Jobs *jobs, int indent)
+{
+    EACH (job, *jobs)
+        node_of_job(graph, *job)->members++;
+    EACH (job, *jobs) {
+        Node *node = node_of_job(graph, *job);
+        if (!node->drawn)
+            draw_node(graph, node, indent);
+        draw_edges(graph, *job, node);
+    }
+}
+
+void dot_show(Arena *scratch, const Jobs *jobs, Text *out)
+{
+    Graph graph = {.arena = scratch, .out = out};
+    text_add(out, "digraph jobs {\n"
+                  "  graph [rankdir=LR, style=rounded, color=gray50];\n"
+                  "  node [shape=box, fontname=\"sans-serif\"];\n"
+                  "  edge [fontname=\"sans-serif\", fontsize=10];\n");
+    draw_jobs(&graph, jobs, INDENT);
+    text_add(out, text_string(&graph.links));
+    text_add(out, "}\n");
+    text_free(&graph.links);
+}
