@@ -94,10 +94,9 @@ $(BUILD)/diagnostics_page.c: docs/diagnostics.md compiler/embed.sh
 docs: $(BUILD)/jsl
 	$< explain std > docs/stdlib.md
 
-$(BUILD)/flux_driver.c: compiler/emit/flux_driver.py
+$(BUILD)/flux_driver.c: compiler/emit/flux_driver.py compiler/embed.sh
 	@mkdir -p $(@D)
-	{ echo '#include "compiler/emit/batch.h"'; echo 'const unsigned char flux_driver[] = {'; \
-	  od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } > $@
+	sh compiler/embed.sh text flux_driver $< > $@
 
 demo: $(BUILD)/jsl
 	$< build docs/examples/train.jsl --yaml

@@ -91,9 +91,9 @@ static void embed_driver(const Emitter *emitter, Job *draft)
     if (claim_file_name(emitter, draft, JOBS_FILE, "the jobs it holds"))
         embed_json(emitter, draft, JOBS_FILE, json_incref(jobs));
     claim_file_name(emitter, draft, DRIVER_FILE, "the script that submits its jobs");
-    const char *text = (const char *)flux_driver;
     draft->files.capacity = draft->files.count; /* so that PUSH moves it out of the IR */
-    PUSH(emitter->scratch, draft->files, (EmbeddedFile){DRIVER_FILE, text, strlen(text), true, draft->span});
+    PUSH(emitter->scratch, draft->files,
+         (EmbeddedFile){DRIVER_FILE, flux_driver, strlen(flux_driver), true, draft->span});
 }
 
 /* A broker takes a leading `-` for its own option, and gives a lone word with a blank to a shell. */

@@ -5,7 +5,7 @@
 #include "compiler/emit/target.h"
 
 /* The text of flux_driver.py, which submits the jobs of a batch. */
-extern const unsigned char flux_driver[];
+extern const char flux_driver[];
 
 /*
  * If the draft is a batch, makes its task one broker a node, embeds what the instance needs, and adds to
