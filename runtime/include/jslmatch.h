@@ -444,6 +444,53 @@ typedef struct {
 jslm_status jslm_explain(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
                          jslm_verdict verdict, jslm_reason *reason, jslm_error *error);
 
+/* ---- Policies ----------------------------------------------------------------------------------------- */
+
+typedef enum {
+    JSLM_LOWEST_FIRST,
+    JSLM_HIGHEST_FIRST,
+    JSLM_BEST_FIT,     /* the host with the least free, and in it the smallest domain that holds a slot */
+    JSLM_BY_ATTRIBUTE, /* numbers by value, then text as versions, then the vertices without it */
+    JSLM_BY_SCORE,     /* the highest score first */
+} jslm_policy_kind;
+
+/* A vertex that a request might use, or a host or socket to look in. It lasts for the call that gets it. */
+typedef struct {
+    const jslm_cluster *cluster;
+    uint32_t vertex;
+    uint32_t request;   /* its number in the plan */
+    const void *search; /* the library's own */
+} jslm_candidate;
+
+/*
+ * Of equal scores the lowest-numbered vertex goes first, and NaN goes last: a score rules nothing out. It may
+ * be asked of one vertex several times, and must leave the state and the workspace alone.
+ */
+typedef double jslm_score_function(void *context, const jslm_candidate *candidate);
+
+/*
+ * For a scoring function: how much of a type, at or beneath any vertex, is up and used by no other job. For a
+ * pool that is the amount left, in the finest unit that its type has. 0 for an unknown type or vertex.
+ */
+uint64_t jslm_free_amount(const jslm_candidate *candidate, uint32_t vertex, const char *type);
+
+typedef struct {
+    unsigned api;
+    jslm_policy_kind kind;
+    const char *attribute; /* these two are for JSLM_BY_ATTRIBUTE */
+    bool descending;
+    jslm_score_function *score; /* and these for JSLM_BY_SCORE */
+    void *context;
+} jslm_policy;
+
+/*
+ * Sets which resources the matches in this workspace prefer; NULL is lowest first, as in a new one. No policy
+ * changes a verdict, a count or the alternative taken. JSLM_INVALID for an unknown kind, a missing function,
+ * or an attribute that no vertex has.
+ */
+jslm_status jslm_workspace_set_policy(jslm_workspace *workspace, const jslm_policy *policy,
+                                      jslm_error *error);
+
 /* ---- Allocations -------------------------------------------------------------------------------------- */
 
 /* A copy that outlives the workspace and the binding. NULL when out of memory. */
