@@ -26,6 +26,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_CLUSTER] = {.name = "--cluster", .value = "FILE"},
     [FLAG_REPEAT] = {.name = "--repeat", .value = "N"},
     [FLAG_BUDGET] = {.name = "--budget", .value = "STEPS"},
+    [FLAG_POLICY] = {.name = "--policy", .value = "NAME"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
     [FLAG_DEFINE] = {.name = "--define", .short_name = "-D", .value = "NAME=VALUE", .repeats = true},

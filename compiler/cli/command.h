@@ -23,6 +23,7 @@ typedef enum {
     FLAG_CLUSTER,
     FLAG_REPEAT,
     FLAG_BUDGET,
+    FLAG_POLICY,
     FLAG_STATS,
     FLAG_DEFINE,
     FLAG_DENY_WARNINGS,

@@ -7,6 +7,7 @@
 #include "compiler/cli/holdings.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
+#include "compiler/cli/policy.h"
 #include "compiler/cli/workload.h"
 #include "compiler/emit/render.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     jslm_state *state;
     jslm_workspace *workspace;
     jslm_match_options options;
+    jslm_policy policy;
     uint64_t repeat;
     bool json;
 
@@ -184,7 +186,8 @@ static Status finish_matcher(Matcher *matcher)
 static Status read_flags(const Arguments *arguments, Matcher *matcher)
 {
     *matcher = (Matcher){.options.api = JSLM_API, .repeat = 1, .json = flag_given(arguments, FLAG_JSON)};
-    if (flag_number(arguments, FLAG_REPEAT, &matcher->repeat) != STATUS_OK ||
+    if (policy_read(arguments, &matcher->policy) != STATUS_OK ||
+        flag_number(arguments, FLAG_REPEAT, &matcher->repeat) != STATUS_OK ||
         flag_number(arguments, FLAG_BUDGET, &matcher->options.budget) != STATUS_OK)
         return STATUS_TROUBLE;
     if (!flag_given(arguments, FLAG_CLUSTER))
@@ -212,7 +215,9 @@ static Status run_match(const Arguments *arguments)
     start_matcher(&matcher, &workload);
     double loaded = now();
 
-    status = workload_bind(&workload);
+    status = policy_apply(arguments, &matcher.policy, matcher.workspace);
+    if (status == STATUS_OK)
+        status = workload_bind(&workload);
     if (status == STATUS_OK)
         status = match_all(&matcher, &workload);
     double matched = now();
@@ -231,6 +236,7 @@ const Command match_command = {
         (const FlagUse[]){
             {FLAG_CLUSTER, "the cluster, in JGF"},
             {FLAG_JSON, "print one JSON object a job, with its Rv1"},
+            {FLAG_POLICY, POLICY_HELP},
             {FLAG_REPEAT, "give the list of jobs N times"},
             {FLAG_BUDGET, "backtracking steps before a job is undecided; 1000000 by default"},
             {FLAG_STATS, "end standard error with the times taken, as JSON"},

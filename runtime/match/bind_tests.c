@@ -24,7 +24,7 @@ static int compare_digits(const char **a, const char **b)
 }
 
 /* Only the same text is equal: "1.01" and "1.1" fall back on their bytes. */
-static int compare_versions(const char *a, const char *b)
+int jslm_compare_versions(const char *a, const char *b)
 {
     int tie = sign(strcmp(a, b));
     int order = 0;
@@ -37,8 +37,7 @@ static int compare_versions(const char *a, const char *b)
     return order ? order : tie;
 }
 
-/* Reads a decimal number in any locale. Returns its unit, or NULL if the text is no number. */
-static const char *read_number(const char *text, long double *value)
+const char *jslm_read_number(const char *text, long double *value)
 {
     long double direction = *text == '-' ? -1 : 1;
     long double whole = 0;
@@ -68,8 +67,8 @@ static int compare_numbers(const char *a, const char *b)
 {
     long double a_value = 0;
     long double b_value = 0;
-    const char *a_unit = read_number(a, &a_value);
-    const char *b_unit = read_number(b, &b_value);
+    const char *a_unit = jslm_read_number(a, &a_value);
+    const char *b_unit = jslm_read_number(b, &b_value);
     Ratio ratio;
     if (!a_unit || !b_unit || *a_unit == '.' || !jslm_unit_ratio(a_unit, b_unit, &ratio))
         return UNORDERED;
@@ -118,7 +117,7 @@ static bool passes_tests(const jslm_binding *binding, const unsigned char *recor
         if (!has)
             return false;
         int order =
-            word_at(test, TEST_NUMERIC) ? compare_numbers(has, wanted) : compare_versions(has, wanted);
+            word_at(test, TEST_NUMERIC) ? compare_numbers(has, wanted) : jslm_compare_versions(has, wanted);
         if (!satisfies(order, word_at(test, TEST_COMPARISON)))
             return false;
     }

@@ -116,6 +116,11 @@ bool jslm_is_lowest(const jslm_binding *binding, const uint64_t *counts, uint32_
 enum { SPARE_TEXT_SIZE = 128 };
 const char *jslm_attribute_text(const jslm_cluster *cluster, uint32_t vertex, const char *key, char *spare);
 
+/* Reads a decimal number in any locale. Returns its unit, or NULL if the text is no number. */
+const char *jslm_read_number(const char *text, long double *value);
+/* -1, 0 or 1, with runs of digits compared by value. */
+int jslm_compare_versions(const char *a, const char *b);
+
 /* How much of a type the children of one `request` need together. */
 uint64_t jslm_need_within(const jslm_binding *binding, const uint64_t *counts, uint32_t request,
                           uint32_t type);

@@ -142,6 +142,14 @@ static void grow_ranges(Search *search)
     }
 }
 
+/* Places a job that fits once more, in the policy's order. If that fails, the placement it has stands. */
+static void follow_policy(Search *search)
+{
+    search->policy = search->workspace->policy;
+    if (search->policy)
+        attempt(search, true);
+}
+
 static jslm_verdict decide(Search *search, const jslm_state *state)
 {
     if (search->binding->hopeless)
@@ -149,6 +157,7 @@ static jslm_verdict decide(Search *search, const jslm_state *state)
     Outcome outcome = jslm_try_alternatives(search, &state->now, true);
     if (outcome == FITS) {
         grow_ranges(search);
+        follow_policy(search);
         return JSLM_ALLOCATED;
     }
     if (outcome == DOES_NOT_FIT && !state_is_pristine(state))

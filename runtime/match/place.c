@@ -4,7 +4,7 @@
  *
  * Slots are never placed one by one: K slots of 4 cores on a host are 4K cores on that host.
  */
-#include "runtime/match/search.h"
+#include "runtime/match/policy.h"
 
 bool jslm_fill(Search *search, Demand parent, uint32_t scope)
 {
@@ -23,13 +23,16 @@ bool jslm_fill(Search *search, Demand parent, uint32_t scope)
     return true;
 }
 
-/* Where a slot's child should come from: the socket, unless the socket has none of its type. */
+/* Where a slot's child should come from: the socket (or a part of one), unless that has none of its type. */
 static uint32_t near_socket(const Search *search, uint32_t child, uint32_t socket, uint32_t anchor)
 {
     const Request *request = &search->requests[child];
-    bool elsewhere = request->kind == JSLM_RESOURCE &&
-                     !find_tally(search->cluster, shape_of(search->cluster, socket), request->type);
-    return elsewhere ? anchor : socket;
+    const jslm_cluster *cluster = search->cluster;
+    while (request->kind == JSLM_RESOURCE && socket != anchor &&
+           !find_tally(cluster, shape_of(cluster, socket), request->type))
+        socket = shape_of(cluster, socket)->type == cluster->socket_type ? anchor
+                                                                         : cluster->vertices[socket].parent;
+    return socket;
 }
 
 static bool fill_on_socket(Search *search, Demand slots, uint32_t socket, uint32_t anchor)
@@ -85,12 +88,39 @@ static bool fill_by_sockets(Search *search, Demand slots, uint32_t anchor)
     return false;
 }
 
+/* Like fill_by_sockets, for each type of domain that the policy tries, and in its order. */
+static bool fill_by_domains(Search *search, Demand slots, uint32_t anchor)
+{
+    Checkpoint before = checkpoint(search);
+    const Demand all = slots;
+    uint32_t type = jslm_next_domain_type(search, all, anchor, JSLM_NONE);
+    if (type == JSLM_NONE)
+        return false;
+    for (; type != JSLM_NONE && slots.count > 0; type = jslm_next_domain_type(search, all, anchor, type)) {
+        size_t used = search->scratch_used;
+        Queue queue = jslm_queue_domains(search, slots.request, anchor, type);
+        for (Ranked next; slots.count > 0 && jslm_queue_next(&queue, &next);)
+            take_from_socket(search, &slots, next.vertex, anchor);
+        search->scratch_used = used;
+    }
+    if (slots.count == 0 || jslm_fill(search, slots, anchor))
+        return true;
+    jslm_roll_back(search, before);
+    return false;
+}
+
+static bool fill_closely(Search *search, Demand units, uint32_t site)
+{
+    if (search->policy)
+        return fill_by_domains(search, units, site);
+    return search->requests[units.request].prefers_socket && fill_by_sockets(search, units, site);
+}
+
 /* Puts all these slots under one anchor, or one unit of a resource on a vertex; or changes nothing. */
 static bool place_at(Search *search, Demand units, uint32_t site)
 {
     Checkpoint before = checkpoint(search);
-    if ((search->requests[units.request].prefers_socket && fill_by_sockets(search, units, site)) ||
-        jslm_fill(search, units, site)) {
+    if (fill_closely(search, units, site) || jslm_fill(search, units, site)) {
         jslm_pick(search, units, site);
         return true;
     }
@@ -146,8 +176,35 @@ static uint64_t take_from_host(Search *search, Demand demand, uint32_t host, uin
     return units;
 }
 
+/* Takes from one entry of a queue: a host, or a site without the run that it starts. */
+static uint64_t take_ranked(Search *search, Demand demand, Ranked ranked)
+{
+    const Request *request = &search->requests[demand.request];
+    uint32_t site = ranked.site;
+    if (ranked.vertex == site && request->kind == JSLM_RESOURCE) {
+        uint32_t parent = search->cluster->vertices[site].parent;
+        if (request->nests && jslm_next_site(search, demand.request, parent, site) != site)
+            return 0; /* an earlier pick lies in it or around it */
+        demand.count = request->pool ? demand.count : 1;
+    }
+    return take_from_host(search, demand, ranked.vertex, site);
+}
+
+static uint64_t take_by_policy(Search *search, Demand demand, uint32_t scope)
+{
+    uint64_t wanted = demand.count;
+    size_t used = search->scratch_used;
+    Queue queue = jslm_queue_sites(search, demand.request, scope);
+    for (Ranked next; demand.count > 0 && jslm_queue_next(&queue, &next);)
+        split_off(&demand, take_ranked(search, demand, next));
+    search->scratch_used = used;
+    return wanted - demand.count;
+}
+
 static uint64_t take_beneath(Search *search, Demand demand, uint32_t scope)
 {
+    if (search->policy && jslm_policy_reorders(search, demand.request, scope))
+        return take_by_policy(search, demand, scope);
     const jslm_cluster *cluster = search->cluster;
     uint64_t wanted = demand.count;
     bool entering = search->per_node && !in_host(search, scope);

@@ -28,8 +28,12 @@ typedef struct {
     uint64_t old;
 } Change;
 
+typedef struct Policy Policy;
+void jslm_policy_free(Policy *policy);
+
 struct jslm_workspace {
     const jslm_cluster *cluster;
+    Policy *policy; /* NULL for lowest first */
 
     /* The job's picks so far. All zero between searches. */
     uint64_t *taken;   /* positions picked, drained, or in an exclusive pick */
@@ -54,7 +58,8 @@ typedef struct {
     const jslm_binding *binding;
     const Request *requests;
     const Availability *available;
-    const Bitset *hosts; /* that may be used; NULL for all */
+    const Bitset *hosts;  /* that may be used; NULL for all */
+    const Policy *policy; /* NULL until the verdict is in; see policy.h */
     jslm_workspace *workspace;
     uint64_t *counts;
     uint64_t steps, budget;

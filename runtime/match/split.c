@@ -1,5 +1,6 @@
 /* Sets up a split, and carries out the shares that were chosen. */
 #include "runtime/match/split.h"
+#include "runtime/match/policy.h"
 
 /* Whether a unit of one request could stand in for a unit of the other. */
 static bool asks_the_same(const Search *search, uint32_t a, uint32_t b)
@@ -61,6 +62,23 @@ static bool find_bins(Split *split, uint32_t scope)
         split->bins[split->bin_count++] = (Bin){.vertex = vertex};
         from = cluster->vertices[vertex].end;
     }
+}
+
+/* The bins that come first are filled first. */
+static bool order_bins(Split *split)
+{
+    Search *search = split->search;
+    if (!search->policy)
+        return true;
+    size_t used = search->scratch_used;
+    Queue queue = jslm_queue_open(search, request_of_kind(split, 0), split->bin_count);
+    for (size_t i = 0; i < split->bin_count; i++)
+        jslm_queue_add(&queue, split->bins[i].vertex, split->bins[i].vertex);
+    Ranked next;
+    for (size_t i = 0; jslm_queue_next(&queue, &next); i++)
+        split->bins[i].vertex = next.vertex;
+    search->scratch_used = used;
+    return !search->stopped;
 }
 
 static bool can_pick(const Search *search, uint32_t request, uint32_t vertex)
@@ -162,8 +180,8 @@ bool jslm_split(Search *search, Demand *demands, size_t count, uint32_t scope)
     size_t used = search->scratch_used;
     Split split = {.search = search, .demands = demands};
     search->split_depth++;
-    bool chosen = find_kinds(&split, demands, count) && find_bins(&split, scope) && jslm_list_menus(&split) &&
-                  jslm_choose_shares(&split);
+    bool chosen = find_kinds(&split, demands, count) && find_bins(&split, scope) && order_bins(&split) &&
+                  jslm_list_menus(&split) && jslm_choose_shares(&split);
     search->split_depth--;
     bool placed = chosen && place_chosen_shares(&split);
     search->scratch_used = used;

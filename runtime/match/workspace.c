@@ -51,6 +51,7 @@ void jslm_workspace_free(jslm_workspace *workspace)
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         free(blocks[i]);
     jslm_bitset_free(&workspace->listed_hosts);
+    jslm_policy_free(workspace->policy);
     free(workspace);
 }
 
