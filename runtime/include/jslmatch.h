@@ -317,6 +317,8 @@ uint32_t jslm_cluster_vertex_count(const jslm_cluster *cluster);
 bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vertex_info *info);
 bool jslm_cluster_attribute(const jslm_cluster *cluster, uint32_t vertex, uint32_t index,
                             jslm_attribute *out);
+/* The finest unit that the vertex's type has in the cluster, which is that of amounts; NULL past the end. */
+const char *jslm_cluster_finest_unit(const jslm_cluster *cluster, uint32_t vertex);
 uint32_t jslm_cluster_host_count(const jslm_cluster *cluster);
 /* The hosts in order of rank. */
 uint32_t jslm_cluster_host(const jslm_cluster *cluster, uint32_t index);
@@ -536,8 +538,8 @@ typedef struct {
 
 /*
  * Each gives the next, from a cursor of its own; false at the end. Two vertices may be linked, and a pool
- * debited, more than once. A flow has debits and no grants. The target of a `via` to a type is also a grant of
- * that request, with what was taken from it beneath.
+ * debited, more than once. A flow has debits and no grants. The target of a `via` to a type is also a grant
+ * of that request, with what was taken from it beneath.
  */
 bool jslm_allocation_next_link(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_link *link);
 bool jslm_allocation_next_debit(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_debit *debit);
