@@ -22,6 +22,7 @@ static const struct {
     {NEEDS_NOTHING, NULL, check_launchers},
     {NEEDS_NOTHING, check_memory_unit, NULL},
     {NEEDS_NOTHING, NULL, check_waits_for_services},
+    {NEEDS_NO_ERROR, check_budget, NULL},
     {NEEDS_NO_ERROR, NULL, check_has_work},
     {NEEDS_NO_ERROR, NULL, check_limit},
     {NEEDS_NO_ERROR, NULL, check_fit},

@@ -25,6 +25,9 @@ bool type_may_stand_in(const Type *inner, const Type *outer);
 /* waste.c */
 CheckResource check_memory_unit, check_whole_node, check_whole_socket;
 
+/* budget.c */
+CheckResource check_budget;
+
 /* fit.c */
 CheckJob check_fit;
 

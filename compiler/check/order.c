@@ -9,11 +9,11 @@ typedef struct {
 typedef struct {
     uint32_t depth; /* one more than its place on the stack, while it is there */
     bool seen, in_reported_cycle;
-} Mark;
+} Progress;
 
 typedef struct {
     Diagnostics *diagnostics;
-    Mark *marks; /* by position */
+    Progress *marks; /* by position */
     Visit *stack;
     uint32_t depth;
     Jobs ordered;
@@ -45,11 +45,11 @@ static void report_cycle(Ordering *ordering, const Dependency *closing)
 
 static void enter(Ordering *ordering, Job *job)
 {
-    Mark *mark = &ordering->marks[job->position];
+    Progress *mark = &ordering->marks[job->position];
     if (mark->seen)
         return;
     ordering->stack[ordering->depth++] = (Visit){job, 0};
-    *mark = (Mark){.depth = ordering->depth, .seen = true};
+    *mark = (Progress){.depth = ordering->depth, .seen = true};
 }
 
 static void step(Ordering *ordering)
@@ -73,7 +73,7 @@ void order_jobs(Jobs *jobs, Diagnostics *diagnostics)
     Arena scratch = {0};
     Ordering ordering = {
         .diagnostics = diagnostics,
-        .marks = arena_alloc(&scratch, jobs->count * sizeof(Mark)),
+        .marks = arena_alloc(&scratch, jobs->count * sizeof(Progress)),
         .stack = arena_alloc(&scratch, jobs->count * sizeof(Visit)),
         .ordered = {arena_alloc(diagnostics->arena, jobs->count * sizeof(Job *)), 0, jobs->count},
     };

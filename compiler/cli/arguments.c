@@ -27,6 +27,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_REPEAT] = {.name = "--repeat", .value = "N"},
     [FLAG_BUDGET] = {.name = "--budget", .value = "STEPS"},
     [FLAG_POLICY] = {.name = "--policy", .value = "NAME"},
+    [FLAG_FORMAT] = {.name = "--format", .value = "FORMAT"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
     [FLAG_DEFINE] = {.name = "--define", .short_name = "-D", .value = "NAME=VALUE", .repeats = true},

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "compiler/cli/cluster.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
@@ -60,8 +61,7 @@ static Status check_output_flags(const Arguments *arguments, const Target *targe
     if (target->binary && !path && isatty(STDOUT_FILENO))
         return wrong_call(arguments->command, NULL, "the target `%s` is binary; give `-o PATH` or a pipe",
                           target->name);
-    if (path && is_same_file(path, arguments->files.items[0]))
-        return wrong_call(arguments->command, NULL, "`-o %s` would replace the input", path);
+
     return STATUS_OK;
 }
 
@@ -86,7 +86,7 @@ static Status write_jobs(const Arguments *arguments, const Target *target, Targe
     return output_close(&output);
 }
 
-static Status run_build(const Arguments *arguments)
+static Status build_jobs(const Arguments *arguments)
 {
     const Target *target;
     TargetOptions options;
@@ -111,6 +111,19 @@ static Status run_build(const Arguments *arguments)
     return write_jobs(arguments, target, options, jobs);
 }
 
+static Status run_build(const Arguments *arguments)
+{
+    const char *path = flag_value(arguments, FLAG_OUTPUT);
+    if (path && is_same_file(path, arguments->files.items[0]))
+        return wrong_call(arguments->command, NULL, "`-o %s` would replace the input", path);
+    if (is_cluster_target(flag_value(arguments, FLAG_TO)))
+        return build_cluster(arguments);
+    if (flag_given(arguments, FLAG_CLUSTER))
+        return wrong_call(arguments->command, NULL,
+                          "`--cluster` picks the cluster for `--to rv2`, `rv1` or `jgf`");
+    return build_jobs(arguments);
+}
+
 const Command build_command = {
     .name = "build",
     .summary = "compile a program or jobspecs, one document a job",
@@ -120,6 +133,7 @@ const Command build_command = {
             {FLAG_STRICT, "hold v2 to the V2 draft"},
             {FLAG_LOSSY, "only warn of what the target cannot say: all, or these kinds"},
             {FLAG_JOB, "build only this job; may be repeated"},
+            {FLAG_CLUSTER, "which of the file's clusters to write, with --to rv2, rv1 or jgf"},
             {FLAG_OUTPUT, "write there; after an error the file is as it was"},
             {FLAG_YAML, "write YAML instead of JSON"},
             {FLAG_DEFINE, "set a `param`; may be repeated"},

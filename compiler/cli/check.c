@@ -1,7 +1,9 @@
 /* jsl check: all that `jsl build` would say about each file, and nothing else. */
+#include "compiler/cli/cluster.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
+#include "compiler/emit/cluster.h"
 #include "compiler/emit/render.h"
 
 static Status write_json(Diagnostics *diagnostics, Output *output)
@@ -13,9 +15,25 @@ static Status write_json(Diagnostics *diagnostics, Output *output)
     return diagnostics->errors ? STATUS_BAD_INPUT : STATUS_OK;
 }
 
+/* Each of the program's clusters must be sound. With --cluster, each job must be able to run on that one. */
+static Status check_clusters(ClusterChoice *named, const Program *program, Diagnostics *diagnostics)
+{
+    EACH (cluster, program->clusters)
+        jslm_cluster_free(cluster_expand(*cluster, diagnostics));
+    if (!flag_given(named->arguments, FLAG_CLUSTER))
+        return STATUS_OK;
+    ClusterChoice own = {.arguments = named->arguments};
+    cluster_take_own(&own, program, diagnostics);
+    Status status = own.declared_at ? STATUS_OK : cluster_settle(named);
+    const jslm_cluster *cluster = own.declared_at ? own.cluster : named->cluster;
+    if (cluster)
+        check_jobs_fit(&program->jobs, cluster, diagnostics);
+    return status;
+}
+
 /* Shows the diagnostics as JSON if there is a `json` output. */
-static Status check_file(const Arguments *arguments, const char *path, const Target *target,
-                         const TargetOptions *options, Output *json)
+static Status check_file(const Arguments *arguments, ClusterChoice *named, const char *path,
+                         const Target *target, const TargetOptions *options, Output *json)
 {
     Arena arena = {0};
     Diagnostics diagnostics = {.arena = &arena};
@@ -25,8 +43,9 @@ static Status check_file(const Arguments *arguments, const char *path, const Tar
         const Program *program = input_program(arguments, source, &diagnostics);
         EACH (job, program->jobs)
             target_check(target, options, *job, &diagnostics);
+        status = check_clusters(named, program, &diagnostics);
         input_conclude(arguments, source, &diagnostics);
-        status = json ? write_json(&diagnostics, json) : show_diagnostics(&diagnostics);
+        status = worse(status, json ? write_json(&diagnostics, json) : show_diagnostics(&diagnostics));
     }
     arena_free(&arena);
     return status;
@@ -38,10 +57,11 @@ static Status run_check(const Arguments *arguments)
     TargetOptions options;
     if (choose_target(arguments, &target, &options) != STATUS_OK)
         return STATUS_TROUBLE;
+    ClusterChoice named = {.arguments = arguments};
     Output output = standard_output();
     Status status = STATUS_OK;
     EACH (path, arguments->files)
-        status = worse(status, check_file(arguments, *path, target, &options,
+        status = worse(status, check_file(arguments, &named, *path, target, &options,
                                           flag_given(arguments, FLAG_JSON) ? &output : NULL));
     return worse(status, output_close(&output));
 }
@@ -55,6 +75,7 @@ const Command check_command = {
             {FLAG_TO, "also report what this target cannot say; v2 by default"},
             {FLAG_STRICT, "hold v2 to the V2 draft"},
             {FLAG_LOSSY, "only warn of what the target cannot say: all, or these kinds"},
+            {FLAG_CLUSTER, "also report each job that can never run on this cluster: a file, or a name"},
             {FLAG_JSON, "print one JSON object a diagnostic, on standard output"},
             {FLAG_DEFINE, "set a `param`; may be repeated"},
             {FLAG_DENY_WARNINGS, "treat every warning as an error"},

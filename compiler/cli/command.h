@@ -28,6 +28,7 @@ typedef enum {
     FLAG_DEFINE,
     FLAG_DENY_WARNINGS,
     FLAG_CHECK,
+    FLAG_FORMAT,
     FLAG_COUNT
 } Flag;
 

@@ -97,7 +97,8 @@ static Status unknown_target(const Arguments *arguments, const char *name)
         nearest_offer(&nearest, target_at(i)->name);
         text_printf(&names, "%s%s", i ? ", " : "", target_at(i)->name);
     }
-    return wrong_call(arguments->command, nearest.best, "unknown target `%s` (there are %s)", name,
+    return wrong_call(arguments->command, nearest.best,
+                      "unknown target `%s` (there are %s; for building a cluster, rv2, rv1, jgf)", name,
                       text_finish(&names, arguments->arena));
 }
 

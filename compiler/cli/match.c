@@ -1,9 +1,10 @@
 /* jsl match: places the jobs in order on one cluster, each keeping what it got. */
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
+#include "compiler/base/clock.h"
 #include "compiler/base/json.h"
+#include "compiler/cli/allocation_format.h"
 #include "compiler/cli/holdings.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
@@ -22,7 +23,7 @@ typedef struct {
     bool json;
 
     Output output;
-    jslm_buffer allocation_text;
+    AllocationWriter writer;
     Describer describer;
     size_t name_width;
     uint64_t jobs;
@@ -34,13 +35,6 @@ typedef struct {
     jslm_result result;
     jslm_reason reason; /* unless it was allocated */
 } Outcome;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 /* The binding may be another job's, so the place to blame is looked up in this job's own plan. */
 static jslm_position blamed(const Outcome *outcome)
@@ -72,12 +66,8 @@ static void print_json(Matcher *matcher, const Outcome *outcome)
     text_add(line, ",\"status\":\"");
     text_add(line, jslm_verdict_name(outcome->result.verdict));
     if (outcome->result.allocation) {
-        matcher->allocation_text.length = 0;
-        if (jslm_write_rv1(outcome->result.allocation, matcher->workspace, NULL, &matcher->allocation_text) !=
-            JSLM_OK)
-            out_of_memory();
         text_add(line, "\",\"R\":");
-        text_add_bytes(line, matcher->allocation_text.data, matcher->allocation_text.length);
+        text_add_allocation(line, &matcher->writer, outcome->result.allocation, 0, 0);
     } else {
         add_json_reason(line, outcome);
     }
@@ -135,9 +125,9 @@ static bool keep_writing(Matcher *matcher)
 {
     if (!output_is_full(&matcher->output))
         return true;
-    double start = now();
+    double start = clock_seconds();
     bool taken = output_flush(&matcher->output);
-    matcher->waited += now() - start;
+    matcher->waited += clock_seconds() - start;
     return taken;
 }
 
@@ -166,18 +156,20 @@ static size_t name_width(const Workload *workload)
 
 static void start_matcher(Matcher *matcher, const Workload *workload)
 {
-    matcher->state = jslm_state_new(workload->cluster);
-    matcher->workspace = jslm_workspace_new(workload->cluster);
+    matcher->state = jslm_state_new(workload->choice.cluster);
+    matcher->workspace = jslm_workspace_new(workload->choice.cluster);
     if (!matcher->state || !matcher->workspace)
         out_of_memory();
+    matcher->writer.cluster = workload->choice.cluster;
+    matcher->writer.workspace = matcher->workspace;
     matcher->output = standard_output();
-    matcher->describer = (Describer){.cluster = workload->cluster, .arena = workload->arena};
+    matcher->describer = (Describer){.cluster = workload->choice.cluster, .arena = workload->arena};
     matcher->name_width = name_width(workload);
 }
 
 static Status finish_matcher(Matcher *matcher)
 {
-    jslm_buffer_free(&matcher->allocation_text);
+    jslm_buffer_free(&matcher->writer.buffer);
     jslm_workspace_free(matcher->workspace);
     jslm_state_free(matcher->state);
     return output_close(&matcher->output);
@@ -185,15 +177,14 @@ static Status finish_matcher(Matcher *matcher)
 
 static Status read_flags(const Arguments *arguments, Matcher *matcher)
 {
-    *matcher = (Matcher){.options.api = JSLM_API, .repeat = 1, .json = flag_given(arguments, FLAG_JSON)};
+    *matcher = (Matcher){.options.api = JSLM_API,
+                         .repeat = 1,
+                         .json = flag_given(arguments, FLAG_JSON) || flag_given(arguments, FLAG_FORMAT)};
     if (policy_read(arguments, &matcher->policy) != STATUS_OK ||
         flag_number(arguments, FLAG_REPEAT, &matcher->repeat) != STATUS_OK ||
         flag_number(arguments, FLAG_BUDGET, &matcher->options.budget) != STATUS_OK)
         return STATUS_TROUBLE;
-    if (!flag_given(arguments, FLAG_CLUSTER))
-        return wrong_call(arguments->command, NULL,
-                          "no cluster to match on; give a JGF file with `--cluster FILE`");
-    return STATUS_OK;
+    return choose_allocation_format(arguments, &matcher->writer.format);
 }
 
 static Status run_match(const Arguments *arguments)
@@ -202,25 +193,25 @@ static Status run_match(const Arguments *arguments)
     if (read_flags(arguments, &matcher) != STATUS_OK)
         return STATUS_TROUBLE;
 
-    double started = now();
-    Workload workload = {.arena = arguments->arena};
+    double started = clock_seconds();
+    Workload workload = {.arena = arguments->arena, .choice.arguments = arguments};
     Status status = STATUS_OK;
     EACH (path, arguments->files)
         status = worse(status, workload_add_file(&workload, arguments, *path));
-    double planned = now();
+    double planned = clock_seconds() - workload.choice.seconds;
     if (status == STATUS_OK)
-        status = workload_load_cluster(&workload, flag_value(arguments, FLAG_CLUSTER));
+        status = cluster_settle(&workload.choice);
     if (status != STATUS_OK)
         return status;
     start_matcher(&matcher, &workload);
-    double loaded = now();
+    double loaded = clock_seconds();
 
     status = policy_apply(arguments, &matcher.policy, matcher.workspace);
     if (status == STATUS_OK)
         status = workload_bind(&workload);
     if (status == STATUS_OK)
         status = match_all(&matcher, &workload);
-    double matched = now();
+    double matched = clock_seconds();
     status = worse(status, finish_matcher(&matcher));
     if (flag_given(arguments, FLAG_STATS))
         fprintf(stderr, "{\"load_s\":%.9f,\"plan_s\":%.9f,\"match_s\":%.9f,\"jobs\":%ju}\n", loaded - planned,
@@ -234,7 +225,8 @@ const Command match_command = {
     .many_files = true,
     .flags =
         (const FlagUse[]){
-            {FLAG_CLUSTER, "the cluster, in JGF"},
+            {FLAG_CLUSTER, "a cluster's file or name; by default the program's own, else this machine"},
+            {FLAG_FORMAT, "R as rv1 (the default), rv2 or jgf; implies --json"},
             {FLAG_JSON, "print one JSON object a job, with its Rv1"},
             {FLAG_POLICY, POLICY_HELP},
             {FLAG_REPEAT, "give the list of jobs N times"},

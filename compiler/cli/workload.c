@@ -1,13 +1,10 @@
 #include "compiler/cli/workload.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/import/format.h"
-#include "runtime/formats/cluster.h"
 
 /* Takes over the bytes. */
 static Status add_plans(Workload *workload, Text plans, const char *file)
@@ -25,13 +22,15 @@ static Status add_plans(Workload *workload, Text plans, const char *file)
     return STATUS_OK;
 }
 
-static Status compile_plans(const Arguments *arguments, const Source *source, Diagnostics *diagnostics,
-                            Text *plans)
+static Status compile_plans(Workload *workload, const Arguments *arguments, const Source *source,
+                            Diagnostics *diagnostics, Text *plans)
 {
     const Target *target = target_named("plan");
     const TargetOptions options = {0};
     const Program *program = input_program(arguments, source, diagnostics);
-    expect_jobs(program, source, diagnostics);
+    if (!program->clusters.count)
+        expect_jobs(program, source, diagnostics);
+    cluster_take_own(&workload->choice, program, diagnostics);
     EACH (job, program->jobs)
         target_check(target, &options, *job, diagnostics);
     input_conclude(arguments, source, diagnostics);
@@ -52,36 +51,9 @@ Status workload_add_file(Workload *workload, const Arguments *arguments, const c
     if (status == STATUS_OK && input_format(source->text, source->length) == FORMAT_PLAN)
         text_add_bytes(&plans, source->text, source->length);
     else if (status == STATUS_OK)
-        status = compile_plans(arguments, source, &diagnostics, &plans);
+        status = compile_plans(workload, arguments, source, &diagnostics, &plans);
     arena_free(&arena);
     return worse(status, add_plans(workload, plans, input_name(path)));
-}
-
-static void free_cluster(void *cluster)
-{
-    jslm_cluster_free(cluster);
-}
-
-Status workload_load_cluster(Workload *workload, const char *path)
-{
-    const char *name = input_name(path);
-    FILE *file = same_text(path, "-") ? stdin : fopen(path, "rbe");
-    if (!file)
-        return trouble("cannot read %s: %s", name, strerror(errno));
-    ClusterError error;
-    jslm_cluster *cluster = cluster_read_file(file, &error);
-    if (file != stdin)
-        fclose(file);
-    arena_defer(workload->arena, free_cluster, cluster);
-    workload->cluster = cluster;
-    if (cluster)
-        return STATUS_OK;
-    if (error.status == CLUSTER_NO_MEMORY)
-        out_of_memory();
-    if (error.status == CLUSTER_UNREADABLE)
-        return trouble("cannot read %s: %s", name, error.message);
-    return show_fault(error.status == CLUSTER_TOO_LARGE ? E_LIMIT : E_CLUSTER, name,
-                      (Position){error.position.line, error.position.column}, error.message);
 }
 
 Status show_runtime_error(const jslm_plan *plan, const jslm_error *error)
@@ -105,7 +77,7 @@ static Status bind_job(Workload *workload, PlannedJob *job)
 {
     jslm_binding *binding;
     jslm_error error;
-    if (jslm_bind(workload->cluster, &job->plan, &binding, &error) != JSLM_OK)
+    if (jslm_bind(workload->choice.cluster, &job->plan, &binding, &error) != JSLM_OK)
         return show_runtime_error(&job->plan, &error);
     arena_defer(workload->arena, free_binding, binding);
     job->binding = binding;

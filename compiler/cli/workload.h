@@ -2,24 +2,23 @@
 #ifndef JSL_CLI_WORKLOAD_H
 #define JSL_CLI_WORKLOAD_H
 
-#include "compiler/cli/command.h"
-#include "jslmatch.h"
+#include "compiler/cli/cluster.h"
 
 typedef struct {
     jslm_plan plan;
     const jslm_binding *binding; /* shared by all jobs with the same request */
 } PlannedJob;
 
-/* Set `arena`, which comes to own everything, and leave the rest zeroed. */
+/* Set `arena`, which comes to own everything, and `choice.arguments`, and leave the rest zeroed. */
 typedef struct {
     Arena *arena;
     VECTOR(PlannedJob) jobs;
-    const jslm_cluster *cluster;
+    ClusterChoice choice;
 } Workload;
 
 /* Each says what went wrong. A file may hold a program, jobspecs or plans. */
 Status workload_add_file(Workload *workload, const Arguments *arguments, const char *path);
-Status workload_load_cluster(Workload *workload, const char *path);
+
 Status workload_bind(Workload *workload);
 
 /* Shows an error that the runtime gave for a job. */

@@ -197,11 +197,18 @@ static bool describe_constraint(Arena *arena, json_t *constraint, jslm_constrain
     return json_is_object(constraint);
 }
 
+static Span place_of_constraint(const Job *job)
+{
+    return job->requirements.count ? job->requirements.items->span
+           : job->queue.text       ? job->queue.span
+                                   : job->span;
+}
+
 /* The constraint that a jobspec of this job would carry, which an `attr` may have given. */
 static json_t *find_constraint(const Planner *planner, Span *span)
 {
     const Job *job = planner->job;
-    *span = job->requirements.count ? job->requirements.items->span : job->span;
+    *span = place_of_constraint(job);
     if (!job->attributes.count)
         return json_owned_by(planner->arena, jobspec_constraints(job));
     EACH (attribute, job->attributes)
@@ -212,14 +219,29 @@ static json_t *find_constraint(const Planner *planner, Span *span)
     return json_object_get(json_object_get(attributes, "system"), "constraints");
 }
 
+/* An implied slot has the position of what implied it, which is the one to blame. */
+static Resource *resource_at(const Job *job, jslm_position position)
+{
+    Resource *found = NULL;
+    EACH_RESOURCE (resource, &job->resources) {
+        jslm_position candidate = position_of(&(Planner){.job = job}, resource->span);
+        if (candidate.line == position.line && candidate.column == position.column &&
+            (!found || found->implied))
+            found = resource;
+    }
+    return found;
+}
+
 static Span span_at(const Planner *planner, jslm_position position, Span constraint)
 {
-    EACH_RESOURCE (resource, &planner->job->resources) {
-        jslm_position candidate = position_of(planner, resource->span);
-        if (candidate.line == position.line && candidate.column == position.column)
-            return resource->span;
-    }
-    return position.line ? constraint : planner->job->span;
+    const Resource *resource = resource_at(planner->job, position);
+    return resource ? resource->span : position.line ? constraint : planner->job->span;
+}
+
+Span plan_blame(const Job *job, const jslm_reason *reason, Resource **resource)
+{
+    *resource = reason->request == JSLM_NONE ? NULL : resource_at(job, reason->position);
+    return *resource ? (*resource)->span : place_of_constraint(job);
 }
 
 static jslm_buffer encode(const Emitter *emitter, const Job *job)
@@ -243,6 +265,14 @@ static jslm_buffer encode(const Emitter *emitter, const Job *job)
     } else if (written) {
         report_refusal(emitter, E_CONSTRAINT, constraint_span,
                        "`system.constraints` is not an RFC 31 constraint");
+    }
+
+    jslm_constraint parts[] = {{JSLM_QUEUE, .values = &job->queue.text, .value_count = 1},
+                               described.constraint ? constraint : (jslm_constraint){JSLM_AND}};
+    jslm_constraint both = {JSLM_AND, .operands = parts, .operand_count = LENGTH_OF(parts)};
+    if (job->queue.text) {
+        described.constraint = &both;
+        described.constraint_position = position_of(&planner, constraint_span);
     }
 
     jslm_buffer bytes = {0};

@@ -3,8 +3,12 @@
 #define JSL_EMIT_PLAN_H
 
 #include "compiler/emit/target.h"
+#include "jslmatch.h"
 
 void plan_check(const Emitter *emitter, const Job *job);
 void plan_emit(const Emitter *emitter, const Job *job, Text *out);
+
+/* The statement that a refusal of the job's plan points at, and its resource; NULL for a constraint. */
+Span plan_blame(const Job *job, const jslm_reason *reason, Resource **resource);
 
 #endif

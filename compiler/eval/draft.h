@@ -68,6 +68,8 @@ void evaluate_body(const Scope *scope, const Block *body, Place *place);
 
 /* request.c */
 void evaluate_resource(const Scope *scope, const Statement *statement, const Type *type, Place *place);
+/* Adds one test of a `where` to the resource. */
+void evaluate_test(const Scope *scope, const Expr *expr, Resource *resource);
 void evaluate_via(const Scope *scope, const Statement *statement, Place *place);
 /* Adds the implied slots and labels, and resolves `total` and the targets of `via`. */
 void finish_resources(const Scope *scope, Draft *draft);

@@ -18,7 +18,9 @@ Program *evaluate(const Source *source, const CompileOptions *options, Diagnosti
     /* A misspelt use leaves a name unused, and that is one mistake. */
     if (!evaluator.halted && !evaluator.met_unknown_name)
         warn_of_unused(module->tree, !module->jobs.count, diagnostics);
+    program->source = source;
+    program->clusters = evaluator.clusters;
     if (evaluator.halted)
-        program->jobs.count = 0;
+        program->jobs.count = program->clusters.count = 0;
     return program;
 }

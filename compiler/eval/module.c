@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/base/limits.h"
+#include "compiler/eval/cluster.h"
 #include "compiler/eval/expression.h"
 #include "compiler/eval/stdlib.h"
 #include "compiler/syntax/lint.h"
@@ -24,6 +25,8 @@ Module *module_load(Evaluator *evaluator, const Source *source, const char *name
                    .scratch = evaluator->arena};
     declare_all(&scope, module->tree->root);
     module->loading = false;
+    EACH (cluster, module->clusters)
+        PUSH(evaluator->arena, evaluator->clusters, evaluate_cluster(cluster));
     EACH (job, module->jobs)
         PUSH(evaluator->arena, *evaluator->declared_jobs, *job);
     return module;

@@ -25,7 +25,7 @@ static void set_label(const Scope *scope, const Expr *expr, Resource *resource, 
     }
 }
 
-static void add_test(const Scope *scope, const Expr *expr, Resource *resource)
+void evaluate_test(const Scope *scope, const Expr *expr, Resource *resource)
 {
     if (expr->kind != EXPR_BINARY)
         return;
@@ -73,7 +73,7 @@ static Resource *add_resource(const Scope *scope, const Statement *statement, co
     if (statement->sharing.text)
         resource->sharing = same_text(statement->sharing.text, "shared") ? SHARING_SHARED : SHARING_EXCLUSIVE;
     EACH (test, statement->tests)
-        add_test(scope, *test, resource);
+        evaluate_test(scope, *test, resource);
     resource_attach(scope->evaluator->arena, &place->draft->job->resources, place->resource, resource);
     return resource;
 }

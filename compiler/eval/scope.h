@@ -14,6 +14,7 @@ typedef struct {
     const CompileOptions *options;
     Map modules; /* by identity */
     Module *prelude;
+    Clusters clusters;
     struct Declarations *declared_jobs; /* of every file, each after those of the files it uses */
     Map constraints, files, scripts;    /* read once, however many jobs have them */
     uint64_t steps;

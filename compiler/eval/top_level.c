@@ -12,12 +12,31 @@ static void declare_defaults(Scope *scope, const Statement *statement)
              (Declaration){.statement = statement, .scope = *scope});
 }
 
+static void declare_cluster(Scope *scope, const Statement *statement)
+{
+    Word name = declared_name(scope, statement,
+                              (Form){"cluster NAME { ... }", PART_ARGUMENT | PART_BLOCK, PART_BLOCK});
+    EACH (earlier, scope->home->clusters) {
+        Word first = earlier->statement->arguments.items[0]->name;
+        if (same_text(first.text, name.text)) {
+            reject_redeclaration(scope, E_DUPLICATE_NAME, "cluster", name, first.span);
+            return;
+        }
+    }
+    if (name.text && spend(scope, name.span, scope->home->clusters.count))
+        PUSH(scope->evaluator->arena, scope->home->clusters,
+             (Declaration){.statement = statement, .scope = *scope});
+}
+
 static const struct {
     const char *word;
     void (*declare)(Scope *scope, const Statement *statement);
+    bool suits_template;
 } declarations[] = {
-    {"type", declare_type},   {"subsystem", declare_subsystem}, {"use", evaluate_use},
-    {"param", declare_param}, {"template", declare_template},   {"defaults", declare_defaults},
+    {"type", declare_type, false},         {"subsystem", declare_subsystem, false},
+    {"use", evaluate_use, false},          {"param", declare_param, false},
+    {"template", declare_template, false}, {"defaults", declare_defaults, true},
+    {"cluster", declare_cluster, true},
 };
 
 bool is_declaration_word(const char *word)
@@ -62,7 +81,7 @@ static void declare(Scope *scope, const Statement *statement, void *context)
     }
     for (size_t i = 0; i < LENGTH_OF(declarations); i++) {
         if (same_text(declarations[i].word, statement->head.text)) {
-            if (scope->is_top_level || declarations[i].declare == declare_defaults)
+            if (scope->is_top_level || declarations[i].suits_template)
                 declarations[i].declare(scope, statement);
             else
                 add_advice(complain(scope, E_MISPLACED, statement->head.span,

@@ -5,13 +5,7 @@
 #ifndef JSL_IR_PROGRAM_H
 #define JSL_IR_PROGRAM_H
 
-#include "compiler/ir/resource.h"
-
-/* Settings keep the span of their statement, for targets that must refuse one. No span: not given. */
-typedef struct {
-    const char *text;
-    Span span;
-} TextSetting;
+#include "compiler/ir/cluster.h"
 
 typedef struct {
     double seconds;
@@ -146,7 +140,9 @@ struct Job {
 };
 
 typedef struct {
-    Jobs jobs; /* once checked: as written, each preceded by those it waits for */
+    Jobs jobs;         /* once checked: as written, each preceded by those it waits for */
+    Clusters clusters; /* those of the files it uses first */
+    const Source *source;
 } Program;
 
 #endif

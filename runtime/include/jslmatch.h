@@ -180,6 +180,7 @@ typedef enum {
     JSLM_PROPERTIES, /* every one of `values`; "^name" must be absent */
     JSLM_HOSTLIST,   /* in any of the hostlists in `values` */
     JSLM_RANKS,      /* in any of the idsets in `values` */
+    JSLM_QUEUE,      /* like JSLM_PROPERTIES, but true of all hosts for a value that none has */
 } jslm_constraint_kind;
 
 /* Which hosts a job may use (RFC 31). */

@@ -10,6 +10,8 @@ typedef struct {
     uint32_t next, word_count;
     bool negated;    /* under a `not`, naming something unknown excludes nothing */
     uint64_t *hosts; /* that the hostlist being read adds to */
+    const char *queue;
+    uint32_t outsider; /* one more than a host that is asked for by name and is not in the queue */
 } Evaluator;
 
 static void note_unknown(Evaluator *evaluator, const char *what, const char *name)
@@ -28,7 +30,8 @@ static bool is_property(const jslm_cluster *cluster, const Attribute *attribute,
            strcmp(name + length + 1, string_at(&cluster->strings, attribute->value)) == 0;
 }
 
-static void add_property(Evaluator *evaluator, const char *value, uint64_t *hosts)
+/* Whether any host has the property. */
+static bool add_property(Evaluator *evaluator, const char *value, uint64_t *hosts)
 {
     const jslm_cluster *cluster = evaluator->cluster;
     bool absent = *value == '^';
@@ -47,8 +50,25 @@ static void add_property(Evaluator *evaluator, const char *value, uint64_t *host
     }
     for (uint32_t i = 0; absent && i < evaluator->word_count; i++)
         hosts[i] = ~hosts[i];
-    if (!found && !absent)
-        note_unknown(evaluator, "host with the property", name);
+    return found;
+}
+
+/* A Flux queue is the hosts with its property. The last one met is kept, to explain a refusal by. */
+static void add_queue(Evaluator *evaluator, const char *name, uint64_t *hosts)
+{
+    if (!add_property(evaluator, name, hosts))
+        memset(hosts, 0xff, evaluator->word_count * sizeof *hosts);
+    else if (!evaluator->negated)
+        evaluator->queue = name;
+}
+
+static void note_outsider(Evaluator *evaluator, uint32_t host)
+{
+    char spare[SPARE_TEXT_SIZE];
+    const jslm_cluster *cluster = evaluator->cluster;
+    if (evaluator->queue && !evaluator->negated && !evaluator->outsider &&
+        !jslm_attribute_text(cluster, cluster->hosts[host].vertex, evaluator->queue, spare))
+        evaluator->outsider = host + 1;
 }
 
 static jslm_status add_named_host(void *context, const char *name)
@@ -58,8 +78,10 @@ static jslm_status add_named_host(void *context, const char *name)
     uint32_t host = jslm_next_host_named(evaluator->cluster, name, &probe);
     if (host == JSLM_NONE)
         note_unknown(evaluator, "host named", name);
-    for (; host != JSLM_NONE; host = jslm_next_host_named(evaluator->cluster, name, &probe))
+    for (; host != JSLM_NONE; host = jslm_next_host_named(evaluator->cluster, name, &probe)) {
         set_bit(evaluator->hosts, host);
+        note_outsider(evaluator, host);
+    }
     return JSLM_OK;
 }
 
@@ -93,7 +115,10 @@ static jslm_status evaluate_operand(Evaluator *evaluator, jslm_constraint_kind k
         return jslm_hostlist_each(value, add_named_host, evaluator, NULL);
     if (kind == JSLM_RANKS)
         return add_ranks(evaluator, value, hosts);
-    add_property(evaluator, value, hosts);
+    if (kind == JSLM_QUEUE)
+        add_queue(evaluator, value, hosts);
+    else if (!add_property(evaluator, value, hosts) && *value != '^')
+        note_unknown(evaluator, "host with the property", value);
     return JSLM_OK;
 }
 
@@ -132,5 +157,11 @@ jslm_status jslm_bind_constraint(jslm_binding *binding)
     binding->constrained = true;
     jslm_status status = evaluate(&evaluator, binding->hosts.levels[0]);
     jslm_bitset_summarize(&binding->hosts);
+    if (evaluator.outsider)
+        (void)snprintf(binding->queue, sizeof binding->queue, "%.64s is outside the queue %.64s",
+                       host_name(cluster, evaluator.outsider - 1), evaluator.queue);
+    else if (evaluator.queue)
+        (void)snprintf(binding->queue, sizeof binding->queue, "the job is in the queue %.64s",
+                       evaluator.queue);
     return status;
 }

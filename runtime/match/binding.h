@@ -67,6 +67,7 @@ struct jslm_binding {
     bool constrained, has_choices;
     bool per_node_tangled; /* the per-node requests compete with the others */
     bool hopeless;         /* the cluster's shapes alone rule it out */
+    char queue[160];       /* how a queue narrows the hosts, or "" */
     char unknown[160]; /* the first host, rank or property that the constraint wants and the cluster lacks */
 };
 

@@ -253,6 +253,8 @@ static bool explain_constraint(Explainer *explainer)
     uint32_t allowed = jslm_say_hosts(explainer, is_allowed, true);
     if (*binding->unknown)
         jslm_say(explainer, "the cluster has no %s, so ", binding->unknown);
+    else if (*binding->queue)
+        jslm_say(explainer, "%s, so ", binding->queue);
     if (allowed == 0) {
         jslm_say(explainer, "the constraint allows none of the %u hosts", search->cluster->host_count);
     } else {

@@ -153,7 +153,7 @@ static jslm_status check_constraint(Checker *checker, unsigned depth)
         return damaged(checker->error, "its constraint does not form a tree within the limits");
     uint32_t kind = word_at(program, checker->constraint_words++);
     uint32_t count = word_at(program, checker->constraint_words++);
-    if (kind > JSLM_RANKS || count > length - checker->constraint_words)
+    if (kind > JSLM_QUEUE || count > length - checker->constraint_words)
         return jslm_fail(checker->error, JSLM_INVALID, "a constraint is malformed");
     jslm_status status = JSLM_OK;
     for (uint32_t i = 0; i < count && status == JSLM_OK; i++) {

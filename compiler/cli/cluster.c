@@ -1,0 +1,185 @@
+#include "compiler/cli/cluster.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "compiler/base/clock.h"
+#include "compiler/base/disk.h"
+#include "compiler/base/limits.h"
+#include "compiler/cli/input.h"
+#include "compiler/cli/message.h"
+#include "compiler/compile.h"
+#include "compiler/emit/cluster.h"
+#include "runtime/formats/cluster.h"
+
+static void free_cluster(void *cluster)
+{
+    jslm_cluster_free(cluster);
+}
+
+static void keep(ClusterChoice *choice, jslm_cluster *cluster)
+{
+    arena_defer(choice->arguments->arena, free_cluster, cluster);
+    choice->cluster = cluster;
+}
+
+static bool names_file(const char *wanted)
+{
+    return wanted && (same_text(wanted, "-") || access(wanted, F_OK) == 0);
+}
+
+static void reject_rivals(Span second, const Cluster *first, Diagnostics *diagnostics)
+{
+    Diagnostic *rivals =
+        report(diagnostics, E_CLUSTER, second, "there is more than one cluster to choose from");
+    if (first)
+        add_note_at(rivals, first->span, "another is here");
+    add_advice(rivals, "pick one with `--cluster NAME`");
+}
+
+/* The named one; or else the last, which is the file's own rather than one that it uses. */
+static const Cluster *pick(const Program *program, const char *name, Diagnostics *diagnostics)
+{
+    const Cluster *picked = NULL, *rival = NULL;
+    EACH (cluster, program->clusters) {
+        if (name && !same_text((*cluster)->name, name))
+            continue;
+        rival = picked;
+        picked = *cluster;
+    }
+    bool own_hides_used =
+        rival && span_source(picked->span) == program->source && span_source(rival->span) != program->source;
+    if (rival && !name && !own_hides_used)
+        reject_rivals(picked->span, rival, diagnostics);
+    return picked;
+}
+
+static void take(ClusterChoice *choice, const Cluster *own, Diagnostics *diagnostics)
+{
+    const char *place =
+        arena_printf(choice->arguments->arena, "%s %s", span_source(own->span)->identity, own->name);
+    if (choice->declared_at && !same_text(choice->declared_at, place))
+        reject_rivals(own->span, NULL, diagnostics);
+    if (choice->declared_at)
+        return;
+    double started = clock_seconds();
+    choice->declared_at = place;
+    keep(choice, cluster_expand(own, diagnostics));
+    choice->seconds += clock_seconds() - started;
+}
+
+void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics)
+{
+    const char *wanted = flag_value(choice->arguments, FLAG_CLUSTER);
+    const Cluster *own = names_file(wanted) ? NULL : pick(program, wanted, diagnostics);
+    if (own)
+        take(choice, own, diagnostics);
+}
+
+static Status take_result(ClusterChoice *choice, jslm_cluster *cluster, const ClusterError *error,
+                          const char *name)
+{
+    keep(choice, cluster);
+    if (cluster)
+        return STATUS_OK;
+    if (error->status == CLUSTER_NO_MEMORY)
+        out_of_memory();
+    if (error->status == CLUSTER_UNREADABLE)
+        return trouble("cannot read %s: %s", name, error->message);
+    return show_fault(error->status == CLUSTER_TOO_LARGE ? E_LIMIT : E_CLUSTER, name,
+                      (Position){error->position.line, error->position.column}, error->message);
+}
+
+/* A stream whose start has been looked at. It may be a pipe, and too large to hold. */
+typedef struct {
+    FILE *file;
+    char start[4096];
+    size_t length, given;
+} Peeked;
+
+static ssize_t read_peeked(void *cookie, char *buffer, size_t size)
+{
+    Peeked *peeked = cookie;
+    size_t left = peeked->length - peeked->given, count = left < size ? left : size;
+    memcpy(buffer, peeked->start + peeked->given, count);
+    peeked->given += count;
+    count += fread(buffer + count, 1, size - count, peeked->file);
+    return !count && ferror(peeked->file) ? -1 : (ssize_t)count;
+}
+
+static Status read_foreign(ClusterChoice *choice, Peeked *peeked, const char *name)
+{
+    FILE *whole = fopencookie(peeked, "r", (cookie_io_functions_t){.read = read_peeked});
+    if (!whole)
+        out_of_memory();
+    ClusterError error;
+    jslm_cluster *cluster = cluster_read_file(whole, &error);
+    fclose(whole);
+    return take_result(choice, cluster, &error, name);
+}
+
+static Status compile_cluster(ClusterChoice *choice, const Source *source, bool is_operand,
+                              Diagnostics *diagnostics)
+{
+    const Arguments *arguments = choice->arguments;
+    const Program *program =
+        compile(source, &(CompileOptions){.loader = disk_loader, .defines = arguments->defines}, diagnostics);
+    const char *name = is_operand ? flag_value(arguments, FLAG_CLUSTER) : NULL;
+    const Cluster *own = pick(program, name, diagnostics);
+    if (own)
+        keep(choice, cluster_expand(own, diagnostics));
+    else if (!diagnostics->errors)
+        add_advice(report(diagnostics, E_CLUSTER,
+                          source_span(source, source_start(source), source_start(source)),
+                          "there is no cluster %s%sin this file", name ? name : "", name ? " " : ""),
+                   "describe one with `cluster NAME { ... }`, or give JGF, Rv1, Rv2, Flux's configuration or "
+                   "lstopo's XML");
+    if (is_operand)
+        input_conclude(arguments, source, diagnostics);
+    return show_diagnostics(diagnostics);
+}
+
+static Status read_program(ClusterChoice *choice, Peeked *peeked, const char *path)
+{
+    Arena arena = {0};
+    Text text = {0};
+    for (; peeked->length && text.length <= MAX_TEXT_BYTES;
+         peeked->length = fread(peeked->start, 1, sizeof peeked->start, peeked->file))
+        text_add_bytes(&text, peeked->start, peeked->length);
+    const Source *source = source_new(&arena, input_name(path), text_string(&text), text.length);
+    Status status = ferror(peeked->file)
+                        ? trouble("cannot read %s: %s", source->name, strerror(errno))
+                        : compile_cluster(choice, source, path != flag_value(choice->arguments, FLAG_CLUSTER),
+                                          &(Diagnostics){.arena = &arena});
+    arena_free(&arena);
+    text_free(&text);
+    return status;
+}
+
+Status cluster_read(ClusterChoice *choice, const char *path)
+{
+    Peeked peeked = {.file = same_text(path, "-") ? stdin : fopen(path, "rbe")};
+    if (!peeked.file)
+        return trouble("cannot read %s: %s", input_name(path), strerror(errno));
+    peeked.length = fread(peeked.start, 1, sizeof peeked.start - 1, peeked.file);
+    const char *first = peeked.start + strspn(peeked.start, "\xEF\xBB\xBF \t\r\n");
+    Status status = *first && strchr("{[<", *first) ? read_foreign(choice, &peeked, input_name(path))
+                                                    : read_program(choice, &peeked, path);
+    if (peeked.file != stdin)
+        fclose(peeked.file);
+    return status;
+}
+
+Status cluster_settle(ClusterChoice *choice)
+{
+    if (choice->cluster)
+        return STATUS_OK;
+    const char *path = flag_value(choice->arguments, FLAG_CLUSTER);
+    double started = clock_seconds();
+    ClusterError error;
+    Status status = path ? cluster_read(choice, path)
+                         : take_result(choice, cluster_read_this_machine(&error), &error, "this machine");
+    choice->seconds += clock_seconds() - started;
+    return status;
+}

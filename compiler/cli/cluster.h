@@ -1,0 +1,28 @@
+/* The cluster that a command works on: that of --cluster, else the program's own, else this machine. */
+#ifndef JSL_CLI_CLUSTER_H
+#define JSL_CLI_CLUSTER_H
+
+#include "compiler/cli/command.h"
+#include "compiler/ir/program.h"
+#include "jslmatch.h"
+
+/* Set `arguments`, whose arena comes to own the cluster, and leave the rest zeroed. */
+typedef struct {
+    const Arguments *arguments;
+    const jslm_cluster *cluster;
+    const char *declared_at; /* tells one `cluster` block from another */
+    double seconds;          /* spent on making it */
+} ClusterChoice;
+
+/* Takes the program's own cluster, unless --cluster names a file. Its faults go to the diagnostics. */
+void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics);
+/* If no program gave one, reads the file of --cluster, or this machine. Says what went wrong. */
+Status cluster_settle(ClusterChoice *choice);
+/* Reads a cluster in any format, a program's included. Says what went wrong. */
+Status cluster_read(ClusterChoice *choice, const char *path);
+
+/* cluster_target.c: `jsl build --to rv2`, `rv1` or `jgf`. */
+bool is_cluster_target(const char *name);
+Status build_cluster(const Arguments *arguments);
+
+#endif

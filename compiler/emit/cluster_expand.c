@@ -1,0 +1,415 @@
+/* Multiplies a cluster's parts out into vertices, and deals out their ids, names and ranks. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "compiler/base/limits.h"
+#include "compiler/emit/expansion.h"
+
+/* Gives the members of an idset in turn, starting again after the last. */
+typedef struct {
+    jslm_idset set;
+    uint32_t range, offset;
+    uint64_t dealt;
+} Dealer;
+
+/* The next default id of one type. */
+typedef struct {
+    int64_t outside_hosts, in_host;
+    uint32_t host;   /* that `in_host` and `used` are for */
+    jslm_idset used; /* only once a part gives ids */
+    bool has_given_ids;
+} Counter;
+
+/* Host names, each mapped to its own flag: whether a host had it. */
+typedef struct {
+    Map wanted;
+    Span span;
+} Selection;
+
+typedef struct {
+    Dealer ids, ranks;
+    Strings names;
+    uint64_t named;
+    Counter *counter;
+    Selection *selections; /* one for each mark, then one for an addition */
+    bool is_linked;
+} PartState;
+
+/* The parts around a vertex, innermost first. */
+typedef struct Path {
+    const Part *part;
+    const struct Path *outer;
+    uint32_t made, host;
+} Path;
+
+typedef struct {
+    Expansion expansion;
+    PartState *states;
+    VECTOR(Selection *) selections;
+} Expander;
+
+Diagnostic *expansion_fail(Expansion *expansion, Code code, Span span, const char *format, ...)
+{
+    expansion->failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    Diagnostic *diagnostic = vreport(expansion->diagnostics, code, span, format, arguments);
+    va_end(arguments);
+    return diagnostic;
+}
+
+bool expansion_check(Expansion *expansion, jslm_status status, const jslm_error *error, Span span)
+{
+    if (status == JSLM_NO_MEMORY)
+        out_of_memory();
+    if (status != JSLM_OK)
+        add_advice(expansion_fail(expansion, status == JSLM_TOO_LARGE ? E_LIMIT : E_CLUSTER, span, "%s",
+                                  error->message),
+                   "change the cluster's description here");
+    return status == JSLM_OK;
+}
+
+void expansion_add_edge(Expansion *expansion, const char *subsystem, uint32_t from, uint32_t to, Span span)
+{
+    jslm_error error;
+    expansion_check(expansion, jslm_builder_add_edge(expansion->builder, subsystem, from, to, &error), &error,
+                    span);
+}
+
+static void free_idset(void *set)
+{
+    jslm_idset_free(set);
+}
+
+static void start_dealer(Arena *arena, Dealer *dealer, const char *text)
+{
+    if (text && jslm_idset_parse(text, &dealer->set, NULL) != JSLM_OK)
+        out_of_memory();
+    if (text)
+        arena_defer(arena, free_idset, &dealer->set);
+}
+
+static int64_t deal(Dealer *dealer)
+{
+    jslm_id_range range = dealer->set.ranges[dealer->range];
+    uint32_t id = range.first + dealer->offset++;
+    if (id == range.last) {
+        dealer->offset = 0;
+        dealer->range = (uint32_t)((dealer->range + 1) % dealer->set.range_count);
+    }
+    dealer->dealt++;
+    return id;
+}
+
+typedef struct {
+    Arena *arena;
+    Strings names;
+} NameList;
+
+static jslm_status collect_name(void *context, const char *name)
+{
+    NameList *list = context;
+    PUSH(list->arena, list->names, arena_strdup(list->arena, name));
+    return JSLM_OK;
+}
+
+static Strings host_names(Arena *arena, const char *hostlist)
+{
+    NameList list = {.arena = arena};
+    if (hostlist && jslm_hostlist_each(hostlist, collect_name, &list, NULL) != JSLM_OK)
+        out_of_memory();
+    return list.names;
+}
+
+static void start_selection(Expander *expander, Selection *selection, TextSetting hosts)
+{
+    Arena *arena = &expander->expansion.arena;
+    Strings names = host_names(arena, hosts.text);
+    EACH (name, names)
+        map_put(arena, &selection->wanted, *name, NEW(arena, bool));
+    selection->span = hosts.span;
+    PUSH(arena, expander->selections, selection);
+}
+
+static bool selects(const Selection *selection, const char *host)
+{
+    bool *was_met = map_get(&selection->wanted, host);
+    if (was_met)
+        *was_met = true;
+    return was_met || !selection->span.origin;
+}
+
+static void start_states(Expander *expander)
+{
+    Arena *arena = &expander->expansion.arena;
+    const Parts *parts = &expander->expansion.cluster->parts;
+    Map counters = {0}, targets = {0};
+    EACH (part, *parts)
+        EACH (link, (*part)->links)
+            map_put(arena, &targets, link->target, link);
+    EACH (item, *parts) {
+        const Part *part = *item;
+        PartState *state = &expander->states[part->number];
+        bool is_addition = !part->type && part->number;
+        start_dealer(arena, &state->ids, part->ids.text);
+        start_dealer(arena, &state->ranks, part->ranks.text);
+        state->names = host_names(arena, is_addition ? NULL : part->hosts.text);
+        state->selections = arena_alloc(arena, (part->marks.count + 1) * sizeof(Selection));
+        for (uint32_t i = 0; i < part->marks.count; i++)
+            start_selection(expander, &state->selections[i], part->marks.items[i].hosts);
+        if (is_addition)
+            start_selection(expander, &state->selections[part->marks.count], part->hosts);
+        if (!part->type)
+            continue;
+        if (!(state->counter = map_get(&counters, part->type->name))) {
+            map_put(arena, &counters, part->type->name, state->counter = NEW(arena, Counter));
+            arena_defer(arena, free_idset, &state->counter->used);
+        }
+        state->counter->has_given_ids |= part->ids.text != NULL;
+        state->is_linked = part->parts.count || part->links.count || part->type->subsystem ||
+                           map_get(&targets, part->type->name) ||
+                           (part->label && map_get(&targets, part->label));
+    }
+}
+
+static int64_t next_id(Expander *expander, const Part *part, uint32_t host)
+{
+    PartState *state = &expander->states[part->number];
+    Counter *counter = state->counter;
+    if (host != JSLM_NONE && counter->host != host) {
+        counter->host = host;
+        counter->in_host = 0;
+        counter->used.range_count = 0;
+    }
+    int64_t *next = host == JSLM_NONE ? &counter->outside_hosts : &counter->in_host;
+    int64_t id = part->ids.text ? deal(&state->ids) : *next;
+    *next = id < *next ? *next : id + 1;
+    /* R names a core or a GPU by its host and id alone. */
+    if (host != JSLM_NONE && counter->has_given_ids &&
+        (part->type->role == ROLE_CORE || part->type->role == ROLE_GPU)) {
+        if (jslm_idset_contains(&counter->used, (uint32_t)id))
+            add_advice(expansion_fail(&expander->expansion, E_CLUSTER,
+                                      part->ids.text ? part->ids.span : part->span,
+                                      "%s %" PRId64 " comes twice in one node", part->type->name, id),
+                       "give ids for all of the node's, which are dealt out in order");
+        if (jslm_idset_add(&counter->used, (uint32_t)id, (uint32_t)id) != JSLM_OK)
+            out_of_memory();
+    }
+    return id;
+}
+
+static bool is_host(const Part *part)
+{
+    return part->type->role == ROLE_NODE ||
+           (part->number && !part->holds_nodes && (part->hosts.text || part->ranks.text));
+}
+
+/* The innermost block that gives names, or ranks, gives the host's. */
+static void name_host(Expander *expander, const Path *path, jslm_vertex *vertex)
+{
+    const char *name = NULL;
+    for (; path; path = path->outer) {
+        PartState *state = &expander->states[path->part->number];
+        if (!name && state->names.count)
+            name = state->names.items[state->named++ % state->names.count];
+        if (vertex->rank < 0 && path->part->ranks.text)
+            vertex->rank = deal(&state->ranks);
+    }
+    if (name || !vertex->name)
+        vertex->name =
+            name ? name : arena_printf(&expander->expansion.arena, "%s%" PRId64, vertex->type, vertex->id);
+}
+
+static void apply_mark(Expansion *expansion, const Mark *mark, uint32_t vertex, Span span)
+{
+    jslm_error error;
+    jslm_status status =
+        mark->key ? jslm_builder_set_attribute(expansion->builder, vertex, mark->key, mark->value, &error)
+                  : jslm_builder_set_down(expansion->builder, vertex, &error);
+    expansion_check(expansion, status, &error, span);
+}
+
+static void expand_parts(Expander *expander, const Path *path);
+
+static void extend_host(Expander *expander, const Path *host_path)
+{
+    Expansion *expansion = &expander->expansion;
+    Made host = expansion->made.items[host_path->made];
+    for (const Path *path = host_path; path; path = path->outer) {
+        const Part *part = path->part;
+        for (uint32_t i = 0; i < part->marks.count; i++)
+            if (part->marks.items[i].of_hosts &&
+                selects(&expander->states[part->number].selections[i], host.name))
+                apply_mark(expansion, &part->marks.items[i], host.vertex, part->span);
+        EACH (item, part->additions) {
+            const Part *addition = *item;
+            const Selection *selections = expander->states[addition->number].selections;
+            if (!selects(&selections[addition->marks.count], host.name))
+                continue;
+            PUSH(&expansion->arena, expansion->made_by_part[addition->number], host_path->made);
+            for (uint32_t i = 0; i < addition->marks.count; i++)
+                if (selects(&selections[i], host.name))
+                    apply_mark(expansion, &addition->marks.items[i], host.vertex, addition->span);
+            expand_parts(expander, &(Path){addition, host_path, host_path->made, host_path->host});
+        }
+    }
+}
+
+static void expand_vertex(Expander *expander, const Part *part, const Path *outer)
+{
+    Expansion *expansion = &expander->expansion;
+    Path path = {part, outer, expansion->made.count, outer ? outer->host : JSLM_NONE};
+    uint32_t parent = outer ? outer->made : JSLM_NONE, number;
+    bool hosts = is_host(part);
+    jslm_error error;
+    jslm_vertex vertex = {.api = JSLM_API,
+                          .type = part->type->name,
+                          .name = part->name.text,
+                          .id = next_id(expander, part, path.host),
+                          .rank = -1,
+                          .size = (uint64_t)part->size,
+                          .unit = part->unit,
+                          .subsystem = is_flow_pool(part) ? part->type->subsystem->name : NULL};
+    if (hosts)
+        name_host(expander, &path, &vertex);
+    if (!expansion_check(expansion, jslm_builder_add_vertex(expansion->builder, &vertex, &number, &error),
+                         &error, part->span))
+        return;
+    if (parent != JSLM_NONE)
+        expansion_add_edge(expansion, vertex.subsystem, expansion->made.items[parent].vertex, number,
+                           part->span);
+    EACH (mark, part->marks)
+        if (!mark->of_hosts || (!hosts && !part->holds_nodes && !mark->hosts.text))
+            apply_mark(expansion, mark, number, part->span);
+    if (!hosts && !expander->states[part->number].is_linked)
+        return;
+    PUSH(&expansion->arena, expansion->made,
+         (Made){part, vertex.name, vertex.id, number, parent, 0, path.host});
+    PUSH(&expansion->arena, expansion->made_by_part[part->number], path.made);
+    path.host = hosts ? path.made : path.host;
+    expand_parts(expander, &path);
+    if (hosts)
+        extend_host(expander, &path);
+    expansion->made.items[path.made].end = expansion->made.count;
+}
+
+static void expand_parts(Expander *expander, const Path *path)
+{
+    EACH (part, path->part->parts)
+        for (int64_t i = 0; i < (*part)->count && !expander->expansion.failed; i++)
+            expand_vertex(expander, *part, path);
+}
+
+static double count_vertices(const Part *part)
+{
+    double inside = 0, added = 0;
+    EACH (inner, part->parts)
+        inside += count_vertices(*inner);
+    EACH (addition, part->additions) {
+        size_t hosts = 0;
+        jslm_hostlist_count((*addition)->hosts.text, &hosts, NULL);
+        added += (double)hosts * count_vertices(*addition);
+    }
+    return fmin((double)part->count * (inside + (part->type != NULL)) + added, 0x1p60);
+}
+
+static void check_dealt(Expansion *expansion, TextSetting list, uint64_t listed, uint64_t wanted,
+                        const char *what)
+{
+    if (list.text && listed != wanted)
+        add_advice(expansion_fail(expansion, E_CLUSTER, list.span,
+                                  "this gives %" PRIu64 " %s for %" PRIu64 " hosts", listed, what, wanted),
+                   "give one for each node in the block");
+}
+
+static void check_lists(Expander *expander)
+{
+    Expansion *expansion = &expander->expansion;
+    EACH (part, expansion->cluster->parts) {
+        const PartState *state = &expander->states[(*part)->number];
+        if (state->names.count)
+            check_dealt(expansion, (*part)->hosts, state->names.count, state->named, "names");
+        check_dealt(expansion, (*part)->ranks, jslm_idset_count(&state->ranks.set), state->ranks.dealt,
+                    "ranks");
+    }
+    for (uint32_t i = 0; i < expander->selections.count && !expansion->failed; i++) {
+        const Selection *selection = expander->selections.items[i];
+        EACH (entry, selection->wanted.entries) {
+            if (*(bool *)entry->value)
+                continue;
+            add_advice(expansion_fail(expansion, E_CLUSTER, selection->span, "unknown host `%s`", entry->key),
+                       "name hosts of this block; without `hosts` they are node0, node1, ...");
+            break;
+        }
+    }
+}
+
+static void check_host_names(Expansion *expansion)
+{
+    Map names = {0};
+    EACH (made, expansion->made) {
+        if (!is_host(made->part))
+            continue;
+        if (map_get(&names, made->name)) {
+            add_advice(expansion_fail(expansion, E_CLUSTER, made->part->span, "two hosts are called `%s`",
+                                      made->name),
+                       "give each its own name with `hosts`");
+            return;
+        }
+        map_put(&expansion->arena, &names, made->name, made);
+    }
+}
+
+static Span span_of_vertex(const Expansion *expansion, uint32_t vertex)
+{
+    EACH (made, expansion->made)
+        if (made->vertex == vertex)
+            return made->part->span;
+    return expansion->cluster->span;
+}
+
+static jslm_cluster *expand(Expander *expander)
+{
+    Expansion *expansion = &expander->expansion;
+    const Part *root = expansion->cluster->root;
+    start_states(expander);
+    if (root->type)
+        expand_vertex(expander, root, NULL);
+    else
+        expand_parts(expander, &(Path){root, NULL, JSLM_NONE, JSLM_NONE});
+    if (!expansion->failed)
+        check_lists(expander);
+    if (!expansion->failed)
+        check_host_names(expansion);
+    if (!expansion->failed)
+        link_subsystems(expansion);
+    jslm_cluster *cluster = NULL;
+    jslm_error error = {0};
+    jslm_status status =
+        expansion->failed ? JSLM_OK : jslm_builder_finish(expansion->builder, &cluster, &error);
+    expansion_check(expansion, status, &error,
+                    status == JSLM_OK ? root->span : span_of_vertex(expansion, error.vertex));
+    return cluster;
+}
+
+jslm_cluster *cluster_expand(const Cluster *cluster, Diagnostics *diagnostics)
+{
+    if (cluster->damaged)
+        return NULL;
+    if (count_vertices(cluster->root) > MAX_MEMBERS) {
+        add_advice(report(diagnostics, E_LIMIT, cluster->span, "a cluster may have at most 2^24 vertices"),
+                   "check the counts, which multiply inward");
+        return NULL;
+    }
+    Expander expander = {
+        .expansion = {.cluster = cluster, .diagnostics = diagnostics, .builder = jslm_builder_new()}};
+    Expansion *expansion = &expander.expansion;
+    if (!expansion->builder)
+        out_of_memory();
+    expander.states = arena_alloc(&expansion->arena, cluster->parts.count * sizeof(PartState));
+    expansion->made_by_part = arena_alloc(&expansion->arena, cluster->parts.count * sizeof(Positions));
+    jslm_cluster *expanded = expand(&expander);
+    jslm_builder_free(expansion->builder);
+    arena_free(&expansion->arena);
+    return expanded;
+}
