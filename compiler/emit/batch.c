@@ -53,7 +53,7 @@ static json_t *config_of(const Job *batch)
 }
 
 /* What the driver needs to know of a job; flux_driver.py describes the keys. */
-static json_t *driver_entry(const Emitter *emitter, const Job *batch, const Job *job)
+static json_t *driver_entry(const Emitter *emitter, const Job *batch, const Job *job, HeldForm form)
 {
     /* The nested instance is already in the batch's queue, and has none of that name itself. */
     Job held = *job;
@@ -64,30 +64,41 @@ static json_t *driver_entry(const Emitter *emitter, const Job *batch, const Job 
     json_put_text(entry, "sweep", job->sweep ? job->sweep->name : NULL);
     json_put(entry, "service", span_source(job->service) ? json_true() : NULL);
     json_put_text(entry, "ready", job->ready.text);
-    json_put(entry, "jobspec", v1_document(emitter, &held));
+    json_put(entry, "jobspec", form.document(emitter, &held));
     return entry;
 }
 
+static bool v1_can_say(const Job *job)
+{
+    Arena scratch = {0};
+    Diagnostics trial = {.arena = &scratch};
+    v1_check(&(Emitter){"v1", &(TargetOptions){0}, &trial, &scratch}, job);
+    arena_free(&scratch);
+    return !trial.errors;
+}
+
 /* While checking, only reports, and the list stays empty. */
-static json_t *held_jobs(const Emitter *emitter, const Job *batch)
+static json_t *held_jobs(const Emitter *emitter, const Job *batch, HeldForm own)
 {
     json_t *entries = json_array();
     EACH (job, batch->jobs) {
+        if ((*job)->damaged)
+            continue;
         Arena scratch = {0};
-        const Emitter nested = {"v1, which a batch submits,", emitter->options, emitter->diagnostics,
-                                &scratch};
-        if (!emitter->diagnostics)
-            json_array_append_new(entries, driver_entry(&nested, batch, *job));
-        else if (!(*job)->damaged)
-            v1_check(&nested, *job);
+        const Emitter nested = {emitter->name, emitter->options, emitter->diagnostics, &scratch};
+        HeldForm form = own.check == v1_check || !v1_can_say(*job) ? own : (HeldForm){v1_check, v1_document};
+        if (emitter->diagnostics)
+            form.check(&nested, *job);
+        else
+            json_array_append_new(entries, driver_entry(&nested, batch, *job, form));
         arena_free(&scratch);
     }
     return json_pack("{s:i s:o}", "version", JOBS_FILE_VERSION, "jobs", entries);
 }
 
-static void embed_driver(const Emitter *emitter, Job *draft)
+static void embed_driver(const Emitter *emitter, Job *draft, HeldForm own)
 {
-    json_t *jobs = json_owned_by(emitter->scratch, held_jobs(emitter, draft));
+    json_t *jobs = json_owned_by(emitter->scratch, held_jobs(emitter, draft, own));
     if (claim_file_name(emitter, draft, JOBS_FILE, "the jobs it holds"))
         embed_json(emitter, draft, JOBS_FILE, json_incref(jobs));
     claim_file_name(emitter, draft, DRIVER_FILE, "the script that submits its jobs");
@@ -146,14 +157,14 @@ static void keep_broker_tasks(Job *draft)
     draft->tasks.count = kept;
 }
 
-void lower_batch(const Emitter *emitter, Job *draft, json_t *shell_options)
+void lower_batch(const Emitter *emitter, Job *draft, json_t *shell_options, HeldForm own)
 {
     if (draft->kind != JOB_BATCH || !draft->tasks.count)
         return;
     if (draft->config.count && claim_file_name(emitter, draft, CONFIG_FILE, "its `config`"))
         embed_json(emitter, draft, CONFIG_FILE, config_of(draft));
     if (draft->jobs.count)
-        embed_driver(emitter, draft);
+        embed_driver(emitter, draft, own);
     keep_broker_tasks(draft);
     EACH (task, draft->tasks) {
         task->command = broker_command(emitter->scratch, draft, &task->command);

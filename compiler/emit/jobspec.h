@@ -14,8 +14,10 @@ void rfc14_emit(const Emitter *emitter, const Job *job, Text *out);
 void v1_check(const Emitter *emitter, const Job *job);
 void v1_emit(const Emitter *emitter, const Job *job, Text *out);
 
-/* The job as v1_emit would write it; a new reference. */
+/* The job as that target would write it; a new reference. */
 json_t *v1_document(const Emitter *emitter, const Job *job);
+json_t *v2_document(const Emitter *emitter, const Job *job);
+json_t *rfc14_document(const Emitter *emitter, const Job *job);
 
 /* A job cut down to what a version can hold, and the shell options that this calls for, or NULL. */
 typedef struct {

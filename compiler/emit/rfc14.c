@@ -20,7 +20,7 @@ static Lowered lower(const Emitter *emitter, const Job *job)
         return (Lowered){job, NULL};
     json_t *shell_options = json_owned_by(emitter->scratch, json_object());
     Job *draft = job_draft(emitter, job);
-    lower_batch(emitter, draft, shell_options);
+    lower_batch(emitter, draft, shell_options, (HeldForm){rfc14_check, rfc14_document});
     lose_alternatives(emitter, draft);
     lose_v2_additions(emitter, draft);
     return (Lowered){draft, shell_options};
@@ -34,4 +34,9 @@ void rfc14_check(const Emitter *emitter, const Job *job)
 void rfc14_emit(const Emitter *emitter, const Job *job, Text *out)
 {
     jobspec_write(emitter, lower(emitter, job), CANONICAL_VERSION, out);
+}
+
+json_t *rfc14_document(const Emitter *emitter, const Job *job)
+{
+    return jobspec_document(emitter, lower(emitter, job), CANONICAL_VERSION);
 }

@@ -270,7 +270,7 @@ static Lowered lower(const Emitter *emitter, const Job *job)
     Job *draft = job_draft(emitter, job);
     json_t *shell_options = json_owned_by(emitter->scratch, json_object());
     add_default_cores(emitter, draft);
-    lower_batch(emitter, draft, shell_options);
+    lower_batch(emitter, draft, shell_options, (HeldForm){v1_check, v1_document});
     lose_alternatives(emitter, draft);
     lose_further_tasks(emitter, draft);
     rewrite_resources(emitter, draft, judge_details, NULL);

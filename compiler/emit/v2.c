@@ -117,7 +117,7 @@ static Lowered lower(const Emitter *emitter, const Job *job)
     if (!emitter->options->strict)
         rewrite_resources(emitter, draft, judge_later_group, draft);
     add_default_cores(emitter, draft);
-    lower_batch(emitter, draft, shell_options);
+    lower_batch(emitter, draft, shell_options, (HeldForm){v2_check, v2_document});
     if (emitter->options->strict)
         lower_to_draft(emitter, draft);
     return (Lowered){draft, shell_options};
@@ -131,4 +131,9 @@ void v2_check(const Emitter *emitter, const Job *job)
 void v2_emit(const Emitter *emitter, const Job *job, Text *out)
 {
     jobspec_write(emitter, lower(emitter, job), 2, out);
+}
+
+json_t *v2_document(const Emitter *emitter, const Job *job)
+{
+    return jobspec_document(emitter, lower(emitter, job), 2);
 }

@@ -48,8 +48,10 @@ def test_held_jobs_are_v1_in_dependency_order(jsl, target):
 
 def test_losses_of_held_jobs_are_reported(jsl):
     source = "batch b { node; job a { core; memory 1G; run a } }"
-    assert [found["code"] for found in jsl.check(source)] == ["target-cannot-say"]
-    assert [found["code"] for found in jsl.check(source, "--lossy=memory")] == ["lossy"]
+    assert [found["code"] for found in jsl.check(source, "--to", "v1")] == ["target-cannot-say"]
+    assert [found["code"] for found in jsl.check(source, "--to", "v1", "--lossy=memory")] == ["lossy"]
+    [held] = jsl.build(source)[0]["attributes"]["system"]["files"]["jobs.json"]["data"]["jobs"]
+    assert held["jobspec"]["version"] == 2 and held["jobspec"]["resources"][0]["with"][1]["type"] == "memory"
     assert jsl.check(source, "--to", "plan") == []
 
 
