@@ -117,7 +117,10 @@ test-unit: $(BUILD)/unit-tests
 	ASAN_OPTIONS=log_path=$(abspath $(BUILD))/report $<; status=$$?; \
 	! grep -s '' $(BUILD)/report.* && exit $$status
 
-test-e2e: $(BUILD)/jsl | need-test
+$(BUILD)/docs/examples/embed: %: %.o $(BUILD)/libjslmatch.a
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+test-e2e: $(BUILD)/jsl $(BUILD)/docs/examples/embed | need-test
 	JSL=$(abspath $<) $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e
 
 # ---- Benchmarks ----
