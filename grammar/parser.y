@@ -98,7 +98,8 @@ statement:
 | PARAM NAME ASSIGN expr
     { $$ = statement_named(builder, STATEMENT_PARAM, @1, @2); $$->value = $4; }
 | TEMPLATE NAME any_paren parameters PAREN_CLOSE block
-    { $$ = statement_named(builder, STATEMENT_TEMPLATE, @1, @2); $$->arguments = $4; $$->body = $6; }
+    { $$ = statement_named(builder, STATEMENT_TEMPLATE, @1, @2); $$->arguments = $4;
+      $$ = statement_with_body($$, span_join(@1, @5), $6); }
 | call
     { $$ = statement_new(builder, STATEMENT_CALL, $1->name.span); $$->value = $1; }
 | USE key
@@ -153,7 +154,7 @@ targets:
 | targets COMMA target  { $$ = exprs_add(builder, $1, $3); }
 ;
 
-target: label | call | NAME DOT NUMBER { $$ = expr_name(builder, @$); };
+target: label | call | NAME DOT NUMBER { $$ = expr_member(builder, @1, @3); };
 
 /* Plain statements */
 

@@ -48,7 +48,7 @@ static const char *scheme_of(const Scope *scope, Word condition)
 
 static Family *find_family(const Scope *scope, const Draft *draft, Word name)
 {
-    name.text = arena_strndup(scope->scratch, name.text, strcspn(name.text, ". \t"));
+    name.text = arena_strndup(scope->scratch, name.text, strcspn(name.text, "."));
     name.span.end = name.span.start + (uint32_t)strlen(name.text);
     Family *family = map_get(draft->siblings, name.text);
     Diagnostic *unknown = family || scope->module->incomplete

@@ -50,6 +50,8 @@ Expr *expr_new(Builder *builder, ExprKind kind, Span span);
 Expr *expr_error(Builder *builder, Span span);
 Expr *expr_group(Builder *builder, ExprKind kind, Exprs operands, Span span);
 Expr *expr_name(Builder *builder, Span span);
+/* `sim.1`, however it is spaced. */
+Expr *expr_member(Builder *builder, Span sweep, Span number);
 Expr *expr_boolean(Builder *builder, bool truth, Span span);
 Expr *expr_unary(Builder *builder, Operator operation, Expr *operand, Span span);
 Expr *expr_binary(Builder *builder, Operator operation, Expr *left, Expr *right);

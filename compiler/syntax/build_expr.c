@@ -57,6 +57,14 @@ Expr *expr_name(Builder *builder, Span span)
     return expr;
 }
 
+Expr *expr_member(Builder *builder, Span sweep, Span number)
+{
+    Expr *expr = expr_name(builder, span_join(sweep, number));
+    expr->name.text = arena_printf(builder->arena, "%s.%s", span_text(builder->arena, sweep),
+                                   span_text(builder->arena, number));
+    return expr;
+}
+
 Expr *expr_boolean(Builder *builder, bool truth, Span span)
 {
     Expr *expr = expr_new(builder, EXPR_BOOLEAN, span);

@@ -137,7 +137,7 @@ static jslm_status check_constraint_value(jslm_constraint_kind kind, const char 
     size_t count = 0;
     if (kind == JSLM_HOSTLIST)
         return jslm_hostlist_count(value, &count, error);
-    if (kind == JSLM_PROPERTIES)
+    if (kind == JSLM_PROPERTIES || kind == JSLM_QUEUE)
         return value[*value == '^'] ? JSLM_OK : jslm_fail(error, JSLM_INVALID, "a property has no name");
     jslm_idset ranks = {0};
     jslm_status status = jslm_idset_parse(value, &ranks, error);

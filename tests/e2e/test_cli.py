@@ -54,7 +54,7 @@ def test_version(jsl):
     ("build .", "cannot read ."),
     ("build - -o missing/out", "cannot write missing/out"),
     ("check - -", "only once"),
-    ("match -", "--cluster"),
+    ("match - --format rv3", "unknown format"),
     ("match - --cluster c --repeat 0", "at least 1"),
     ("match - --cluster c --budget -5", "at least 1"),
     ("match - --cluster missing.json", "cannot read missing.json"),

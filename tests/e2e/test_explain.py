@@ -13,6 +13,7 @@ BLOCK = re.compile(r"^([^\n]*)\n\n```\w+\n(.*?)^```$", re.M | re.S)
 EXAMPLE = re.compile(r"(Wrong|Right)(?:, saved as ([\w-]+))?(?:, with `jsl (.*)`)?:")
 NO_SHORT_EXAMPLE = {
     "too-many-diagnostics",  # takes a thousand mistakes
+    "undecided",  # takes a packing that the search cannot settle
     "bad-plan",  # takes a binary file
 }
 
