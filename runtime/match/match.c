@@ -185,6 +185,8 @@ jslm_status jslm_match(jslm_state *state, const jslm_binding *binding, jslm_work
         return status;
     Search search =
         jslm_begin_search(binding, workspace, chosen.budget ? chosen.budget : JSLM_DEFAULT_BUDGET);
+    if (workspace->policy)
+        jslm_policy_watch(workspace->policy, state);
     jslm_verdict verdict = decide(&search, state);
     if (search.out_of_memory)
         return out_of_memory(error);

@@ -1,5 +1,6 @@
 /* What a vertex costs under each policy, and the batches of hosts that are worked out ahead from that. */
 #include "runtime/match/policy.h"
+#include "runtime/match/state.h"
 
 #include <math.h>
 
@@ -162,7 +163,8 @@ static bool batch_hosts(Policy *policy, const jslm_cluster *cluster)
 {
     Search idle = {.cluster = cluster, .available = &cluster->everything, .policy = policy};
     policy->batches = new_array(cluster->host_count, sizeof(Batch));
-    if (!policy->batches)
+    policy->spent = new_array(cluster->type_count, sizeof(Spent));
+    if (!policy->batches || !policy->spent)
         return false;
     Batch *last = NULL;
     for (uint32_t i = 0; i < cluster->host_count; i++) {
@@ -212,11 +214,21 @@ jslm_status jslm_workspace_set_policy(jslm_workspace *workspace, const jslm_poli
     return status;
 }
 
+/* Each points at the other, since a new state or policy may get the address of a freed one. */
+void jslm_policy_watch(Policy *policy, jslm_state *state)
+{
+    if (policy->spent && (policy->state != state || state->watcher != policy))
+        memset(policy->spent, 0, state->cluster->type_count * sizeof(Spent));
+    policy->state = state;
+    state->watcher = policy;
+}
+
 void jslm_policy_free(Policy *policy)
 {
     if (!policy)
         return;
     free(policy->ranks);
     free(policy->batches);
+    free(policy->spent);
     free(policy);
 }

@@ -28,6 +28,11 @@ typedef struct {
     Range positions; /* of the hosts */
 } Batch;
 
+/* How many of the best batches are known to have none of a type left. */
+typedef struct {
+    uint32_t to_share, to_own;
+} Spent;
+
 struct Policy {
     jslm_policy_kind kind;
     jslm_score_function *score;
@@ -36,6 +41,8 @@ struct Policy {
     bool varies_in_hosts; /* something inside a host has that attribute */
     Batch *batches;       /* best first; none for a scoring function, whose costs cannot be foreseen */
     uint32_t batch_count;
+    Spent *spent; /* by type, so that filling a cluster does not pass the same full hosts each time */
+    const jslm_state *state; /* in which that was found */
 };
 
 static inline bool goes_before(Ranked a, Ranked b)

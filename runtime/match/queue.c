@@ -82,6 +82,41 @@ static bool is_urgent(const Search *search, const Batch *batch)
     return search->policy->kind == JSLM_BEST_FIT && has_host(search, batch, true);
 }
 
+static bool has_any(const jslm_cluster *cluster, const Batch *batch, uint32_t type, const Bitset *set)
+{
+    for (uint32_t position = batch->positions.first; position < batch->positions.end; position++) {
+        uint32_t host = cluster->vertex_at[position];
+        Range range = range_beneath(cluster, host, type);
+        if ((shape_of(cluster, host)->type == type && bitset_has(set, position)) ||
+            (range.end && jslm_bitset_next(set, range.first) < range.end))
+            return true;
+    }
+    return false;
+}
+
+/* How many of the best batches have none left of something that a request needs in each host. */
+static uint32_t count_spent(const Search *search, uint32_t request)
+{
+    const Policy *policy = search->policy;
+    const Request *asked = &search->requests[request];
+    uint32_t most = 0;
+    if (asked->kind == JSLM_EDGE)
+        return 0;
+    if (asked->type != JSLM_NONE && search->cluster->types[asked->type].meets_hosts) {
+        Spent *spent = &policy->spent[asked->type];
+        uint32_t *count = asked->exclusive ? &spent->to_own : &spent->to_share;
+        const Bitset *set = asked->exclusive ? &search->available->idle : &search->available->open;
+        while (*count < policy->batch_count &&
+               !has_any(search->cluster, &policy->batches[*count], asked->type, set))
+            ++*count;
+        most = *count;
+    }
+    for (uint32_t child = first_child(search, request); child != JSLM_NONE;
+         child = next_sibling(search, child))
+        most = (uint32_t)larger(most, count_spent(search, child));
+    return most;
+}
+
 /* Whether the choice is among all the cluster's hosts, and nothing else. */
 static bool is_among_all_hosts(const Search *search, uint32_t request, uint32_t scope)
 {
@@ -105,7 +140,7 @@ Queue jslm_queue_sites(Search *search, uint32_t request, uint32_t scope)
         add_sites(&queue, (Range){scope + 1, search->cluster->vertices[scope].end}, true);
         return queue;
     }
-    queue.batch = policy->batches;
+    queue.batch = policy->batches + count_spent(search, request);
     queue.batches_end = policy->batches + policy->batch_count;
     for (const Batch *batch = queue.batch; policy->kind == JSLM_BEST_FIT && batch < queue.batches_end;
          batch++)

@@ -30,6 +30,8 @@ typedef struct {
 
 typedef struct Policy Policy;
 void jslm_policy_free(Policy *policy);
+/* Before a match: forgets which hosts were used up, unless that still holds in this state. */
+void jslm_policy_watch(Policy *policy, jslm_state *state);
 
 struct jslm_workspace {
     const jslm_cluster *cluster;

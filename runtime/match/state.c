@@ -188,6 +188,7 @@ void jslm_commit(jslm_state *state, const jslm_allocation *allocation)
 
 jslm_status jslm_release(jslm_state *state, const jslm_allocation *allocation, jslm_error *error)
 {
+    state->watcher = NULL;
     if (allocation->cluster == state->cluster &&
         change_all_or_none(state, allocation, is_held, give_back, take))
         return JSLM_OK;
@@ -246,6 +247,7 @@ jslm_status jslm_state_set_down(jslm_state *state, uint32_t vertex, bool down)
     if (state->uses[number].down == down)
         return JSLM_OK;
     state->uses[number].down = down;
+    state->watcher = NULL;
     if (down) {
         state->down_count++;
         occupy_ancestors(state, number);

@@ -20,6 +20,7 @@ struct jslm_state {
     Availability now;
     Availability up; /* as it would be with no jobs */
     uint32_t down_count;
+    const void *watcher; /* a policy that relies on nothing coming free; NULL once something may have */
 };
 
 static inline bool state_is_pristine(const jslm_state *state)

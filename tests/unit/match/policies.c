@@ -73,6 +73,26 @@ Test(policies, highest_first_across_many_hosts)
     gets("slot 3 { core 2 }", "87-89", "0-1", NULL);
 }
 
+Test(policies, a_host_that_comes_free_is_preferred_again)
+{
+    start("node @bin=3 { core }; node @bin=2 { core }; node @bin=1 { core }; node @bin=0 { core }",
+          by_attribute("bin", false));
+    gets("slot { core }", "3", "0", NULL);
+    jslm_allocation *first = jslm_allocation_copy(sketch.result.allocation);
+    cr_assert_eq(jslm_state_set_down(sketch.state, jslm_cluster_host(sketch.cluster, 2), true), JSLM_OK);
+    gets("slot { core }", "1", "0", NULL);
+    cr_assert_eq(jslm_release(sketch.state, first, NULL), JSLM_OK);
+    jslm_allocation_free(first);
+    gets("slot { core }", "3", "0", NULL);
+    sketch.options.dry_run = true;
+    gets("slot { core }", "0", "0", NULL);
+    cr_assert_eq(jslm_state_set_down(sketch.state, jslm_cluster_host(sketch.cluster, 2), false), JSLM_OK);
+    gets("slot { core }", "2", "0", NULL);
+    jslm_state_free(sketch.state);
+    sketch.state = jslm_state_new(sketch.cluster);
+    gets("slot { core }", "3", "0", NULL);
+}
+
 Test(policies, rivals_that_must_be_dealt_out_still_fit)
 {
     /* In neither order do the two requests fit one after the other. */
