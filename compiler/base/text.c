@@ -6,37 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Lengthens the text and returns where the new bytes go. */
-static char *extend(Text *text, size_t length)
+void text_grow(Text *text, size_t length)
 {
-    if (!text->data || text->length + length >= text->capacity) {
-        text->capacity = (text->length + length) * 2 + 64;
-        text->data = checked_realloc(text->data, text->capacity);
-    }
-    text->length += length;
-    text->data[text->length] = '\0';
-    return text->data + text->length - length;
-}
-
-void text_add_bytes(Text *text, const char *bytes, size_t length)
-{
-    if (length)
-        memcpy(extend(text, length), bytes, length);
-}
-
-void text_add(Text *text, const char *string)
-{
-    text_add_bytes(text, string, strlen(string));
-}
-
-void text_add_char(Text *text, char byte)
-{
-    *extend(text, 1) = byte;
+    text->capacity = (text->length + length) * 2 + 64;
+    text->data = checked_realloc(text->data, text->capacity);
 }
 
 void text_add_repeated(Text *text, char byte, size_t times)
 {
-    memset(extend(text, times), byte, times);
+    memset(text_extend(text, times), byte, times);
 }
 
 void text_add_code_point(Text *text, uint32_t code_point)
@@ -125,7 +103,7 @@ void text_printf(Text *text, const char *format, ...)
     if (length <= 0)
         return;
     va_start(arguments, format);
-    vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, arguments);
+    vsnprintf(text_extend(text, (size_t)length), (size_t)length + 1, format, arguments);
     va_end(arguments);
 }
 
@@ -151,11 +129,6 @@ char *text_finish(Text *text, Arena *arena)
     char *copy = arena_strndup(arena, text_string(text), text->length);
     text_free(text);
     return copy;
-}
-
-bool same_text(const char *a, const char *b)
-{
-    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
 }
 
 bool starts_with(const char *text, const char *prefix)

@@ -3,6 +3,7 @@
 #define JSL_BASE_TEXT_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "compiler/base/arena.h"
 
@@ -12,9 +13,37 @@ typedef struct {
     size_t length, capacity;
 } Text;
 
-void text_add_bytes(Text *text, const char *bytes, size_t length);
-void text_add(Text *text, const char *string);
-void text_add_char(Text *text, char byte);
+/* Makes room for `length` more bytes. */
+void text_grow(Text *text, size_t length);
+
+/* Lengthens the text and returns where the new bytes go. These few are inline, as every output byte passes
+ * them. */
+static inline char *text_extend(Text *text, size_t length)
+{
+    if (!text->data || text->length + length >= text->capacity)
+        text_grow(text, length);
+    char *added = text->data + text->length;
+    text->length += length;
+    added[length] = '\0';
+    return added;
+}
+
+static inline void text_add_bytes(Text *text, const char *bytes, size_t length)
+{
+    if (length)
+        memcpy(text_extend(text, length), bytes, length);
+}
+
+static inline void text_add(Text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string));
+}
+
+static inline void text_add_char(Text *text, char byte)
+{
+    *text_extend(text, 1) = byte;
+}
+
 void text_add_repeated(Text *text, char byte, size_t times);
 void text_add_code_point(Text *text, uint32_t code_point);
 void text_add_integer(Text *text, int64_t number);
@@ -29,7 +58,12 @@ void text_free(Text *text);
 /* Moves the contents into the arena and frees the Text. */
 char *text_finish(Text *text, Arena *arena);
 
-bool same_text(const char *a, const char *b); /* either may be NULL */
+/* Either may be NULL. */
+static inline bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
+}
+
 bool starts_with(const char *text, const char *prefix);
 bool strings_contain(const Strings *strings, const char *wanted);
 

@@ -31,7 +31,7 @@ static bool passes(Arena *arena, const Made *made, const Test *test)
     double order = json_is_number(test->value) ? strtod(value, NULL) - json_number_value(test->value)
                    : json_is_string(test->value)
                        ? strverscmp(value, json_string_value(test->value))
-                       : strcmp(value, json_is_true(test->value) ? "true" : "false");
+                       : !same_text(value, json_is_true(test->value) ? "true" : "false");
     bool or_equal = test->comparison[1] == '=';
     switch (*test->comparison) {
     case '<':
@@ -52,7 +52,8 @@ static Positions find_targets(Expansion *expansion, Arena *arena, const Link *li
 {
     Positions targets = {0};
     EACH (part, expansion->cluster->parts) {
-        if (!(*part)->type || !same_text(by_label ? (*part)->label : (*part)->type->name, link->target))
+        if (!expansion->made.items || !(*part)->type ||
+            !same_text(by_label ? (*part)->label : (*part)->type->name, link->target))
             continue;
         EACH (position, expansion->made_by_part[(*part)->number]) {
             bool fits = true;
@@ -121,8 +122,9 @@ static void link_source(Expansion *expansion, const Link *link, const Positions 
     /* A flow has one supplier, or every amount would be drawn from them all. */
     if (link->subsystem->is_flow) {
         Run sharing = run_under(expansion, sources, above);
-        nearest = (Run){
-            nearest.first + (uint32_t)((uint64_t)(index - sharing.first) * nearest.count / sharing.count), 1};
+        nearest = (Run){nearest.first + (uint32_t)((uint64_t)(index - sharing.first) * nearest.count /
+                                                   (sharing.count ? sharing.count : 1)),
+                        1};
     }
     for (uint32_t i = 0; i < nearest.count && !expansion->failed; i++)
         add_supply(expansion, link, targets->items[nearest.first + i], source);

@@ -125,8 +125,8 @@ static const char *outside_label(Arena *arena, const Dependency *dependency)
 static const Node *awaited_node(Graph *graph, const Dependency *dependency)
 {
     const char *label = dependency->job ? NULL : outside_label(graph->arena, dependency);
-    Node *node = label ? node_for(graph, arena_printf(graph->arena, "outside %s", label), NULL)
-                       : node_of_job(graph, dependency->job);
+    Node *node = !dependency->job ? node_for(graph, arena_printf(graph->arena, "outside %s", label), NULL)
+                                  : node_of_job(graph, dependency->job);
     if (node->members || node->drawn)
         return node;
     node->drawn = true;

@@ -268,7 +268,7 @@ static jslm_buffer encode(const Emitter *emitter, const Job *job)
     }
 
     jslm_constraint parts[] = {{JSLM_QUEUE, .values = &job->queue.text, .value_count = 1},
-                               described.constraint ? constraint : (jslm_constraint){JSLM_AND}};
+                               described.constraint ? constraint : (jslm_constraint){.kind = JSLM_AND}};
     jslm_constraint both = {JSLM_AND, .operands = parts, .operand_count = LENGTH_OF(parts)};
     if (job->queue.text) {
         described.constraint = &both;
