@@ -1,23 +1,13 @@
-/* Picks the reader for a cluster from the start of its text. */
+/* Reads a cluster with the reader that its content calls for. */
 #include "runtime/formats/cluster.h"
 
-#include "runtime/formats/error.h"
-#include "runtime/formats/jgf.h"
-
-static jslm_cluster *read_by_content(Input *input, ClusterError *error)
-{
-    if (input->chunk_size > 0 && input->chunk[0] == '<') {
-        cluster_fail(error, CLUSTER_INVALID, input->position,
-                     "this is XML; a cluster must be JGF, which is JSON");
-        return NULL;
-    }
-    return jgf_read(input, error);
-}
+#include "runtime/formats/detect.h"
 
 static jslm_cluster *read_input(Input *input, ClusterError *error)
 {
     *error = (ClusterError){0};
-    jslm_cluster *cluster = input_open(input, error) ? read_by_content(input, error) : NULL;
+    ClusterReader *reader = input_open(input, error) ? detect_reader(input, error) : NULL;
+    jslm_cluster *cluster = reader ? reader(input, error) : NULL;
     input_close(input);
     return cluster;
 }

@@ -39,11 +39,21 @@ bool input_open(Input *input, ClusterError *error)
     return true;
 }
 
+/* The next chunk of a file overwrites this one. */
+static bool keep_chunk(Input *input, ClusterError *error)
+{
+    return !input->mark || !input->file ||
+           jslm_buffer_append(&input->kept, input->chunk, input->chunk_size) == JSLM_OK ||
+           cluster_fail_memory(error);
+}
+
 bool input_next_chunk(Input *input, ClusterError *error)
 {
     input_position(input, input->chunk_size);
     input->counted = 0;
-    if (input->file) {
+    if (!keep_chunk(input, error))
+        return false;
+    if (input->file && input->rest_size == 0) {
         input->chunk = input->storage;
         input->chunk_size = fread(input->storage, 1, INPUT_CHUNK_SIZE, input->file);
         return !ferror(input->file) ||
@@ -54,6 +64,24 @@ bool input_next_chunk(Input *input, ClusterError *error)
     input->rest += input->chunk_size;
     input->rest_size -= input->chunk_size;
     return true;
+}
+
+void input_mark(Input *input)
+{
+    input->mark = input->chunk;
+}
+
+bool input_rewind(Input *input, ClusterError *error)
+{
+    if (!keep_chunk(input, error))
+        return false;
+    input->rest_size =
+        input->file ? input->kept.length : (size_t)(input->rest - input->mark) + input->rest_size;
+    input->rest = input->file ? input->kept.data : input->mark;
+    input->mark = NULL;
+    input->chunk_size = input->counted = 0;
+    input->position = (jslm_position){1, 1};
+    return input_next_chunk(input, error);
 }
 
 jslm_position input_position(Input *input, size_t offset)
@@ -74,4 +102,5 @@ jslm_position input_position(Input *input, size_t offset)
 void input_close(Input *input)
 {
     free(input->storage);
+    jslm_buffer_free(&input->kept);
 }

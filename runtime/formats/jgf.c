@@ -4,12 +4,12 @@
  */
 #include "runtime/formats/jgf.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "runtime/formats/error.h"
 #include "runtime/formats/jgf_element.h"
-#include "runtime/formats/json_stream.h"
 #include "runtime/formats/unicode.h"
 
 /* The objects and arrays that we look into. */
@@ -29,8 +29,7 @@ typedef enum {
     PLACE_COUNT,
 } Place;
 
-typedef struct Reader Reader;
-typedef bool Action(Reader *reader, const JsonToken *value, int argument);
+typedef bool Action(JgfReader *reader, const JsonToken *value, int argument);
 
 typedef struct {
     const char *key;      /* NULL stands for every member or item */
@@ -45,7 +44,7 @@ typedef struct {
     unsigned seen; /* a bit for each of its members */
 } Level;
 
-struct Reader {
+struct JgfReader {
     Graph graph;
     ClusterError *error;
     Level levels[PLACE_COUNT]; /* no place lies within itself */
@@ -54,18 +53,17 @@ struct Reader {
     unsigned skipping;    /* open objects and arrays of a skipped value */
     jslm_buffer key;      /* the latest, where any key is allowed */
     JgfElement element;
-    bool has_graph;
     jslm_position start; /* of the graph, or else the document */
 };
 
 /* ---- What to do with a value -------------------------------------------------------------------------- */
 
-static bool append(Reader *reader, jslm_buffer *buffer, const char *bytes, size_t length)
+static bool append(JgfReader *reader, jslm_buffer *buffer, const char *bytes, size_t length)
 {
     return jslm_buffer_append(buffer, bytes, length) == JSLM_OK || cluster_fail_memory(reader->error);
 }
 
-static bool append_text(Reader *reader, jslm_buffer *buffer, const JsonToken *token)
+static bool append_text(JgfReader *reader, jslm_buffer *buffer, const JsonToken *token)
 {
     if (!unicode_is_text(token->text, token->length))
         return cluster_fail(reader->error, CLUSTER_INVALID, json_token_position(token),
@@ -73,7 +71,7 @@ static bool append_text(Reader *reader, jslm_buffer *buffer, const JsonToken *to
     return append(reader, buffer, token->text, token->length);
 }
 
-static bool fail_value(Reader *reader, const JsonToken *value, const char *expected)
+static bool fail_value(JgfReader *reader, const JsonToken *value, const char *expected)
 {
     const char *quote = value->kind == TOKEN_STRING ? "\"" : "";
     return cluster_fail(reader->error, CLUSTER_INVALID, json_token_position(value),
@@ -81,24 +79,23 @@ static bool fail_value(Reader *reader, const JsonToken *value, const char *expec
                         value->length < 64 ? (int)value->length : 64, value->text, quote);
 }
 
-static bool enter(Reader *reader, const JsonToken *value, int place)
+static bool enter(JgfReader *reader, const JsonToken *value, int place)
 {
     if (place == IN_DOCUMENT || place == IN_GRAPH)
         reader->start = json_token_position(value);
     if (place == IN_VERTEX || place == IN_EDGE)
         jgf_element_start(&reader->element, json_token_position(value));
-    reader->has_graph |= place == IN_GRAPH;
     reader->levels[++reader->depth] = (Level){.place = (Place)place};
     return true;
 }
 
-static bool keep_text(Reader *reader, const JsonToken *value, int which)
+static bool keep_text(JgfReader *reader, const JsonToken *value, int which)
 {
     reader->element.texts[which].length = 0;
     return append_text(reader, &reader->element.texts[which], value);
 }
 
-static bool keep_number(Reader *reader, const JsonToken *value, int which)
+static bool keep_number(JgfReader *reader, const JsonToken *value, int which)
 {
     int64_t *number = &reader->element.numbers[which];
     if (!json_token_integer(value, number))
@@ -111,7 +108,7 @@ static bool spells(const JsonToken *token, const char *word)
     return token->length == strlen(word) && strncasecmp(token->text, word, token->length) == 0;
 }
 
-static bool keep_status(Reader *reader, const JsonToken *value, int unused)
+static bool keep_status(JgfReader *reader, const JsonToken *value, int unused)
 {
     (void)unused;
     int64_t status = spells(value, "up") ? 0 : 1;
@@ -120,7 +117,7 @@ static bool keep_status(Reader *reader, const JsonToken *value, int unused)
     return (known && (status == 0 || status == 1)) || fail_value(reader, value, reader->member->expected);
 }
 
-static bool keep_path(Reader *reader, const JsonToken *value, int unused)
+static bool keep_path(JgfReader *reader, const JsonToken *value, int unused)
 {
     (void)unused;
     JgfElement *element = &reader->element;
@@ -133,27 +130,27 @@ static bool keep_path(Reader *reader, const JsonToken *value, int unused)
     return subsystem->length > 0 || append(reader, subsystem, reader->key.data, reader->key.length);
 }
 
-static bool keep_pair(Reader *reader, const JsonToken *value, int which)
+static bool keep_pair(JgfReader *reader, const JsonToken *value, int which)
 {
     jslm_buffer *pairs = &reader->element.texts[which];
     return append(reader, pairs, reader->key.data, reader->key.length + 1) &&
            append_text(reader, pairs, value) && append(reader, pairs, "", 1);
 }
 
-static bool keep_pair_without_value(Reader *reader, const JsonToken *value, int which)
+static bool keep_pair_without_value(JgfReader *reader, const JsonToken *value, int which)
 {
     jslm_buffer *pairs = &reader->element.texts[which];
     return append_text(reader, pairs, value) && append(reader, pairs, "\0", 2);
 }
 
-static bool enter_properties(Reader *reader, const JsonToken *value, int unused)
+static bool enter_properties(JgfReader *reader, const JsonToken *value, int unused)
 {
     (void)unused;
     return enter(reader, value, value->kind == TOKEN_OBJECT ? IN_PAIRS : IN_PROPERTY_LIST);
 }
 
 /* An edge's "name" is its relation or, in older files, an object with its relation in each subsystem. */
-static bool keep_edge_name(Reader *reader, const JsonToken *value, int which)
+static bool keep_edge_name(JgfReader *reader, const JsonToken *value, int which)
 {
     return value->kind == TOKEN_OBJECT ? enter(reader, value, IN_PAIRS) : keep_text(reader, value, which);
 }
@@ -218,7 +215,7 @@ static bool is_key(const JsonToken *token, const char *key)
            memcmp(token->text, key, token->length) == 0;
 }
 
-static bool read_key(Reader *reader, const JsonToken *token)
+static bool read_key(JgfReader *reader, const JsonToken *token)
 {
     Level *level = &reader->levels[reader->depth];
     const Member *members = places[level->place].members;
@@ -240,7 +237,7 @@ static bool read_key(Reader *reader, const JsonToken *token)
     return true;
 }
 
-static bool read_value(Reader *reader, const JsonToken *token)
+static bool read_value(JgfReader *reader, const JsonToken *token)
 {
     Place place = reader->levels[reader->depth].place;
     const Member *member = places[place].item ? places[place].members : reader->member;
@@ -256,7 +253,7 @@ static bool read_value(Reader *reader, const JsonToken *token)
                         quote, member->expected, json_token_description(token));
 }
 
-static bool leave(Reader *reader)
+static bool leave(JgfReader *reader)
 {
     Place place = reader->levels[reader->depth--].place;
     if (place == IN_VERTEX)
@@ -266,9 +263,9 @@ static bool leave(Reader *reader)
     return true;
 }
 
-static bool read_token(void *context, const JsonToken *token)
+bool jgf_reader_token(void *context, const JsonToken *token)
 {
-    Reader *reader = context;
+    JgfReader *reader = context;
     if (reader->skipping) {
         reader->skipping += (token->kind & (TOKEN_OBJECT | TOKEN_ARRAY)) != 0;
         reader->skipping -= token->kind == TOKEN_END;
@@ -279,23 +276,51 @@ static bool read_token(void *context, const JsonToken *token)
     return token->kind == TOKEN_END ? leave(reader) : read_value(reader, token);
 }
 
-static bool check_not_empty(Reader *reader)
+static JgfReader *new_reader(ClusterError *error)
 {
-    if (!reader->has_graph)
-        return cluster_fail(reader->error, CLUSTER_INVALID, reader->start,
-                            "this is not a JGF cluster: it has no \"graph\"");
-    return reader->graph.ids.count > 0 || cluster_fail(reader->error, CLUSTER_INVALID, reader->start,
-                                                       "the graph has no vertices in \"nodes\"");
+    JgfReader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        cluster_fail_memory(error);
+        return NULL;
+    }
+    reader->error = error;
+    if (graph_open(&reader->graph, error))
+        return reader;
+    jgf_reader_free(reader);
+    return NULL;
+}
+
+JgfReader *jgf_reader_of_graph(const JsonToken *opening, ClusterError *error)
+{
+    JgfReader *reader = new_reader(error);
+    if (reader)
+        enter(reader, opening, IN_GRAPH);
+    return reader;
+}
+
+jslm_cluster *jgf_reader_finish(JgfReader *reader)
+{
+    if (reader->graph.ids.count > 0)
+        return graph_finish(&reader->graph);
+    cluster_fail(reader->error, CLUSTER_INVALID, reader->start, "the graph has no vertices in \"nodes\"");
+    return NULL;
+}
+
+void jgf_reader_free(JgfReader *reader)
+{
+    if (!reader)
+        return;
+    graph_close(&reader->graph);
+    jgf_element_free(&reader->element);
+    jslm_buffer_free(&reader->key);
+    free(reader);
 }
 
 jslm_cluster *jgf_read(Input *input, ClusterError *error)
 {
-    Reader reader = {.error = error};
-    bool ok = graph_open(&reader.graph, error) && json_stream_read(input, read_token, &reader, error) &&
-              check_not_empty(&reader);
-    jslm_cluster *cluster = ok ? graph_finish(&reader.graph) : NULL;
-    graph_close(&reader.graph);
-    jgf_element_free(&reader.element);
-    jslm_buffer_free(&reader.key);
+    JgfReader *reader = new_reader(error);
+    bool ok = reader && json_stream_read(input, jgf_reader_token, reader, error);
+    jslm_cluster *cluster = ok ? jgf_reader_finish(reader) : NULL;
+    jgf_reader_free(reader);
     return cluster;
 }

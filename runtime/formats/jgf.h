@@ -2,8 +2,17 @@
 #ifndef JSL_FORMATS_JGF_H
 #define JSL_FORMATS_JGF_H
 
-#include "runtime/formats/input.h"
+#include "runtime/formats/json_stream.h"
 
 jslm_cluster *jgf_read(Input *input, ClusterError *error);
+
+/* Reads a graph that lies inside another document. */
+typedef struct JgfReader JgfReader;
+
+/* `opening` starts the graph's object; the tokens after it go to jgf_reader_token, a JsonVisitor. */
+JgfReader *jgf_reader_of_graph(const JsonToken *opening, ClusterError *error);
+bool jgf_reader_token(void *reader, const JsonToken *token);
+jslm_cluster *jgf_reader_finish(JgfReader *reader);
+void jgf_reader_free(JgfReader *reader);
 
 #endif

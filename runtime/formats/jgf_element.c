@@ -123,7 +123,7 @@ bool jgf_element_add_vertex(JgfElement *element, Graph *graph)
 /* Older files write each edge twice, and the copy from child to parent has one of these relations. */
 static bool points_up(const char *relation)
 {
-    static const char *const upward[] = {"in", "draws_from", "flows_up", "connected_up"};
+    static const char *const upward[] = {"in", "drawn", "draws_from", "flows_up", "connected_up"};
     for (size_t i = 0; relation && i < sizeof upward / sizeof *upward; i++)
         if (strcmp(relation, upward[i]) == 0)
             return true;

@@ -1,0 +1,119 @@
+/*
+ * JSON is told by the keys of its first object, in whatever order they come. Each key that may hold a huge
+ * value settles the matter at once, so little is read twice.
+ */
+#include "runtime/formats/detect.h"
+
+#include <string.h>
+
+#include "runtime/formats/error.h"
+#include "runtime/formats/flux_config.h"
+#include "runtime/formats/jgf.h"
+#include "runtime/formats/json_stream.h"
+#include "runtime/formats/lstopo.h"
+#include "runtime/formats/rv1.h"
+#include "runtime/formats/rv2.h"
+
+enum { ANY_VALUE = ~0U >> 1, LONGEST_KEY = 16 };
+
+static jslm_cluster *refuse_jobspec(Input *input, ClusterError *error)
+{
+    cluster_fail(error, CLUSTER_INVALID, input->position, "this is a jobspec, not a cluster");
+    return NULL;
+}
+
+typedef struct {
+    const char *key;
+    unsigned kinds; /* of its value */
+    ClusterReader *reader;
+    bool certain; /* else it holds unless a certain sign follows */
+} Sign;
+
+static const Sign signs[] = {
+    {"graph", ANY_VALUE, jgf_read, true},
+    {"execution", ANY_VALUE, rv1_read, true},
+    {"scheduling", TOKEN_OBJECT, rv1_read, true},
+    {"resource", TOKEN_OBJECT, flux_config_read, true},
+    {"config", TOKEN_ARRAY, flux_config_read, true},
+    {"tasks", TOKEN_ARRAY, refuse_jobspec, true},
+    {"resources", ANY_VALUE, rv2_read, false},
+    {"type", TOKEN_STRING, rv2_read, false},
+    {"bootstrap", TOKEN_OBJECT, flux_config_read, false},
+    {"path", TOKEN_STRING, flux_config_read, false},
+    {"exclude", TOKEN_STRING, flux_config_read, false},
+};
+
+typedef struct {
+    ClusterError *error;
+    ClusterReader *reader;
+    bool settled, in_array;
+    unsigned depth;
+    char key[LONGEST_KEY + 1]; /* "" if it is longer */
+    jslm_position start;
+} Detector;
+
+/* An array holds the objects of Rv2 or the entries of resource.config. */
+static bool start(Detector *detector, const JsonToken *token)
+{
+    detector->start = json_token_position(token);
+    detector->in_array = token->kind == TOKEN_ARRAY;
+    detector->reader = detector->in_array ? flux_config_read : NULL;
+    return token->kind & (TOKEN_OBJECT | TOKEN_ARRAY) ||
+           cluster_fail(detector->error, CLUSTER_INVALID, detector->start,
+                        "a cluster must be an object or an array, not %s", json_token_description(token));
+}
+
+static void weigh_member(Detector *detector, const JsonToken *value)
+{
+    if (value->kind == TOKEN_NUMBER && strcmp(detector->key, "version") == 0 && !detector->reader)
+        detector->reader = value->text[0] == '1' ? rv1_read : rv2_read;
+    for (const Sign *sign = signs; sign < signs + sizeof signs / sizeof *signs; sign++)
+        if (sign->kinds & value->kind && strcmp(detector->key, sign->key) == 0 &&
+            (!detector->in_array || sign->reader == rv2_read)) {
+            detector->reader = sign->reader;
+            detector->settled = sign->certain;
+        }
+}
+
+static bool read_token(void *context, const JsonToken *token)
+{
+    Detector *detector = context;
+    if (detector->depth == 0 && !start(detector, token))
+        return false;
+    bool in_first_object = detector->depth == 1U + detector->in_array;
+    if (token->kind == TOKEN_END) {
+        detector->settled = detector->depth-- <= 1U + detector->in_array;
+    } else if (token->kind == TOKEN_KEY && in_first_object) {
+        size_t length = token->length <= LONGEST_KEY ? token->length : 0;
+        *(char *)mempcpy(detector->key, token->text, length) = '\0';
+    } else if (in_first_object) {
+        weigh_member(detector, token);
+    }
+    detector->depth += (token->kind & (TOKEN_OBJECT | TOKEN_ARRAY)) != 0;
+    return !detector->settled;
+}
+
+static bool is_xml(const Input *input)
+{
+    size_t at = 0;
+    while (at < input->chunk_size && input->chunk[at] && strchr(" \t\r\n", input->chunk[at]))
+        at++;
+    return at < input->chunk_size && input->chunk[at] == '<';
+}
+
+ClusterReader *detect_reader(Input *input, ClusterError *error)
+{
+    if (is_xml(input))
+        return lstopo_read;
+    Detector detector = {.error = error};
+    input_mark(input);
+    json_stream_read(input, read_token, &detector, error);
+    if (!detector.settled || !input_rewind(input, error))
+        return NULL;
+    if (!detector.reader)
+        cluster_fail(
+            error, CLUSTER_INVALID, detector.start,
+            "this is not a cluster: it has no \"graph\" (JGF), \"execution\" (Rv1), \"resources\" (Rv2) "
+            "or \"resource\" (Flux's configuration)");
+    return detector.reader;
+}
