@@ -15,8 +15,8 @@ struct JsonStream {
     JsonVisitor *visit;
     void *context;
     ClusterError *error;
-    unsigned depth;
-    bool started;
+    unsigned depth, max_depth;
+    bool started, many_values;
 
     size_t previous_end;            /* of the token before, in this chunk */
     size_t carried;                 /* bytes of the current token that lay in earlier chunks */
@@ -48,9 +48,9 @@ static int deliver(void *context, JsonTokenKind kind, const void *text, size_t l
     JsonStream *stream = context;
     if (length > JSON_STREAM_MAX_STRING)
         return fail_too_long(stream);
-    if (kind & (TOKEN_OBJECT | TOKEN_ARRAY) && ++stream->depth > JSLM_MAX_DEPTH)
+    if (kind & (TOKEN_OBJECT | TOKEN_ARRAY) && ++stream->depth > stream->max_depth)
         return cluster_fail(stream->error, CLUSTER_TOO_LARGE, current_position(stream),
-                            "JSON is nested deeper than the limit of %d", JSLM_MAX_DEPTH);
+                            "JSON is nested deeper than the limit of %u", stream->max_depth);
     if (kind == TOKEN_END)
         stream->depth--;
     if (!stream->visit(stream->context, &(JsonToken){kind, text, length, stream}))
@@ -141,7 +141,8 @@ static const char *likely_cause(const JsonStream *stream)
     bool closes = input->chunk[start] == ']' || input->chunk[start] == '}';
     if (closes && memchr(input->chunk + stream->previous_end, ',', start - stream->previous_end))
         return "a comma must not come before a closing bracket";
-    return stream->started && stream->depth == 0 ? "there is more text after the document's end" : NULL;
+    bool ended = stream->started && stream->depth == 0 && !stream->many_values;
+    return ended ? "there is more text after the document's end" : NULL;
 }
 
 static bool fail_syntax(JsonStream *stream)
@@ -196,15 +197,30 @@ static bool parse(JsonStream *stream)
     return status == yajl_status_error ? fail_syntax(stream) : status == yajl_status_ok;
 }
 
+static bool run(JsonStream *stream)
+{
+    stream->parser = yajl_alloc(&callbacks, NULL, stream);
+    if (!stream->parser)
+        return cluster_fail_memory(stream->error);
+    yajl_config(stream->parser, yajl_allow_multiple_values, stream->many_values);
+    bool ok = parse(stream);
+    yajl_free(stream->parser);
+    return ok;
+}
+
 bool json_stream_read(Input *input, JsonVisitor *visit, void *context, ClusterError *error)
 {
+    return run(&(JsonStream){
+        .input = input, .visit = visit, .context = context, .error = error, .max_depth = JSLM_MAX_DEPTH});
+}
+
+bool json_stream_read_all(Input *input, unsigned max_depth, JsonVisitor *visit, void *context,
+                          ClusterError *error)
+{
     JsonStream stream = {.input = input, .visit = visit, .context = context, .error = error};
-    stream.parser = yajl_alloc(&callbacks, NULL, &stream);
-    if (!stream.parser)
-        return cluster_fail_memory(error);
-    bool ok = parse(&stream);
-    yajl_free(stream.parser);
-    return ok;
+    stream.max_depth = max_depth;
+    stream.many_values = true;
+    return run(&stream);
 }
 
 jslm_position json_token_position(const JsonToken *token)

@@ -32,6 +32,9 @@ typedef bool JsonVisitor(void *context, const JsonToken *token);
 
 /* Reads the one JSON value that `input` holds. */
 bool json_stream_read(Input *input, JsonVisitor *visit, void *context, ClusterError *error);
+/* Reads one value after another, each nested at most `max_depth` deep. */
+bool json_stream_read_all(Input *input, unsigned max_depth, JsonVisitor *visit, void *context,
+                          ClusterError *error);
 
 /* Where the token starts. */
 jslm_position json_token_position(const JsonToken *token);

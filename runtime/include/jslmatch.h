@@ -320,6 +320,8 @@ bool jslm_cluster_attribute(const jslm_cluster *cluster, uint32_t vertex, uint32
                             jslm_attribute *out);
 /* The finest unit that the vertex's type has in the cluster, which is that of amounts; NULL past the end. */
 const char *jslm_cluster_finest_unit(const jslm_cluster *cluster, uint32_t vertex);
+/* A vertex's size in the finest unit that its type has, as grants count it, and that unit. 0 past the end. */
+uint64_t jslm_cluster_amount(const jslm_cluster *cluster, uint32_t vertex, const char **unit);
 uint32_t jslm_cluster_host_count(const jslm_cluster *cluster);
 /* The hosts in order of rank. */
 uint32_t jslm_cluster_host(const jslm_cluster *cluster, uint32_t index);
@@ -545,6 +547,8 @@ typedef struct {
 bool jslm_allocation_next_link(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_link *link);
 bool jslm_allocation_next_debit(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_debit *debit);
 
+/* Whether a request's count was a range or a list, so that it might have got another number. */
+bool jslm_allocation_was_range(const jslm_allocation *allocation, uint32_t request);
 /* How many slots it has, not counting those that only hold other slots. */
 uint64_t jslm_allocation_slot_count(const jslm_allocation *allocation);
 

@@ -17,6 +17,11 @@ uint64_t jslm_allocation_slot_count(const jslm_allocation *allocation)
     return allocation->slot_count;
 }
 
+bool jslm_allocation_was_range(const jslm_allocation *allocation, uint32_t request)
+{
+    return request < allocation->request_count && allocation->requests[request].ranged;
+}
+
 static const Pick *find_pick(const jslm_allocation *allocation, const Granted *request, uint64_t unit)
 {
     const Pick *picks = allocation_picks(allocation) + request->first_pick;

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t first_pick, pick_count;
     uint32_t label, depth;
     Hold hold;
+    bool ranged;  /* its count was not exact */
     bool covered; /* it lies in an exclusive vertex, which holds it already */
 } Granted;
 

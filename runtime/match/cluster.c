@@ -126,6 +126,16 @@ bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vert
     return true;
 }
 
+uint64_t jslm_cluster_amount(const jslm_cluster *cluster, uint32_t vertex, const char **unit)
+{
+    *unit = "";
+    if (vertex >= jslm_cluster_vertex_count(cluster))
+        return 0;
+    const Kind *kind = &cluster->kinds[shape_of(cluster, vertex + 1)->kind];
+    *unit = string_at(&cluster->strings, cluster->types[kind->type].unit);
+    return kind->amount;
+}
+
 bool jslm_cluster_attribute(const jslm_cluster *cluster, uint32_t vertex, uint32_t index, jslm_attribute *out)
 {
     if (vertex >= jslm_cluster_vertex_count(cluster))

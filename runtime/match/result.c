@@ -22,6 +22,7 @@ static void describe_requests(const Search *search, jslm_allocation *allocation)
         granted[i] = (Granted){.each = search->counts[i],
                                .count = search->workspace->granted[i],
                                .minimum = request->min,
+                               .ranged = request->max != request->min,
                                .parent = request->parent,
                                .first_child = request->first_child,
                                .next_sibling = request->next_sibling,
