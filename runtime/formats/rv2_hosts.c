@@ -1,0 +1,192 @@
+/* Gives the hosts of an Rv2 file their names and ranks, and what is said of them by rank. */
+#include <inttypes.h>
+
+#include "runtime/formats/rv2_reader.h"
+
+typedef struct {
+    Rv2Reader *reader;
+    const Rv2Host *next;
+} Naming;
+
+/* What to do to some hosts: set an attribute or, with no key, mark them down. */
+typedef struct {
+    const char *key, *value;
+    uint64_t period, repeat;
+} Mark;
+
+static const char *roster_noun(Rv2Roster roster)
+{
+    return roster == RV2_NODES ? "nodes" : "other hosts";
+}
+
+static bool give_ranks(Rv2Reader *reader, Rv2Roster roster, const Rv2Value *object)
+{
+    const Rv2Value *ranks = rv2_member(object, "ranks", TOKEN_STRING | TOKEN_ARRAY, reader->error);
+    Rv2Host *hosts = RECORDS(reader->rosters[roster], Rv2Host);
+    uint32_t count = RECORD_COUNT(reader->rosters[roster], Rv2Host);
+    for (uint32_t i = 0; i < count; i++) {
+        hosts[i].rank = RECORD_COUNT(reader->hosts, Rv2Host) + i;
+        hosts[i].rank_source = reader->header;
+    }
+    uint64_t given = 0;
+    RV2_EACH (part, ranks) {
+        jslm_idset set = {0};
+        if (!rv2_idset(part, "ranks", &set, reader->error))
+            return false;
+        uint64_t at = given;
+        given += jslm_idset_count(&set);
+        for (size_t i = 0; i < set.range_count; i++)
+            for (uint64_t rank = set.ranges[i].first; rank <= set.ranges[i].last && at < count; rank++, at++)
+                hosts[at] = (Rv2Host){(uint32_t)rank, hosts[at].vertex, part};
+        jslm_idset_free(&set);
+    }
+    return !ranks || given == count ||
+           RV2_FAIL(reader->error, ranks, "\"ranks\" has %" PRIu64 " ranks, but the tree has %u %s", given,
+                    count, roster_noun(roster));
+}
+
+static jslm_status name_next_host(void *context, const char *name)
+{
+    Naming *naming = context;
+    Rv2Reader *reader = naming->reader;
+    const Rv2Host *host = naming->next++;
+    uint32_t known = reader->host_names.count, number = name_table_add(&reader->host_names, name);
+    if (number == JSLM_NONE || (number == known && !RECORD_ADD(reader->host_of_name, host->vertex)))
+        return JSLM_NO_MEMORY;
+    if (number != known)
+        RECORDS(reader->host_of_name, uint32_t)[number] = JSLM_NONE;
+    return jslm_builder_set_host(reader->builder, host->vertex, name, host->rank, NULL);
+}
+
+static bool give_default_names(Naming *naming, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const jslm_vertex *vertex = &rv2_vertex(naming->reader, naming->next->vertex)->entry->vertex;
+        char *made;
+        if (asprintf(&made, "%s%u", vertex->type, naming->next->rank) < 0)
+            return cluster_fail_memory(naming->reader->error);
+        jslm_status status = name_next_host(naming, vertex->name ? vertex->name : made);
+        free(made);
+        if (status != JSLM_OK)
+            return cluster_fail_memory(naming->reader->error);
+    }
+    return true;
+}
+
+static bool give_names(Rv2Reader *reader, Rv2Roster roster, const Rv2Value *object)
+{
+    ClusterError *error = reader->error;
+    const Rv2Value *nodelist = rv2_member(object, "nodelist", TOKEN_STRING | TOKEN_ARRAY, error);
+    Naming naming = {reader, RECORDS(reader->rosters[roster], Rv2Host)};
+    uint32_t count = RECORD_COUNT(reader->rosters[roster], Rv2Host);
+    if (!nodelist)
+        return give_default_names(&naming, count);
+    uint64_t given = 0;
+    jslm_error cause;
+    RV2_EACH (list, nodelist) {
+        size_t names;
+        if (!rv2_expect(list, TOKEN_STRING, "nodelist", error) ||
+            !rv2_accepted(jslm_hostlist_count(list->text, &names, &cause), &cause, list, error))
+            return false;
+        given += names;
+    }
+    if (given != count)
+        return RV2_FAIL(error, nodelist, "\"nodelist\" has %" PRIu64 " names, but the tree has %u %s", given,
+                        count, roster_noun(roster));
+    RV2_EACH (list, nodelist)
+        if (jslm_hostlist_each(list->text, name_next_host, &naming, NULL) != JSLM_OK)
+            return cluster_fail_memory(error);
+    return true;
+}
+
+static bool check_rank_limit(Rv2Reader *reader, Rv2Roster roster)
+{
+    const Rv2Host *hosts = RECORDS(reader->rosters[roster], Rv2Host);
+    for (uint32_t i = 0; i < RECORD_COUNT(reader->rosters[roster], Rv2Host); i++)
+        if (hosts[i].rank == JSLM_NONE)
+            return RV2_REFUSE(reader->error, CLUSTER_TOO_LARGE, hosts[i].rank_source,
+                              "a rank is over the limit of %u", JSLM_NONE - 1);
+    return true;
+}
+
+static bool read_roster(Rv2Reader *reader, Rv2Roster roster, const Rv2Value *object)
+{
+    const jslm_buffer *hosts = &reader->rosters[roster];
+    return give_ranks(reader, roster, object) && check_rank_limit(reader, roster) &&
+           give_names(reader, roster, object) &&
+           (!hosts->length || jslm_buffer_append(&reader->hosts, hosts->data, hosts->length) == JSLM_OK ||
+            cluster_fail_memory(reader->error));
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    return compare_keys(&((const Rv2Host *)left)->rank, &((const Rv2Host *)right)->rank, 1);
+}
+
+static bool sort_by_rank(Rv2Reader *reader)
+{
+    RECORDS_SORT(reader->hosts, Rv2Host, by_rank);
+    const Rv2Host *hosts = RECORDS(reader->hosts, Rv2Host);
+    for (uint32_t i = 1; i < RECORD_COUNT(reader->hosts, Rv2Host); i++)
+        if (hosts[i - 1].rank == hosts[i].rank)
+            return RV2_FAIL(reader->error, hosts[i].rank_source, "duplicate rank %u: two hosts have it",
+                            hosts[i].rank);
+    return true;
+}
+
+static bool mark_host(Rv2Reader *reader, const Mark *mark, uint64_t rank, const Rv2Value *source)
+{
+    Rv2Host wanted = {.rank = (uint32_t)rank};
+    const Rv2Host *host = NULL;
+    if (reader->hosts.length && rank < JSLM_NONE)
+        host = bsearch(&wanted, reader->hosts.data, RECORD_COUNT(reader->hosts, Rv2Host), sizeof wanted,
+                       by_rank);
+    if (!host)
+        return RV2_FAIL(reader->error, source, "no host has the rank %" PRIu64, rank);
+    jslm_error cause;
+    jslm_status status =
+        mark->key ? jslm_builder_set_attribute(reader->builder, host->vertex, mark->key, mark->value, &cause)
+                  : jslm_builder_set_down(reader->builder, host->vertex, &cause);
+    return rv2_accepted(status, &cause, source, reader->error);
+}
+
+static bool mark_hosts(Rv2Reader *reader, const Mark *mark, const Rv2Value *ranks)
+{
+    jslm_idset set = {0};
+    bool ok = rv2_idset(ranks, mark->key ? mark->key : "down", &set, reader->error);
+    for (size_t i = 0; ok && i < set.range_count; i++)
+        for (uint64_t rank = set.ranges[i].first; ok && rank <= set.ranges[i].last; rank++)
+            for (uint64_t turn = 0; ok && turn < mark->repeat; turn++)
+                ok = mark_host(reader, mark, rank + turn * mark->period, ranks);
+    jslm_idset_free(&set);
+    return ok;
+}
+
+bool rv2_read_hosts(Rv2Reader *reader)
+{
+    ClusterError *error = reader->error;
+    const Rv2Value *others = rv2_member(reader->header, "other_hosts", TOKEN_OBJECT, error);
+    const Rv2Value *properties = rv2_member(reader->header, "properties", TOKEN_OBJECT, error);
+    const Rv2Value *down = rv2_member(reader->header, "down", TOKEN_STRING, error);
+    if (error->status != CLUSTER_OK || !read_roster(reader, RV2_NODES, reader->header) ||
+        !read_roster(reader, RV2_OTHER_HOSTS, others) || !sort_by_rank(reader))
+        return false;
+    for (const Rv2Value *key = properties ? properties->first : NULL; key; key = key->next)
+        if (!rv2_expect(key, TOKEN_KEY, "properties", error) ||
+            !mark_hosts(reader, &(Mark){.key = key->text, .repeat = 1}, key->first))
+            return false;
+    return (!down || mark_hosts(reader, &(Mark){.repeat = 1}, down)) && error->status == CLUSTER_OK;
+}
+
+bool rv2_add_attribute(Rv2Reader *reader, const Rv2Value *object)
+{
+    ClusterError *error = reader->error;
+    const Rv2Value *key = rv2_required(object, "key", TOKEN_STRING, error);
+    const Rv2Value *value = rv2_member(object, "value", TOKEN_STRING | TOKEN_NUMBER | TOKEN_BOOLEAN, error);
+    const Rv2Value *ranks = rv2_required(object, "ranks", TOKEN_STRING, error);
+    Mark mark = {.key = key ? key->text : NULL,
+                 .value = value ? value->text : NULL,
+                 .period = (uint64_t)rv2_number(object, "period", 1, JSLM_NONE, error),
+                 .repeat = (uint64_t)rv2_number(object, "repeat", 1, JSLM_MAX_MEMBERS, error)};
+    return ranks && error->status == CLUSTER_OK && mark_hosts(reader, &mark, ranks);
+}

@@ -1,0 +1,181 @@
+/* Finds the vertices that the end of an edge names: hosts, or a path such as rack[0-1]/node[0-14]. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "runtime/formats/rv2_reader.h"
+
+/* TYPE[IDS]#TWIN, or a word alone: a type, a type and an id, or a name. */
+typedef struct {
+    jslm_buffer word;
+    jslm_idset ids, seen;
+    bool has_ids;
+    uint32_t type, twin;
+} Step;
+
+typedef struct {
+    Rv2Reader *reader;
+    const Rv2Value *path;
+    jslm_buffer *found;
+} Search;
+
+static bool link_children(Rv2Reader *reader)
+{
+    uint32_t count = RECORD_COUNT(reader->vertices, Rv2Vertex);
+    reader->first_child = malloc((count + 1) * sizeof(uint32_t));
+    reader->next_sibling = malloc((count + 1) * sizeof(uint32_t));
+    if (!reader->first_child || !reader->next_sibling)
+        return cluster_fail_memory(reader->error);
+    memset(reader->first_child, 0xff, (count + 1) * sizeof(uint32_t));
+    for (uint32_t vertex = count; vertex-- > 0;) {
+        uint32_t parent = rv2_vertex(reader, vertex)->parent;
+        uint32_t *first = &reader->first_child[parent == JSLM_NONE ? count : parent];
+        reader->next_sibling[vertex] = *first;
+        *first = vertex;
+    }
+    return true;
+}
+
+/* ---- Steps -------------------------------------------------------------------------------------------- */
+
+static bool parse_ids(Search *search, const char **at, Step *step)
+{
+    ClusterError *error = search->reader->error;
+    size_t length = strcspn(*at, "]");
+    if (!(*at)[length])
+        return RV2_FAIL(error, search->path, "the path \"%.96s\" lacks a ]", search->path->text);
+    char *text = strndup(*at, length + 1);
+    if (!text)
+        return cluster_fail_memory(error);
+    jslm_error cause;
+    jslm_status status = jslm_idset_parse(text, &step->ids, &cause);
+    free(text);
+    *at += length + 1;
+    step->has_ids = true;
+    return rv2_accepted(status, &cause, search->path, error);
+}
+
+static bool parse_step(Search *search, const char **at, Step *step)
+{
+    ClusterError *error = search->reader->error;
+    for (; **at && !strchr("/[", **at); ++*at) {
+        *at += **at == '\\' && (*at)[1];
+        if (jslm_buffer_append(&step->word, *at, 1) != JSLM_OK)
+            return cluster_fail_memory(error);
+    }
+    if (**at == '[' && !parse_ids(search, at, step))
+        return false;
+    if (**at == '#')
+        for (++*at; **at >= '0' && **at <= '9' && step->twin <= JSLM_MAX_MEMBERS; ++*at)
+            step->twin = step->twin * 10 + (uint32_t)(**at - '0');
+    if (!step->word.length || (**at && **at != '/'))
+        return RV2_FAIL(error, search->path, "\"%.96s\" is no host, and no path like rack[0-1]/node[0-14]",
+                        search->path->text);
+    *at += **at == '/';
+    step->type = name_table_find(&search->reader->types, step->word.data);
+    return true;
+}
+
+static bool step_matches(const Step *step, const Rv2Vertex *vertex)
+{
+    const Rv2Entry *entry = vertex->entry;
+    if (step->has_ids)
+        return entry->type == step->type && entry->twin == step->twin &&
+               jslm_idset_contains(&step->ids, vertex->id);
+    const char *word = step->word.data;
+    if (entry->type == step->type || (entry->vertex.name && strcmp(entry->vertex.name, word) == 0))
+        return true;
+    size_t length = strlen(entry->vertex.type);
+    char id[16];
+    snprintf(id, sizeof id, "%u", vertex->id);
+    return strncmp(word, entry->vertex.type, length) == 0 && strcmp(word + length, id) == 0;
+}
+
+static bool find_children(Rv2Reader *reader, uint32_t parent, Step *step, jslm_buffer *matches)
+{
+    for (uint32_t child = reader->first_child[parent]; child != JSLM_NONE;
+         child = reader->next_sibling[child]) {
+        const Rv2Vertex *vertex = rv2_vertex(reader, child);
+        if (step_matches(step, vertex) &&
+            (!RECORD_ADD(*matches, child) || jslm_idset_add(&step->seen, vertex->id, vertex->id) != JSLM_OK))
+            return cluster_fail_memory(reader->error);
+    }
+    return true;
+}
+
+static bool check_all_seen(Search *search, const Step *step)
+{
+    ClusterError *error = search->reader->error;
+    for (size_t i = 0; i < step->ids.range_count; i++)
+        for (uint64_t id = step->ids.ranges[i].first; id <= step->ids.ranges[i].last; id++)
+            if (!jslm_idset_contains(&step->seen, (uint32_t)id))
+                return RV2_FAIL(error, search->path, "dangling edge: \"%.96s\" leads to no %.64s %" PRIu64,
+                                search->path->text, step->word.data, id);
+    return step->seen.range_count > 0 ||
+           RV2_FAIL(error, search->path, "dangling edge: \"%.96s\" is no host, and leads to no %.64s",
+                    search->path->text, step->word.data);
+}
+
+/* Replaces what was found by those of their children that the step names. */
+static bool take_step(Search *search, Step *step, bool may_skip_root)
+{
+    Rv2Reader *reader = search->reader;
+    jslm_buffer matches = {0};
+    const uint32_t *parents = RECORDS(*search->found, uint32_t);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < RECORD_COUNT(*search->found, uint32_t); i++)
+        ok = find_children(reader, parents[i], step, &matches);
+    if (may_skip_root && !matches.length)
+        for (uint32_t root = reader->first_child[parents[0]]; ok && root != JSLM_NONE;
+             root = reader->next_sibling[root])
+            ok = find_children(reader, root, step, &matches);
+    jslm_buffer_free(search->found);
+    *search->found = matches;
+    return ok && check_all_seen(search, step);
+}
+
+static bool walk_down(Search *search)
+{
+    Rv2Reader *reader = search->reader;
+    uint32_t top = RECORD_COUNT(reader->vertices, Rv2Vertex);
+    bool ok = (reader->first_child || link_children(reader)) &&
+              (RECORD_ADD(*search->found, top) || cluster_fail_memory(reader->error));
+    const char *start = search->path->text, *at = start + (*start == '/');
+    for (bool first = true; ok && (first || *at); first = false) {
+        Step step = {0};
+        ok = parse_step(search, &at, &step) && take_step(search, &step, first);
+        jslm_buffer_free(&step.word);
+        jslm_idset_free(&step.ids);
+        jslm_idset_free(&step.seen);
+    }
+    return ok;
+}
+
+/* ---- Hosts -------------------------------------------------------------------------------------------- */
+
+/* Stops with no complaint if the first name is no host's: the text is then a path. */
+static jslm_status find_host(void *context, const char *name)
+{
+    Search *search = context;
+    Rv2Reader *reader = search->reader;
+    uint32_t number = name_table_find(&reader->host_names, name);
+    if (number == JSLM_NONE && !search->found->length)
+        return JSLM_INVALID;
+    uint32_t vertex = number == JSLM_NONE ? JSLM_NONE : RECORDS(reader->host_of_name, uint32_t)[number];
+    if (vertex != JSLM_NONE)
+        return RECORD_ADD(*search->found, vertex) ? JSLM_OK : JSLM_NO_MEMORY;
+    cluster_fail(reader->error, CLUSTER_INVALID, search->path->position,
+                 number == JSLM_NONE ? "dangling edge: no host is called %.96s"
+                                     : "several hosts are called %.96s; name the one meant by its path",
+                 name);
+    return JSLM_INVALID;
+}
+
+bool rv2_resolve_path(Rv2Reader *reader, const Rv2Value *path, jslm_buffer *found)
+{
+    Search search = {reader, path, found};
+    jslm_status status = strchr(path->text, '/') ? find_host(&search, path->text)
+                                                 : jslm_hostlist_each(path->text, find_host, &search, NULL);
+    if (status == JSLM_NO_MEMORY)
+        return cluster_fail_memory(reader->error);
+    return reader->error->status == CLUSTER_OK && (found->length > 0 || walk_down(&search));
+}

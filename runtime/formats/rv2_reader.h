@@ -1,0 +1,80 @@
+/*
+ * The stages of reading Rv2. The first object's tree becomes entries (rv2_entry.c), which are counted and
+ * then expanded into vertices (rv2_expand.c); hosts get their names and ranks (rv2_hosts.c); later objects
+ * add edges (rv2_edges.c) between the vertices that paths name (rv2_path.c). Each returns false after filling
+ * in the error.
+ */
+#ifndef JSL_FORMATS_RV2_READER_H
+#define JSL_FORMATS_RV2_READER_H
+
+#include "runtime/formats/name_table.h"
+#include "runtime/formats/records.h"
+#include "runtime/formats/rv2_value.h"
+
+/* Hosts take their names and ranks from one of two lists. */
+typedef enum { RV2_NODES, RV2_OTHER_HOSTS, RV2_NO_HOST } Rv2Roster;
+
+typedef struct Rv2Entry {
+    const Rv2Value *source, *attributes;
+    struct Rv2Entry *parent, *first_child, *next;
+    const struct Rv2Entry *scope; /* the ancestor that "ids_under" names */
+    jslm_vertex vertex;           /* all but the id and the rank */
+    jslm_idset *ids;
+    uint32_t id_sets;      /* how many there are of those */
+    uint32_t array_length; /* of the arrays on its branch so far; 0 for none */
+    uint32_t type, twin;
+    Rv2Roster roster;
+    bool slot, follows, merges, in_host;
+} Rv2Entry;
+
+/* Numbered as the builder numbers them. */
+typedef struct {
+    const Rv2Entry *entry;
+    uint32_t parent, id;
+} Rv2Vertex;
+
+typedef struct {
+    uint32_t rank, vertex;
+    const Rv2Value *rank_source;
+} Rv2Host;
+
+typedef struct {
+    ClusterError *error;
+    jslm_builder *builder;
+    const Rv2Value *header;
+    Rv2Entry top; /* its children are the roots */
+    NameTable types;
+    jslm_buffer vertices;             /* Rv2Vertex */
+    jslm_buffer rosters[RV2_NO_HOST]; /* Rv2Host, in the order of expansion */
+    jslm_buffer hosts;                /* Rv2Host, by rank */
+    NameTable host_names;
+    jslm_buffer host_of_name;             /* a vertex for each of those; JSLM_NONE if several have the name */
+    uint32_t *first_child, *next_sibling; /* made for the first path; the roots hang on one more at the end */
+    NameTable subsystems;
+    jslm_buffer edges;
+} Rv2Reader;
+
+static inline const Rv2Vertex *rv2_vertex(const Rv2Reader *reader, uint32_t vertex)
+{
+    return RECORDS(reader->vertices, Rv2Vertex) + vertex;
+}
+
+bool rv2_read_entries(Rv2Reader *reader, const Rv2Value *resources);
+void rv2_free_entries(Rv2Entry *first);
+/* The ids of an entry at one position of its branch's arrays. */
+const jslm_idset *rv2_entry_ids(const Rv2Entry *entry, uint32_t position);
+/* How many positions an entry runs through itself: more than 1 only for the first array of a branch. */
+uint32_t rv2_entry_turns(const Rv2Entry *entry);
+
+bool rv2_expand(Rv2Reader *reader);
+bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const Rv2Value *source);
+bool rv2_add_edge(Rv2Reader *reader, const Rv2Value *object);
+bool rv2_finish_edges(Rv2Reader *reader);
+/* Appends the numbers of the vertices that a path names: at least one. */
+bool rv2_resolve_path(Rv2Reader *reader, const Rv2Value *path, jslm_buffer *found);
+
+/* Names and ranks the hosts, and applies the first object's "properties" and "down". */
+bool rv2_read_hosts(Rv2Reader *reader);
+bool rv2_add_attribute(Rv2Reader *reader, const Rv2Value *object);
+
+#endif
