@@ -124,9 +124,10 @@ static const char *outside_label(Arena *arena, const Dependency *dependency)
 /* What is waited for; drawn dashed if it is not among the jobs shown. */
 static const Node *awaited_node(Graph *graph, const Dependency *dependency)
 {
-    const char *label = dependency->job ? NULL : outside_label(graph->arena, dependency);
-    Node *node = !dependency->job ? node_for(graph, arena_printf(graph->arena, "outside %s", label), NULL)
-                                  : node_of_job(graph, dependency->job);
+    const Job *job = dependency->job;
+    const char *label = job ? NULL : outside_label(graph->arena, dependency);
+    Node *node = job ? node_of_job(graph, job)
+                     : node_for(graph, arena_printf(graph->arena, "outside %s", label), NULL);
     if (node->members || node->drawn)
         return node;
     node->drawn = true;
