@@ -3,7 +3,7 @@
 # make demo       compile an example and place it on a small cluster
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
 # make lint       check format, static analysis and layering
-# make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan jgf" picks some
+# make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/
 # make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
 # make format     apply clang-format

@@ -33,11 +33,12 @@ static hwloc_topology_t load_topology(const HwlocLibrary *hwloc, const jslm_buff
 
 /* ---- This machine ------------------------------------------------------------------------------------- */
 
-/* hwloc has already left out what the cgroup forbids. A system that cannot bind sets no further bound. */
+/* hwloc has already left out what the cgroup forbids. This thread's binding is what its children would get.
+ */
 static bool keep_bound_part(const HwlocLibrary *hwloc, hwloc_topology_t topology)
 {
     hwloc_bitmap_t bound = hwloc->bitmap_alloc();
-    bool ok = bound && (hwloc->get_cpubind(topology, bound, HWLOC_CPUBIND_PROCESS) != 0 ||
+    bool ok = bound && (hwloc->get_cpubind(topology, bound, HWLOC_CPUBIND_THREAD) != 0 ||
                         hwloc->topology_restrict(topology, bound, 0) == 0);
     hwloc->bitmap_free(bound);
     return ok;

@@ -102,10 +102,12 @@ static bool add_gpus(Machine *machine, hwloc_obj_t object, uint32_t parent)
 
 /* ---- Memory ------------------------------------------------------------------------------------------- */
 
-/* Some machines show each GPU's memory as a NUMA node too. */
+/* Some machines show each GPU's memory as a NUMA node. Older files tell it only by being near no socket. */
 static bool is_main_memory(hwloc_obj_t object)
 {
-    return object->type == HWLOC_OBJ_NUMANODE &&
+    hwloc_obj_t holder = object->parent;
+    bool apart = holder->type == HWLOC_OBJ_GROUP && holder->arity == 0 && holder->parent->depth == 0;
+    return object->type == HWLOC_OBJ_NUMANODE && !apart &&
            !(object->subtype && strcmp(object->subtype, "GPUMemory") == 0);
 }
 

@@ -1,4 +1,8 @@
-/* Any bytes give a well-formed cluster, or one printable line about a place that is in the input. */
+/*
+ * Any bytes give a well-formed cluster that survives being written and read again, or one printable line
+ * about a place that is in the input.
+ */
+#include <ctype.h>
 #include <string.h>
 
 #include "fuzz/require.h"
@@ -48,13 +52,48 @@ static void check_hosts(const jslm_cluster *cluster)
     }
 }
 
+/* Writing may add a root, and nothing else. */
+static void check_round_trip(const jslm_cluster *cluster,
+                             jslm_status write(const jslm_cluster *, jslm_buffer *))
+{
+    jslm_buffer text = {0};
+    ClusterError error;
+    REQUIRE(write(cluster, &text) == JSLM_OK);
+    jslm_cluster *again = cluster_read_bytes(text.data, text.length, &error);
+    REQUIRE(again || error.status == CLUSTER_TOO_LARGE); /* that root may be one level too many */
+    if (again) {
+        REQUIRE(jslm_cluster_vertex_count(again) - jslm_cluster_vertex_count(cluster) <= 1);
+        REQUIRE(jslm_cluster_host_count(again) == jslm_cluster_host_count(cluster));
+        REQUIRE(jslm_cluster_edge_count(again) == jslm_cluster_edge_count(cluster));
+    }
+    jslm_cluster_free(again);
+    jslm_buffer_free(&text);
+}
+
+/* A range to a number of three to eight digits may be legal, and then only makes millions of vertices. */
+static bool may_expand_far(const uint8_t *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        size_t digits = 0;
+        while (data[i] == '-' && i + digits + 1 < size && isdigit(data[i + digits + 1]))
+            digits++;
+        if (digits >= 3 && digits <= 8)
+            return true;
+    }
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (may_expand_far(data, size))
+        return -1;
     ClusterError error;
     jslm_cluster *cluster = cluster_read_bytes(data, size, &error);
     if (cluster) {
         check_vertices(cluster);
         check_hosts(cluster);
+        check_round_trip(cluster, cluster_write_jgf);
+        check_round_trip(cluster, cluster_write_rv1);
     } else {
         check_error(&error, data, size);
     }
