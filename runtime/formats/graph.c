@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/formats/cycle.h"
 #include "runtime/formats/error.h"
 
 typedef struct {
@@ -98,9 +99,12 @@ static bool link_once(Graph *graph, const GraphEdge *edge, uint32_t from, uint32
         return cluster_fail_memory(graph->error);
     uint32_t next = graph->links.count, number = name_table_add(&graph->links, key);
     free(key);
-    if (number == JSLM_NONE)
+    Arc arc = {.key = {name_table_add(&graph->subsystems, edge->subsystem), from, to},
+               .position = edge->position};
+    if (number == JSLM_NONE || arc.key[ARC_SUBSYSTEM] == JSLM_NONE)
         return cluster_fail_memory(graph->error);
-    return number != next || build_edge(graph, edge, from, to);
+    return number != next ||
+           (append(graph, &graph->arcs, &arc, sizeof arc) && build_edge(graph, edge, from, to));
 }
 
 static bool connect_vertices(Graph *graph, const GraphEdge *edge)
@@ -165,9 +169,18 @@ static bool check_parents(Graph *graph)
     return true;
 }
 
+static bool check_cycles(Graph *graph)
+{
+    const Arc *closing = cycle_find(&graph->arcs);
+    return !closing || cluster_fail(graph->error, CLUSTER_INVALID, closing->position,
+                                    "the subsystem %.64s has a cycle: vertex \"%.64s\" supplies itself",
+                                    name_table_name(&graph->subsystems, closing->key[ARC_SUBSYSTEM]),
+                                    name_table_name(&graph->ids, closing->key[ARC_TO]));
+}
+
 jslm_cluster *graph_finish(Graph *graph)
 {
-    if (!connect_waiting(graph) || !check_parents(graph))
+    if (!connect_waiting(graph) || !check_parents(graph) || !check_cycles(graph))
         return NULL;
     jslm_cluster *cluster;
     jslm_error cause;
@@ -182,6 +195,8 @@ void graph_close(Graph *graph)
     jslm_builder_free(graph->builder);
     name_table_free(&graph->ids);
     name_table_free(&graph->links);
+    name_table_free(&graph->subsystems);
+    jslm_buffer_free(&graph->arcs);
     jslm_buffer_free(&graph->vertices);
     jslm_buffer_free(&graph->waiting);
 }

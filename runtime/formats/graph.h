@@ -22,7 +22,9 @@ typedef struct {
     NameTable ids;        /* numbered as the builder numbers the vertices */
     jslm_buffer vertices; /* a VertexRecord for each */
     NameTable links;      /* the edges outside containment, so that a repeated one counts once */
-    jslm_buffer waiting;  /* edges that came before their vertices */
+    NameTable subsystems;
+    jslm_buffer arcs;    /* the same edges, to look for cycles in */
+    jslm_buffer waiting; /* edges that came before their vertices */
     uint32_t edge_count;
 } Graph;
 

@@ -55,6 +55,17 @@ static bool check_version(const JsonValue *root, ClusterError *error)
                             version->text));
 }
 
+static bool has_topo(const JsonValue *scheduling)
+{
+    for (const JsonValue *list = scheduling->first; list; list = list->next) {
+        const JsonValue *entry = strcmp(list->key, "children") == 0 ? list->first : NULL;
+        for (const JsonValue *member = entry ? entry->first : NULL; member; member = member->next)
+            if (member->key && strcmp(member->key, "topo") == 0)
+                return true;
+    }
+    return false;
+}
+
 /* RFC 49's "children", or NULL. What another scheduler wrote is to be ignored, says RFC 20. */
 static bool find_topology(const JsonValue *root, const JsonValue **children, ClusterError *error)
 {
@@ -64,7 +75,7 @@ static bool find_topology(const JsonValue *root, const JsonValue **children, Clu
         (scheduling && !(json_value_optional(scheduling, "writer", TOKEN_STRING, &writer, error) &&
                          json_value_optional(scheduling, "graph", TOKEN_OBJECT, &malformed_graph, error))))
         return false;
-    return !scheduling || (writer && !strstr(writer->text, "TreePool")) ||
+    return !scheduling || (writer && !strstr(writer->text, "TreePool") && !has_topo(scheduling)) ||
            json_value_optional(scheduling, "children", TOKEN_ARRAY, children, error);
 }
 

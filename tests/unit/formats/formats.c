@@ -156,6 +156,13 @@ Test(formats, a_topology_holds_only_what_r_lite_gives)
     expect_cluster("cluster0(a1#3" INSIDE " a2#4@fast" INSIDE " b#7@fast(core2))");
 }
 
+Test(formats, a_topology_is_known_whatever_its_writer)
+{
+    read_as(R(ENTRY("0", "0"), "a",
+              "},'scheduling':{'writer':'x','children':[{'ranks':'0','topo':{'memory':2}}]}"),
+            "cluster0(a#0(core0 memory=2GiB))");
+}
+
 Test(formats, a_bad_topology_is_refused_at_its_place)
 {
     refuse(R(ENTRY("0", "0"), "a", TOPO("{'ranks':'0','topo':{}},{'ranks':'0','topo':{}}")), 5, 34,

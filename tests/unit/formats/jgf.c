@@ -226,8 +226,8 @@ Test(jgf, refuses_duplicates)
 
 Test(jgf, refuses_missing_and_wrong_values)
 {
-    refuse("\n [1]", 2, 2, "must be an object, not an array");
-    refuse("{'version':1}", 1, 1, "no \"graph\"");
+    refuse("\n true ", 2, 2, "must be an object or an array, not a boolean");
+    refuse("{'nodes':[]}", 1, 1, "no \"graph\"");
     refuse(GRAPH("", ""), 1, 10, "no vertices");
     refuse(GRAPH("{}", ""), 2, 1, "no \"id\"");
     refuse(GRAPH("7", ""), 2, 1, "a vertex must be an object, not a number");
@@ -242,6 +242,16 @@ Test(jgf, refuses_missing_and_wrong_values)
     refuse(ONE("\n'name': '\xed\xa0\x80'"), 3, 9, "UTF-8");
 }
 
+Test(jgf, refuses_a_cycle_in_any_subsystem)
+{
+#define POWER "'subsystem':'power'"
+    refuse(GRAPH(NODE_AND_CORE, LINK("n", "c", POWER) ",\n" LINK("c", "n", POWER)), 4, 1,
+           "power has a cycle");
+    read_well(GRAPH(NODE_AND_CORE, LINK("n", "c", POWER) "," LINK("c", "n", "'subsystem':'io'")));
+    read_well(GRAPH(NODE_AND_CORE, LINK("n", "c", POWER) "," LINK("c", "n", "'name':{'power':'drawn'}")));
+    cr_expect_eq(jslm_cluster_edge_count(cluster), 1);
+}
+
 Test(jgf, refuses_what_is_not_json)
 {
     refuse(" \n", 2, 1, "empty");
@@ -254,7 +264,7 @@ Test(jgf, refuses_what_is_not_json)
     refuse(ONE("'type':'node'") "\n{}", 4, 1, "after the document's end");
     refuse(ONE("'type':'node'") "\n'abc", 4, 1, "after the document's end");
     refuse("\xff\xfe{", 1, 1, "UTF-16");
-    refuse("<?xml", 1, 1, "XML");
+    refuse("<?xml", 1, 6, "XML");
 }
 
 Test(jgf, refuses_every_truncation)
