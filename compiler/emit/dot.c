@@ -132,7 +132,7 @@ static const Node *awaited_node(Graph *graph, const Dependency *dependency)
         return node;
     node->drawn = true;
     text_printf(&graph->links, "  %s [style=dashed, ", node->name);
-    if (label) {
+    if (!job) {
         text_add(&graph->links, "shape=ellipse, label=\"");
         add_label_text(&graph->links, label);
         text_add_char(&graph->links, '"');
