@@ -15,6 +15,6 @@ typedef struct {
 } Arc;
 
 /* Sorts a buffer of arcs, and returns one that closes a cycle or else NULL. */
-const Arc *cycle_find(jslm_buffer *arcs);
+const Arc *cycle_find(jslm_buffer *buffer);
 
 #endif
