@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compiler/base/quantity.h"
+#include "compiler/base/map.h"
 #include "compiler/emit/render.h"
 
 enum { SHOWN_RUNS = 4 };
@@ -20,7 +20,7 @@ typedef struct {
 /* How much is held of a pool, or of a type that lies outside the hosts. */
 typedef struct {
     uint64_t amount;
-    bool pool;
+    const char *unit;
 } Tally;
 
 /* Neighbouring hosts that hold the same ids. */
@@ -71,6 +71,18 @@ static void add_part(Holdings *holdings, uint32_t vertex, bool granted)
         PUSH(&holdings->arena, holdings->parts, (Part){info.rank, 0, PART_HOST, info.host});
 }
 
+static void add_amount(Holdings *holdings, uint32_t vertex, uint64_t amount)
+{
+    const char *type = info_of(holdings->cluster, vertex).type;
+    Tally *tally = map_get(&holdings->tallies, type);
+    if (!tally) {
+        tally = NEW(&holdings->arena, Tally);
+        jslm_cluster_amount(holdings->cluster, vertex, &tally->unit);
+        map_put(&holdings->arena, &holdings->tallies, type, tally);
+    }
+    tally->amount += amount;
+}
+
 static void add_grant(Holdings *holdings, const jslm_grant *grant)
 {
     jslm_vertex_info info = info_of(holdings->cluster, grant->vertex);
@@ -79,12 +91,7 @@ static void add_grant(Holdings *holdings, const jslm_grant *grant)
         add_part(holdings, inner, false);
     if (!info.pool && (!grant->exclusive || info.host != JSLM_NONE || kind_of(info.type) != PART_HOST))
         return;
-    Tally *tally = map_get(&holdings->tallies, info.type);
-    if (!tally) {
-        tally = NEW(&holdings->arena, Tally);
-        map_put(&holdings->arena, &holdings->tallies, info.type, tally);
-    }
-    *tally = (Tally){tally->amount + grant->amount, info.pool};
+    add_amount(holdings, grant->vertex, grant->amount);
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -148,30 +155,6 @@ static void gather(Holdings *holdings, const jslm_allocation *allocation)
     }
 }
 
-static int64_t scale_of(const char *unit_name)
-{
-    const Unit *unit = unit_named(unit_name);
-    if (!unit && *unit_name && unit_nearest(unit_name))
-        unit = unit_named(unit_nearest(unit_name));
-    return unit ? unit->scale : INT64_MAX;
-}
-
-/* Grants are counted in the finest unit that the type has anywhere in the cluster. */
-static const char *pool_unit(Describer *describer, const char *type)
-{
-    const char *finest = map_get(&describer->pool_units, type);
-    if (finest)
-        return finest;
-    finest = "";
-    jslm_vertex_info info;
-    for (uint32_t vertex = 0; jslm_cluster_vertex(describer->cluster, vertex, &info); vertex++)
-        if (same_text(info.type, type) && !same_text(info.unit, finest) &&
-            (!*finest || scale_of(info.unit) < scale_of(finest)))
-            finest = info.unit;
-    map_put(describer->arena, &describer->pool_units, type, finest);
-    return finest;
-}
-
 static void add_hostlist(Text *text, const char *const *names, size_t count)
 {
     jslm_buffer hostlist = {0};
@@ -187,7 +170,7 @@ static void add_total(Text *list, uint64_t number, const char *noun)
                     number == 1 ? "" : "s");
 }
 
-static void add_summary(Text *text, Describer *describer, const Holdings *holdings, uint64_t slots)
+static void add_summary(Text *text, const Holdings *holdings, uint64_t slots)
 {
     Text totals = {0};
     add_total(&totals, holdings->hosts.count > 1 ? holdings->hosts.count : 0, "host");
@@ -195,7 +178,7 @@ static void add_summary(Text *text, Describer *describer, const Holdings *holdin
     add_total(&totals, holdings->totals[PART_GPU], "GPU");
     EACH (entry, holdings->tallies.entries) {
         const Tally *tally = entry->value;
-        const char *unit = tally->pool ? pool_unit(describer, entry->key) : "";
+        const char *unit = tally->unit;
         text_printf(&totals, "%s%ju %s%s%s", totals.length ? ", " : "", (uintmax_t)tally->amount, unit,
                     *unit ? " " : "", entry->key);
     }
@@ -226,11 +209,12 @@ static void add_runs(Text *text, const Holdings *holdings, size_t indent)
     }
 }
 
-void text_add_holdings(Text *text, Describer *describer, const jslm_allocation *allocation, size_t indent)
+void text_add_holdings(Text *text, const jslm_cluster *cluster, const jslm_allocation *allocation,
+                       size_t indent)
 {
-    Holdings holdings = {.cluster = describer->cluster};
+    Holdings holdings = {.cluster = cluster};
     gather(&holdings, allocation);
-    add_summary(text, describer, &holdings, jslm_allocation_slot_count(allocation));
+    add_summary(text, &holdings, jslm_allocation_slot_count(allocation));
     add_runs(text, &holdings, indent);
     arena_free(&holdings.arena);
 }

@@ -24,7 +24,6 @@ typedef struct {
 
     Output output;
     AllocationWriter writer;
-    Describer describer;
     size_t name_width;
     uint64_t jobs;
     double waited; /* seconds that the output took to be accepted */
@@ -86,7 +85,7 @@ static void print_for_person(Matcher *matcher, const Outcome *outcome)
     pad(text, text_add_visible(text, jslm_plan_name(outcome->plan)), matcher->name_width);
     pad(text, text_add_visible(text, jslm_verdict_name(outcome->result.verdict)), STATUS_WIDTH);
     if (outcome->result.allocation) {
-        text_add_holdings(text, &matcher->describer, outcome->result.allocation, indent);
+        text_add_holdings(text, matcher->writer.cluster, outcome->result.allocation, indent);
         return;
     }
     text_add_visible(text, outcome->reason.text);
@@ -163,7 +162,6 @@ static void start_matcher(Matcher *matcher, const Workload *workload)
     matcher->writer.cluster = workload->choice.cluster;
     matcher->writer.workspace = matcher->workspace;
     matcher->output = standard_output();
-    matcher->describer = (Describer){.cluster = workload->choice.cluster, .arena = workload->arena};
     matcher->name_width = name_width(workload);
 }
 

@@ -56,8 +56,10 @@ static void begin_vertex(Writer *writer, const SubgraphVertex *vertex, const jsl
     json_out_number(out, info->rank);
     json_out_text(out, vertex->exclusive ? ",\"exclusive\":true" : ",\"exclusive\":false");
     json_out_text(out, ",\"unit\":");
-    json_out_string(out,
-                    vertex->amount ? jslm_cluster_finest_unit(writer->cluster, vertex->vertex) : info->unit);
+    const char *unit = info->unit;
+    if (vertex->amount)
+        jslm_cluster_amount(writer->cluster, vertex->vertex, &unit);
+    json_out_string(out, unit);
     json_out_text(out, ",\"size\":");
     json_out_number(out, (int64_t)(vertex->amount ? vertex->amount : info->size));
     if (info->down)

@@ -318,8 +318,6 @@ uint32_t jslm_cluster_vertex_count(const jslm_cluster *cluster);
 bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vertex_info *info);
 bool jslm_cluster_attribute(const jslm_cluster *cluster, uint32_t vertex, uint32_t index,
                             jslm_attribute *out);
-/* The finest unit that the vertex's type has in the cluster, which is that of amounts; NULL past the end. */
-const char *jslm_cluster_finest_unit(const jslm_cluster *cluster, uint32_t vertex);
 /* A vertex's size in the finest unit that its type has, as grants count it, and that unit. 0 past the end. */
 uint64_t jslm_cluster_amount(const jslm_cluster *cluster, uint32_t vertex, const char **unit);
 uint32_t jslm_cluster_host_count(const jslm_cluster *cluster);

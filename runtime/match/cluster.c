@@ -149,14 +149,6 @@ bool jslm_cluster_attribute(const jslm_cluster *cluster, uint32_t vertex, uint32
     return true;
 }
 
-const char *jslm_cluster_finest_unit(const jslm_cluster *cluster, uint32_t vertex)
-{
-    if (vertex >= jslm_cluster_vertex_count(cluster))
-        return NULL;
-    const Kind *kind = &cluster->kinds[shape_of(cluster, vertex + 1)->kind];
-    return string_at(&cluster->strings, cluster->types[kind->type].unit);
-}
-
 uint32_t jslm_cluster_host_count(const jslm_cluster *cluster)
 {
     return cluster->host_count;
