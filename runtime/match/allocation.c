@@ -22,6 +22,11 @@ bool jslm_allocation_was_range(const jslm_allocation *allocation, uint32_t reque
     return request < allocation->request_count && allocation->requests[request].ranged;
 }
 
+static const char *labels_of(const jslm_allocation *allocation)
+{
+    return (const char *)(allocation_picks(allocation) + allocation->pick_count);
+}
+
 static const Pick *find_pick(const jslm_allocation *allocation, const Granted *request, uint64_t unit)
 {
     const Pick *picks = allocation_picks(allocation) + request->first_pick;
@@ -87,11 +92,45 @@ bool jslm_allocation_next(const jslm_allocation *allocation, jslm_cursor *cursor
         .vertex = pick->vertex == ROOT ? JSLM_NONE : pick->vertex - 1 + (run ? (uint32_t)offset : 0),
         .slot = request->hold == HOLD_SLOT,
         .exclusive = request->hold == HOLD_EXCLUSIVE,
-        .label = (const char *)(allocation_picks(allocation) + allocation->pick_count) + request->label,
+        .label = labels_of(allocation) + request->label,
         .amount = request->hold == HOLD_AMOUNT ? smaller(pick->count - offset, left_in_parent) : 1,
         .count = request->count,
         .minimum = request->minimum,
     };
     advance(allocation, cursor, grant->amount);
+    return true;
+}
+
+bool jslm_allocation_next_link(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_link *link)
+{
+    const Granted *job = &allocation->requests[allocation->request_count - 2];
+    if (cursor->unit >= job->pick_count)
+        return false;
+    const Pick *pick = allocation_picks(allocation) + job->first_pick + cursor->unit++;
+    *link =
+        (jslm_link){.request = link_request(pick),
+                    .subsystem = labels_of(allocation) + allocation->requests[link_request(pick)].subsystem,
+                    .from = pick->vertex - 1,
+                    .to = (uint32_t)pick->first - 1};
+    return true;
+}
+
+bool jslm_allocation_next_debit(const jslm_allocation *allocation, jslm_cursor *cursor, jslm_debit *debit)
+{
+    const jslm_cluster *cluster = allocation->cluster;
+    const Pick *picks = allocation_picks(allocation);
+    while (cursor->unit < allocation->pick_count && !allocation->requests[picks[cursor->unit].request].flow)
+        cursor->unit++;
+    if (cursor->unit >= allocation->pick_count)
+        return false;
+    const Pick *pick = &picks[cursor->unit++];
+    *debit = (jslm_debit){
+        .request = pick->request,
+        .subsystem =
+            string_at(&cluster->strings, cluster->types[shape_of(cluster, pick->vertex)->type].flows_in),
+        .pool = pick->vertex - 1,
+        .owner = owner_of(cluster, pick->vertex) - 1,
+        .amount = pick->count,
+    };
     return true;
 }

@@ -12,6 +12,7 @@
 #include "runtime/match/cluster.h"
 
 /* Units first..first+count-1 of a request: a run of vertices, an amount of one pool, or slots on one anchor.
+ * An edge has one for each unit; with a count of 0, another pick holds that vertex for it.
  */
 typedef struct {
     uint32_t request, vertex;
@@ -32,7 +33,9 @@ typedef struct {
     uint32_t parent, first_child, next_sibling;
     uint32_t first_pick, pick_count;
     uint32_t label, depth;
+    uint32_t subsystem; /* of its links, among the labels */
     Hold hold;
+    bool flow;    /* its picks are debits, which have no units */
     bool ranged;  /* its count was not exact */
     bool covered; /* it lies in an exclusive vertex, which holds it already */
 } Granted;
@@ -49,6 +52,17 @@ struct jslm_allocation {
 static inline const Pick *allocation_picks(const jslm_allocation *allocation)
 {
     return (const Pick *)(allocation->requests + allocation->request_count);
+}
+
+/* The job's own picks are its links: `vertex` is the supplier, and `first` is this key. */
+static inline uint64_t link_key(uint32_t request, uint32_t supplied)
+{
+    return (uint64_t)request << 32 | supplied;
+}
+
+static inline uint32_t link_request(const Pick *link)
+{
+    return (uint32_t)(link->first >> 32);
 }
 
 /* Whether a request's picks change the state. */

@@ -1,5 +1,5 @@
 /* Builds a binding: reads the plan's tree downward, then works out upward which requests compete. */
-#include "runtime/match/binding.h"
+#include "runtime/match/links.h"
 
 typedef struct {
     jslm_binding *binding;
@@ -35,10 +35,6 @@ static jslm_status resolve_type(Binder *binder, Request *request, const unsigned
         return JSLM_OK;
     }
     const Type *type = &cluster->types[request->type];
-    if (type->first == type->end)
-        return jslm_fail(binder->error, JSLM_UNSUPPORTED,
-                         "%.60s stands outside containment; matching in other subsystems is not supported",
-                         name);
     request->pool = type->pool;
     request->exclusive &= !type->pool;
     request->nests = type->nests;
@@ -50,6 +46,20 @@ static jslm_status resolve_type(Binder *binder, Request *request, const unsigned
     else if (type->pool && word_at(record, REQUEST_CHILDREN))
         request->flaw = FLAW_POOL_CONTENTS;
     return JSLM_OK;
+}
+
+/* A target is never a pool to draw from, and takes nothing from the job's other requests. */
+static jslm_status resolve_edge(Binder *binder, uint32_t index, jslm_sharing sharing)
+{
+    jslm_binding *binding = binder->binding;
+    const unsigned char *record = plan_request(&binding->layout, index);
+    Request *request = &binding->requests[index];
+    if (*plan_string(&binding->layout, record, REQUEST_TARGET))
+        return JSLM_OK;
+    request->exclusive = sharing == JSLM_EXCLUSIVE;
+    request->type = jslm_find_type(binding->cluster, plan_string(&binding->layout, record, REQUEST_TYPE));
+    request->flaw = request->type == JSLM_NONE ? FLAW_TYPE : FLAW_NONE;
+    return request->flaw || jslm_bind_tests(binding, index) ? JSLM_OK : out_of_memory(binder->error);
 }
 
 /* Fills in one request, and changes `setting` to that of its children. */
@@ -67,8 +77,7 @@ static jslm_status resolve(Binder *binder, uint32_t index, Setting *setting)
     if (request->label == JSLM_NONE)
         return out_of_memory(binder->error);
     if (request->kind == JSLM_EDGE)
-        return jslm_fail(binder->error, JSLM_UNSUPPORTED, "matching a link (via %.60s) is not supported",
-                         plan_string(&binding->layout, record, REQUEST_SUBSYSTEM));
+        return resolve_edge(binder, index, sharing);
     binding->has_choices |= request->kind == JSLM_CHOICE;
     if (request->kind == JSLM_SLOT)
         setting->exclusive = sharing != JSLM_SHARED;
@@ -145,7 +154,8 @@ static bool study(jslm_binding *binding, uint32_t index)
         request->tangled |= requests[child].nests ||
                             (request->kind != JSLM_CHOICE && competes(children, requests[child].footprint));
         request->tested |= requests[child].tested;
-        request->holds_resources |= requests[child].kind == JSLM_RESOURCE;
+        request->holds_resources |=
+            requests[child].kind == JSLM_RESOURCE && !(binding->links && binding->links[child].flow);
         children = joined(children, requests[child].footprint);
     }
     request->footprint = joined(request->footprint, children);
@@ -197,29 +207,63 @@ static jslm_binding *new_binding(const jslm_cluster *cluster, const jslm_plan *p
     return binding;
 }
 
-static jslm_status complete(jslm_binding *binding, jslm_error *error)
+static bool study_all(jslm_binding *binding)
+{
+    Shortfall shortfall;
+    if (!study(binding, binding->job) || !study(binding, binding->per_node))
+        return false;
+    find_contested(binding);
+    binding->hopeless =
+        jslm_find_shortfall(binding, binding->least, &shortfall) && shortfall.within != binding->per_node;
+    return true;
+}
+
+/* Anchors and shortfalls are matters of containment, so they are studied without what stands apart from it.
+ */
+static bool study_relaxed(jslm_binding *binding)
+{
+    uint64_t *least = binding->least;
+    uint64_t *relaxed = new_array(request_total(binding), sizeof *relaxed);
+    if (!relaxed)
+        return false;
+    binding->least = memcpy(relaxed, least, request_total(binding) * sizeof *relaxed);
+    for (uint32_t i = 0; i < binding->job; i++)
+        relaxed[i] = binding->links[i].apart ? 0 : relaxed[i];
+    bool studied = study_all(binding);
+    binding->least = least;
+    free(relaxed);
+    jslm_settle_links(binding);
+    return studied;
+}
+
+static jslm_status complete(jslm_binding *binding, const jslm_bind_options *options, jslm_error *error)
 {
     Binder binder = {.binding = binding, .last_per_node = JSLM_NONE, .error = error};
     jslm_status status =
         read_children(&binder, binding->job, word_at(binding->plan.bytes, HEADER_ROOTS), (Setting){0});
+    status = status == JSLM_OK ? jslm_bind_links(binding, options, error) : status;
     if (status != JSLM_OK)
         return status;
-    if (!study(binding, binding->job) || !study(binding, binding->per_node) ||
-        jslm_bind_constraint(binding) != JSLM_OK)
+    if (!(binding->links ? study_relaxed : study_all)(binding) || jslm_bind_constraint(binding) != JSLM_OK)
         return out_of_memory(error);
-    find_contested(binding);
     list_ranges(binding, binder.deepest);
-    Shortfall shortfall;
-    binding->hopeless =
-        jslm_find_shortfall(binding, binding->least, &shortfall) && shortfall.within != binding->per_node;
     return JSLM_OK;
 }
 
 jslm_status jslm_bind(const jslm_cluster *cluster, const jslm_plan *plan, jslm_binding **binding,
                       jslm_error *error)
 {
+    return jslm_bind_with(cluster, plan, NULL, binding, error);
+}
+
+jslm_status jslm_bind_with(const jslm_cluster *cluster, const jslm_plan *plan,
+                           const jslm_bind_options *options, jslm_binding **binding, jslm_error *error)
+{
+    jslm_status status = jslm_check_api(options ? options->api : 0, error);
+    if (status != JSLM_OK)
+        return status;
     jslm_binding *made = new_binding(cluster, plan);
-    jslm_status status = made ? complete(made, error) : out_of_memory(error);
+    status = made ? complete(made, options, error) : out_of_memory(error);
     if (status == JSLM_OK)
         *binding = made;
     else
@@ -235,6 +279,7 @@ void jslm_binding_free(jslm_binding *binding)
         free(binding->requests[i].passes);
         free(binding->requests[i].anchor_shapes);
     }
+    free(binding->links);
     jslm_free_strings(&binding->labels);
     jslm_bitset_free(&binding->hosts);
     free(binding);

@@ -83,7 +83,7 @@ Anchoring jslm_anchoring(const jslm_binding *binding, const uint64_t *counts, ui
     const Type *around = enclosing_type(binding, slot);
     Contents contents = {.a_type = JSLM_NONE};
     survey(binding, counts, slot, &contents);
-    if (!contents.any_outside_hosts && (!around || around->meets_hosts))
+    if (!contents.any_outside_hosts && (!around || around->meets_hosts || around->supplies))
         return ANCHOR_HOST;
     return contents.mixed ? ANCHOR_LOWEST : ANCHOR_PARENT;
 }

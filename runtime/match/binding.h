@@ -53,11 +53,14 @@ typedef struct {
     bool prefers_socket, holds_resources;
 } Request;
 
+typedef struct Link Link;
+
 struct jslm_binding {
     const jslm_cluster *cluster;
     jslm_plan plan; /* our own copy */
     PlanLayout layout;
     Request *requests;
+    Link *links;            /* by request; NULL for a plan that stays in containment. See links.h. */
     uint32_t job, per_node; /* `job` is also the number of requests in the plan */
     uint64_t *least;        /* the counts that hold whichever alternatives are chosen */
     uint32_t *ranges;       /* requests whose count may grow, outermost first */
@@ -74,6 +77,12 @@ struct jslm_binding {
 static inline uint32_t request_total(const jslm_binding *binding)
 {
     return binding->per_node + 1;
+}
+
+static inline bool passes_tests_at(const jslm_cluster *cluster, const Request *request, uint32_t position)
+{
+    return !request->passes ||
+           has_bit(request->passes, position - cluster->types[request->type].first / WORD_BITS * WORD_BITS);
 }
 
 static inline bool competes(Footprint a, Footprint b)

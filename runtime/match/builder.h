@@ -32,5 +32,6 @@ jslm_status jslm_gather_types(jslm_cluster *cluster, const jslm_builder *builder
 jslm_status jslm_order_vertices(jslm_cluster *cluster, const jslm_builder *builder, uint32_t *numbers,
                                 jslm_error *error);
 jslm_status jslm_index_shapes(jslm_cluster *cluster, jslm_error *error);
+bool jslm_index_edges(jslm_cluster *cluster);
 
 #endif

@@ -16,6 +16,12 @@ void jslm_cluster_free(jslm_cluster *cluster)
                       cluster->hosts_by_rank,
                       cluster->attributes,
                       cluster->edges,
+                      cluster->suppliers.starts,
+                      cluster->suppliers.items,
+                      cluster->supplied.starts,
+                      cluster->supplied.items,
+                      cluster->pools.starts,
+                      cluster->pools.items,
                       cluster->down,
                       cluster->hosts_by_name.entries};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
@@ -66,6 +72,19 @@ static uint32_t first_from_vertex(const void *items, uint32_t count, size_t size
             count = middle;
     }
     return low;
+}
+
+uint32_t jslm_position_from(const jslm_cluster *cluster, uint32_t type, uint32_t vertex)
+{
+    Range range = {cluster->types[type].first, cluster->types[type].end};
+    while (range.first < range.end) {
+        uint32_t middle = range.first + (range.end - range.first) / 2;
+        if (cluster->vertex_at[middle] < vertex)
+            range.first = middle + 1;
+        else
+            range.end = middle;
+    }
+    return range.first;
 }
 
 Range jslm_hosts_under(const jslm_cluster *cluster, uint32_t vertex)

@@ -3,7 +3,7 @@
  *
  * Vertices are numbered depth first under a root of our own, vertex 0, so what V holds is V+1 up to its
  * `end`. (Callers see these numbers less one.) Vertices that stand only in another subsystem follow the
- * root's end; a tree over them needs an order of its own beside this one.
+ * root's end; they are called foreign, and have the last positions of their types.
  *
  * Each vertex also has a position: its place when the vertices are listed type by type, each type depth
  * first. So the cores under any vertex are one range of positions, and "the free cores under this socket" is
@@ -33,10 +33,13 @@ typedef struct {
     uint32_t first, end; /* its positions */
     uint64_t amount;     /* how much of it there is */
     uint64_t holds;      /* the type_bit of each type found beneath one */
-    bool pool, nests;    /* nests: one lies beneath another */
-    bool inside_hosts;   /* some lie strictly inside a host */
-    bool outside_hosts;  /* some neither are nor lie in one */
-    bool meets_hosts;    /* some are, hold or lie in one */
+    uint64_t supplies;   /* the type_bit of each type that one supplies directly and does not hold */
+    uint32_t supplies_in, flows_in; /* the subsystem of those edges, and of its flow pools; or 0 */
+    bool foreign;                   /* some stand only in another subsystem */
+    bool pool, nests;               /* nests: one lies beneath another */
+    bool inside_hosts;              /* some lie strictly inside a host */
+    bool outside_hosts;             /* some neither are nor lie in one */
+    bool meets_hosts;               /* some are, hold or lie in one */
 } Type;
 
 typedef struct {
@@ -78,6 +81,16 @@ typedef struct {
     uint32_t subsystem, from, to;
 } Edge;
 
+typedef struct {
+    uint32_t subsystem, vertex;
+} Neighbour;
+
+/* The other ends of some edges, by vertex. Both are NULL in a cluster without edges. */
+typedef struct {
+    uint32_t *starts;
+    Neighbour *items;
+} Neighbours;
+
 /*
  * What a search may take, by position. It is all that a search knows of a state, so matching at another time
  * means handing it another Availability.
@@ -100,7 +113,8 @@ struct jslm_cluster {
     uint32_t *hosts_by_rank;
     Attribute *attributes; /* by vertex, then key */
     Edge *edges;
-    uint64_t *down; /* a bit for each vertex built so */
+    Neighbours suppliers, supplied, pools; /* flow pools are not among the supplied */
+    uint64_t *down;                        /* a bit for each vertex built so */
     uint32_t vertex_count, shape_count, type_count, kind_count, host_count, attribute_count, edge_count;
     uint32_t position_count, pool_positions;              /* pools come first */
     uint32_t node_type, socket_type, core_type, gpu_type; /* each may be JSLM_NONE */
@@ -132,6 +146,25 @@ static inline bool is_leaf(const jslm_cluster *cluster, uint32_t vertex)
 static inline bool is_pool(const jslm_cluster *cluster, uint32_t vertex)
 {
     return cluster->vertices[vertex].position < cluster->pool_positions;
+}
+
+static inline bool is_foreign_vertex(const jslm_cluster *cluster, uint32_t vertex)
+{
+    return vertex >= cluster->vertices[ROOT].end;
+}
+
+static inline Range neighbours_of(const Neighbours *neighbours, uint32_t vertex)
+{
+    return neighbours->starts ? (Range){neighbours->starts[vertex], neighbours->starts[vertex + 1]}
+                              : (Range){0, 0};
+}
+
+/* The vertex that a flow pool hangs on; JSLM_NONE for any other vertex. */
+static inline uint32_t owner_of(const jslm_cluster *cluster, uint32_t pool)
+{
+    Range owners = neighbours_of(&cluster->suppliers, pool);
+    bool owned = owners.first < owners.end && is_foreign_vertex(cluster, pool) && is_pool(cluster, pool);
+    return owned ? cluster->suppliers.items[owners.first].vertex : JSLM_NONE;
 }
 
 /* What a shape holds of a type, or NULL. */
@@ -173,6 +206,8 @@ static inline const char *host_name(const jslm_cluster *cluster, uint32_t host)
 
 /* JSLM_NONE if there is none. */
 uint32_t jslm_find_type(const jslm_cluster *cluster, const char *name);
+/* The first position of a type whose vertex is at or after `vertex`. */
+uint32_t jslm_position_from(const jslm_cluster *cluster, uint32_t type, uint32_t vertex);
 /* The indexes of the hosts at or beneath a vertex. */
 Range jslm_hosts_under(const jslm_cluster *cluster, uint32_t vertex);
 /* Gives in turn each host with this name, then JSLM_NONE. Start `probe` at 0. */

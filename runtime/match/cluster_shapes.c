@@ -105,18 +105,32 @@ static bool find_shapes(Indexer *indexer)
     return indexer->start_count < JSLM_NONE;
 }
 
-/* Gives each of the pool types, or each of the others, room for its positions. They fill it later. */
-static void reserve_positions(jslm_cluster *cluster, bool pools)
+/* Leaves in each type's `end` how many vertices it has. */
+static void count_types(jslm_cluster *cluster)
 {
     const Shape *root = shape_of(cluster, ROOT);
     for (uint32_t i = 0; i < root->tally_count; i++) {
         const Tally *tally = &cluster->tallies[root->first_tally + i];
-        Type *type = &cluster->types[tally->type];
+        cluster->types[tally->type].end = tally->count;
+        cluster->types[tally->type].amount = tally->amount;
+    }
+    for (uint32_t vertex = cluster->vertices[ROOT].end; vertex < cluster->vertex_count; vertex++) {
+        Type *type = &cluster->types[shape_of(cluster, vertex)->type];
+        type->end++;
+        type->amount = plus(type->amount, shape_of(cluster, vertex)->amount);
+        type->foreign = true;
+    }
+}
+
+/* Gives each of the pool types, or each of the others, room for its positions. They fill it later. */
+static void reserve_positions(jslm_cluster *cluster, bool pools)
+{
+    for (Type *type = cluster->types; type < cluster->types + cluster->type_count; type++) {
         if (type->pool != pools)
             continue;
-        type->first = type->end = cluster->position_count;
-        type->amount = tally->amount;
-        cluster->position_count += tally->count;
+        type->first = cluster->position_count;
+        cluster->position_count += type->end;
+        type->end = type->first;
     }
 }
 
@@ -139,11 +153,12 @@ static void assign_position(jslm_cluster *cluster, uint32_t number)
 
 static void assign_positions(jslm_cluster *cluster)
 {
+    count_types(cluster);
     reserve_positions(cluster, true);
     cluster->pool_positions = cluster->position_count;
     reserve_positions(cluster, false);
     uint32_t start_count = 0;
-    for (uint32_t vertex = ROOT; vertex < cluster->vertices[ROOT].end; vertex++) {
+    for (uint32_t vertex = ROOT; vertex < cluster->vertex_count; vertex++) {
         const Shape *shape = shape_of(cluster, vertex);
         if (vertex != ROOT)
             assign_position(cluster, vertex);
@@ -157,7 +172,7 @@ static void assign_positions(jslm_cluster *cluster)
 static void find_runs(jslm_cluster *cluster)
 {
     uint32_t end = cluster->vertices[ROOT].end;
-    for (uint32_t number = end; number-- > 1;) {
+    for (uint32_t number = cluster->vertex_count; number-- > 1;) {
         Vertex *vertex = &cluster->vertices[number];
         const Vertex *next = vertex + 1;
         if (!is_leaf(cluster, number))

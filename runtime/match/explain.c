@@ -2,6 +2,7 @@
  * Says why a job was refused: what was asked, what there is, and which request is to blame. Each explain_*
  * function looks for one cause and returns whether it found it; the plainest causes are looked for first.
  */
+#include "runtime/match/links.h"
 #include "runtime/match/phrase.h"
 
 enum { MAX_LISTED = 12 };
@@ -11,6 +12,13 @@ static bool blame(Explainer *explainer, jslm_cause cause, uint32_t request)
     explainer->reason->cause = cause;
     explainer->reason->request = request;
     return true;
+}
+
+/* Leaves out edges and flows, until the counts are next reset. */
+static void keep_to_containment(Explainer *explainer)
+{
+    if (explainer->search.binding->links)
+        jslm_relax(explainer->search.binding, explainer->search.counts);
 }
 
 /* The first wanted request beneath `parent` that `explain` has something to say of. */
@@ -108,7 +116,7 @@ static bool explain_test(Explainer *explainer, uint32_t index)
         if (has_bit(request->passes, position - type->first / WORD_BITS * WORD_BITS))
             passing += shape_of(cluster, cluster->vertex_at[position])->amount;
     uint64_t total = job_total(&explainer->search, index);
-    if (passing >= total || passing == type->amount)
+    if (passing >= (request->kind == JSLM_EDGE ? 1 : total) || passing == type->amount)
         return false;
     jslm_say_units(explainer, index, total);
     jslm_say_tests(explainer, index);
@@ -140,6 +148,7 @@ static bool explain_shortfall(Explainer *explainer)
     const Search *search = &explainer->search;
     const jslm_binding *binding = search->binding;
     Shortfall lack;
+    keep_to_containment(explainer);
     if (!jslm_find_shortfall(binding, search->counts, &lack))
         return false;
     uint32_t request = first_of_type(search, lack.within, lack.type);
@@ -210,6 +219,7 @@ static uint32_t say_scarcity(Explainer *explainer, bool innermost, const char *b
     const Search *search = &explainer->search;
     const jslm_binding *binding = search->binding;
     Scarcity scarcity;
+    keep_to_containment(explainer);
     if (find_scarcity(search, binding->job, innermost, &scarcity) ||
         find_scarcity(search, binding->per_node, innermost, &scarcity)) {
         say_asked(explainer, scarcity);
@@ -218,6 +228,8 @@ static uint32_t say_scarcity(Explainer *explainer, bool innermost, const char *b
         jslm_say(explainer, "%s", after);
         return scarcity.request;
     }
+    if (binding->links && jslm_explain_links(explainer))
+        return explainer->reason->request;
     jslm_say(explainer, "the job");
     jslm_say_contents(explainer, binding->job);
     if (search->per_node) {
@@ -274,9 +286,11 @@ static void explain_never(Explainer *explainer)
         explain_shortfall(explainer) || explain_constraint(explainer))
         return;
     Scarcity scarcity;
+    keep_to_containment(explainer);
     bool scarce = find_scarcity(&explainer->search, explainer->search.binding->job, true, &scarcity);
-    blame(explainer, scarce ? JSLM_CAUSE_TOO_MANY : JSLM_CAUSE_OTHER,
-          say_scarcity(explainer, true, "the cluster has room for", ""));
+    explainer->reason->cause =
+        scarce ? JSLM_CAUSE_TOO_MANY : JSLM_CAUSE_OTHER; /* unless a link is to blame */
+    explainer->reason->request = say_scarcity(explainer, true, "the cluster has room for", "");
 }
 
 /* Whether a host that the job may use is down, wholly or in part. */

@@ -1,6 +1,6 @@
 /* One match: the first alternatives whose minimums fit, then each range as large as it goes, then the
  * verdict. */
-#include "runtime/match/search.h"
+#include "runtime/match/links.h"
 #include "runtime/match/state.h"
 
 static void set_count(Search *search, uint32_t request, uint64_t count)
@@ -73,15 +73,20 @@ Search jslm_begin_search(const jslm_binding *binding, jslm_workspace *workspace,
                     .budget = budget};
 }
 
-/* Tries the counts as they stand, and leaves the workspace clear. */
-static Outcome attempt(Search *search, bool keep)
+static bool place_plain(Search *search, bool keep)
 {
-    search->stopped = search->out_of_memory;
     bool placed = jslm_fill(search, (Demand){search->binding->job, 0, 1}, ROOT) && !search->out_of_memory;
     if (placed && keep)
         jslm_keep_allocation(search);
     jslm_roll_back(search, (Checkpoint){0});
-    if (placed)
+    return placed;
+}
+
+/* Tries the counts as they stand, and leaves the workspace clear. */
+static Outcome attempt(Search *search, bool keep)
+{
+    search->stopped = search->out_of_memory;
+    if (search->binding->links ? jslm_place_linked(search, keep) : place_plain(search, keep))
         return FITS;
     return search->stopped ? UNKNOWN : DOES_NOT_FIT;
 }
@@ -100,7 +105,7 @@ Outcome jslm_try_alternatives(Search *search, const Availability *available, boo
 }
 
 /* A count that a request cannot exceed, by what the whole cluster has free. */
-static uint64_t count_bound(const Search *search, uint32_t index)
+static uint64_t count_bound(Search *search, uint32_t index)
 {
     const Request *request = &search->requests[index];
     uint64_t parents = 1;
@@ -108,7 +113,9 @@ static uint64_t count_bound(const Search *search, uint32_t index)
          above = search->requests[above].parent)
         parents = times(parents, search->counts[above]);
     uint64_t limit = times(parents, jslm_scale_up(request->max, request->to_pool_unit));
-    uint64_t each = jslm_capacity(search, index, ROOT, limit) / larger(parents, 1);
+    uint64_t total = search->binding->links ? jslm_linked_bound(search, index, limit)
+                                            : jslm_capacity(search, index, ROOT, limit);
+    uint64_t each = total / larger(parents, 1);
     return jslm_scale_down(each, (Ratio){request->to_pool_unit.denominator, request->to_pool_unit.numerator});
 }
 

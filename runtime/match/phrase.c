@@ -53,8 +53,11 @@ void jslm_say_amount(Explainer *explainer, uint32_t type, uint64_t amount)
 
 static const char *noun(const Explainer *explainer, uint32_t request)
 {
-    bool resource = explainer->search.requests[request].kind == JSLM_RESOURCE;
-    return resource ? jslm_written(explainer, request, REQUEST_TYPE) : "slot";
+    jslm_request_kind kind = explainer->search.requests[request].kind;
+    if (kind == JSLM_EDGE && *jslm_written(explainer, request, REQUEST_TARGET))
+        return jslm_written(explainer, request, REQUEST_TARGET);
+    return kind == JSLM_RESOURCE || kind == JSLM_EDGE ? jslm_written(explainer, request, REQUEST_TYPE)
+                                                      : "slot";
 }
 
 void jslm_say_units(Explainer *explainer, uint32_t request, uint64_t units)
@@ -90,8 +93,12 @@ void jslm_say_contents(Explainer *explainer, uint32_t request)
             jslm_say(explainer, "%s...", separator);
             break;
         }
-        jslm_say(explainer, "%s%s %" PRIu64 "%s", separator, noun(explainer, child),
-                 search->requests[child].min, jslm_written(explainer, child, REQUEST_UNIT));
+        if (search->requests[child].kind == JSLM_EDGE)
+            jslm_say(explainer, "%svia %s %s", separator, jslm_written(explainer, child, REQUEST_SUBSYSTEM),
+                     noun(explainer, child));
+        else
+            jslm_say(explainer, "%s%s %" PRIu64 "%s", separator, noun(explainer, child),
+                     search->requests[child].min, jslm_written(explainer, child, REQUEST_UNIT));
         jslm_say_tests(explainer, child);
         jslm_say_contents(explainer, child);
         separator = "; ";

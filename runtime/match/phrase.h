@@ -28,4 +28,8 @@ void jslm_say_contents(Explainer *explainer, uint32_t request);
 typedef bool HostTest(const Explainer *explainer, uint32_t host);
 uint32_t jslm_say_hosts(Explainer *explainer, HostTest *passes, bool quiet);
 
+/* Says which edge or flow is to blame, if one is, and sets the cause and the request. It resets the counts.
+ */
+bool jslm_explain_links(Explainer *explainer);
+
 #endif

@@ -77,7 +77,7 @@ static void add_vertices(Report *report, uint32_t vertex, uint32_t count)
     const jslm_cluster *cluster = report->cluster;
     const Vertex *stored = &cluster->vertices[vertex];
     uint32_t type = shape_of(cluster, vertex)->type;
-    if (stored->host == JSLM_NONE)
+    if (stored->host == JSLM_NONE || count == 0)
         return;
     uint32_t *runs = list_host(report, stored->host);
     uint64_t id = stored->id + (type == cluster->gpu_type ? GPU_ID : 0);

@@ -11,8 +11,8 @@
  * Recursion follows the depth of the request and of the cluster, never a count.
  *
  * Completeness rests on solve.c and split.c alone, so a policy may change the order in which place.c visits
- * sites without changing a verdict. Anything else that makes requests compete, such as a supply that they
- * share, belongs in their Footprints; anything else that narrows their sites, in candidates().
+ * sites without changing a verdict. A plan with edges or flows has a search of its own, built on this one:
+ * see links.h.
  *
  * A function that fails may leave picks behind: whoever carries on rolls them back.
  */
@@ -28,6 +28,7 @@ typedef struct {
     uint64_t old;
 } Change;
 
+typedef struct Note Note;
 typedef struct Policy Policy;
 void jslm_policy_free(Policy *policy);
 /* Before a match: forgets which hosts were used up, unless that still holds in this state. */
@@ -43,6 +44,8 @@ struct jslm_workspace {
     uint64_t *drawn;   /* by position */
     uint64_t *entered; /* hosts that have given what is asked per node */
     jslm_buffer picks, trail;
+    Note *notes;    /* by vertex; see links.h */
+    uint64_t stamp; /* the latest in them */
 
     uint64_t *counts, *granted; /* by request: in the cluster's units, and in its own */
     char *scratch;              /* a stack for the search */
@@ -151,6 +154,10 @@ static inline Checkpoint checkpoint(const Search *search)
 }
 
 void jslm_roll_back(Search *search, Checkpoint to);
+/* Sets a word until the search rolls back. */
+void jslm_change(Search *search, uint64_t *word, uint64_t value);
+/* Keeps the job's other requests from a vertex, but not from what it holds, ahead of its pick. */
+void jslm_reserve(Search *search, uint32_t vertex);
 /* Records that `units` lie at `vertex`. An exclusive pick comes after the picks inside it. */
 void jslm_pick(Search *search, Demand units, uint32_t vertex);
 /* If `vertex` is a host that has not yet given what is asked per node, marks it and gives that demand. */
@@ -162,6 +169,9 @@ void *jslm_scratch(Search *search, size_t count, size_t size);
 
 /* The first site strictly beneath `scope` and at or after `from`, or JSLM_NONE. */
 uint32_t jslm_next_site(const Search *search, uint32_t request, uint32_t scope, uint32_t from);
+/* The vertex at the first of these positions that a resource could pick, the constraint aside; or JSLM_NONE.
+ */
+uint32_t jslm_next_candidate(const Search *search, uint32_t request, Range range);
 /* After a site has failed: the first vertex from which looking on is of any use. */
 uint32_t jslm_skip_hopeless(const Search *search, uint32_t request, uint32_t scope, uint32_t site);
 /* How many units, up to `limit`, a request without children gets from a site and the run that it starts. */

@@ -28,6 +28,12 @@ static inline uint32_t next_candidate(const Search *search, const Request *reque
     return JSLM_NONE;
 }
 
+uint32_t jslm_next_candidate(const Search *search, uint32_t request, Range range)
+{
+    uint32_t position = next_candidate(search, &search->requests[request], range);
+    return position == JSLM_NONE ? JSLM_NONE : search->cluster->vertex_at[position];
+}
+
 /* The first position in `range`, all of one type, whose vertex is at or after `vertex`. */
 static uint32_t position_from(const jslm_cluster *cluster, uint32_t type, Range range, uint32_t vertex)
 {

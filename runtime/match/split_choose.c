@@ -36,16 +36,6 @@ static uint64_t best_worth(const Chooser *chooser, const uint64_t *weights, cons
     return best;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b > 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Keeps a weighting, in lowest terms, unless it is known or its sums could overflow. */
 static void add_weighting(Chooser *chooser, uint64_t *weights)
 {

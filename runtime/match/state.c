@@ -46,6 +46,15 @@ static bool is_closed_from_above(const jslm_state *state, uint32_t vertex)
     return vertex != ROOT;
 }
 
+/* Whether a vertex is a flow pool whose owner is down, or lies in something that is. */
+static bool is_cut_off(const jslm_state *state, uint32_t vertex)
+{
+    vertex = owner_of(state->cluster, vertex);
+    while (vertex != JSLM_NONE && !state->uses[vertex].down)
+        vertex = state->cluster->vertices[vertex].parent;
+    return vertex != JSLM_NONE;
+}
+
 /* Works out the bits of a vertex that nothing above it closes. */
 static void refresh(jslm_state *state, uint32_t vertex)
 {
@@ -53,7 +62,8 @@ static void refresh(jslm_state *state, uint32_t vertex)
     uint32_t position = cluster->vertices[vertex].position;
     Use use = state->uses[vertex];
     uint64_t drawn = is_pool(cluster, vertex) ? state->now.drawn[position] : 0;
-    bool open = !closes(use) && drawn < shape_of(cluster, vertex)->amount;
+    bool open = !closes(use) && drawn < shape_of(cluster, vertex)->amount &&
+                !(is_foreign_vertex(cluster, vertex) && is_cut_off(state, vertex));
     set_member(&state->now.open, position, open);
     set_member(&state->now.idle, position, open && !drawn && !use.sharers && !use.beneath);
 }
@@ -229,10 +239,22 @@ static void rebuild_up(jslm_state *state)
     const Vertex *vertices = state->cluster->vertices;
     jslm_bitset_add(&state->up.open, 0, state->cluster->position_count);
     jslm_bitset_add(&state->up.idle, 0, state->cluster->position_count);
-    for (uint32_t vertex = 1; vertex < vertices[ROOT].end;) {
-        if (state->uses[vertex].down)
+    for (uint32_t vertex = 1; vertex < state->cluster->vertex_count;) {
+        if (state->uses[vertex].down || is_cut_off(state, vertex))
             close_in_up(state, vertex);
         vertex = state->uses[vertex].beneath ? vertex + 1 : vertices[vertex].end;
+    }
+}
+
+/* Works out the bits of the flow pools of a vertex and all it holds. */
+static void refresh_flow_pools(jslm_state *state, uint32_t vertex)
+{
+    const jslm_cluster *cluster = state->cluster;
+    uint32_t end = neighbours_of(&cluster->pools, cluster->vertices[vertex].end - 1).end;
+    for (uint32_t i = neighbours_of(&cluster->pools, vertex).first; i < end; i++) {
+        refresh(state, cluster->pools.items[i].vertex);
+        if (state->uses[vertex].down)
+            close_in_up(state, cluster->pools.items[i].vertex);
     }
 }
 
@@ -242,11 +264,10 @@ jslm_status jslm_state_set_down(jslm_state *state, uint32_t vertex, bool down)
     if (vertex >= jslm_cluster_vertex_count(cluster))
         return JSLM_INVALID;
     uint32_t number = vertex + 1;
-    if (number >= cluster->vertices[ROOT].end)
-        return JSLM_UNSUPPORTED;
     if (state->uses[number].down == down)
         return JSLM_OK;
     state->uses[number].down = down;
+    refresh_flow_pools(state, number);
     state->watcher = NULL;
     if (down) {
         state->down_count++;
@@ -275,7 +296,7 @@ jslm_state *jslm_state_new(const jslm_cluster *cluster)
         jslm_state_free(state);
         return NULL;
     }
-    for (uint32_t vertex = 1; vertex < cluster->vertices[ROOT].end; vertex++) {
+    for (uint32_t vertex = 1; vertex < cluster->vertex_count; vertex++) {
         state->uses[vertex].beneath = 0; /* brings the page in now, not in some later match */
         if (has_bit(cluster->down, vertex))
             jslm_state_set_down(state, vertex - 1, true);

@@ -1,8 +1,8 @@
 /* The search's memory: its picks, the marks that they leave, and the trail by which both are taken back. */
-#include "runtime/match/search.h"
+#include "runtime/match/links.h"
 
 /* Untouched pages cost nothing, so these are generous. */
-enum { SCRATCH_BASE = 4 << 20, SCRATCH_PER_VERTEX = 32, SPARE_ENTRIES = 1024 };
+enum { SCRATCH_BASE = 4 << 20, SCRATCH_PER_VERTEX = 32, SCRATCH_PER_EDGE = 1024, SPARE_ENTRIES = 1024 };
 
 static bool reserve_buffers(jslm_workspace *workspace, size_t entries)
 {
@@ -16,7 +16,8 @@ jslm_workspace *jslm_workspace_new(const jslm_cluster *cluster)
     jslm_workspace *workspace = malloc(sizeof *workspace);
     if (!workspace)
         return NULL;
-    size_t scratch_size = SCRATCH_BASE + (size_t)cluster->vertex_count * SCRATCH_PER_VERTEX;
+    size_t scratch_size = SCRATCH_BASE + (size_t)cluster->vertex_count * SCRATCH_PER_VERTEX +
+                          smaller(cluster->edge_count, 1 << 18) * SCRATCH_PER_EDGE;
     *workspace = (jslm_workspace){
         .cluster = cluster,
         .taken = new_array(words_for(cluster->position_count), sizeof(uint64_t)),
@@ -25,13 +26,14 @@ jslm_workspace *jslm_workspace_new(const jslm_cluster *cluster)
         .entered = new_array(words_for(cluster->host_count), sizeof(uint64_t)),
         .counts = malloc((JSLM_MAX_REQUESTS + 2) * sizeof(uint64_t)),
         .granted = malloc((JSLM_MAX_REQUESTS + 2) * sizeof(uint64_t)),
+        .notes = new_array(cluster->vertex_count, sizeof(Note)),
         .scratch = malloc(scratch_size),
         .scratch_size = scratch_size,
         .latest_run = new_array(cluster->host_count, sizeof(uint32_t)),
     };
     if (workspace->taken && workspace->touched && workspace->drawn && workspace->entered &&
-        workspace->counts && workspace->granted && workspace->scratch && workspace->latest_run &&
-        jslm_bitset_init(&workspace->listed_hosts, cluster->host_count) &&
+        workspace->counts && workspace->granted && workspace->scratch && workspace->notes &&
+        workspace->latest_run && jslm_bitset_init(&workspace->listed_hosts, cluster->host_count) &&
         reserve_buffers(workspace, (size_t)cluster->vertex_count + SPARE_ENTRIES))
         return workspace;
     jslm_workspace_free(workspace);
@@ -42,12 +44,12 @@ void jslm_workspace_free(jslm_workspace *workspace)
 {
     if (!workspace)
         return;
-    void *blocks[] = {workspace->taken,           workspace->touched,     workspace->drawn,
-                      workspace->entered,         workspace->picks.data,  workspace->trail.data,
-                      workspace->counts,          workspace->granted,     workspace->scratch,
-                      workspace->allocation.data, workspace->latest_run,  workspace->runs.data,
-                      workspace->entries.data,    workspace->groups.data, workspace->names.data,
-                      workspace->properties.data, workspace->text.data};
+    void *blocks[] = {workspace->notes,      workspace->taken,           workspace->touched,
+                      workspace->drawn,      workspace->entered,         workspace->picks.data,
+                      workspace->trail.data, workspace->counts,          workspace->granted,
+                      workspace->scratch,    workspace->allocation.data, workspace->latest_run,
+                      workspace->runs.data,  workspace->entries.data,    workspace->groups.data,
+                      workspace->names.data, workspace->properties.data, workspace->text.data};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         free(blocks[i]);
     jslm_bitset_free(&workspace->listed_hosts);
@@ -74,7 +76,7 @@ static void *push(Search *search, jslm_buffer *buffer, size_t size)
     return item;
 }
 
-static void change(Search *search, uint64_t *word, uint64_t value)
+void jslm_change(Search *search, uint64_t *word, uint64_t value)
 {
     Change *entry = *word == value ? NULL : push(search, &search->workspace->trail, sizeof *entry);
     if (!entry)
@@ -97,7 +99,8 @@ void jslm_roll_back(Search *search, Checkpoint to)
 static void mark(Search *search, uint64_t *words, Range range)
 {
     for (uint32_t first = range.first; first < range.end; first = next_word_start(first))
-        change(search, &words[first / WORD_BITS], words[first / WORD_BITS] | range_mask(first, range.end));
+        jslm_change(search, &words[first / WORD_BITS],
+                    words[first / WORD_BITS] | range_mask(first, range.end));
 }
 
 static void mark_taken(Search *search, Range range)
@@ -106,19 +109,30 @@ static void mark_taken(Search *search, Range range)
     mark(search, search->workspace->touched, range);
 }
 
+static inline void touch_upward(Search *search, uint32_t vertex)
+{
+    const Vertex *vertices = search->cluster->vertices;
+    uint64_t *touched = search->workspace->touched;
+    for (; vertex != ROOT && !has_bit(touched, vertices[vertex].position); vertex = vertices[vertex].parent)
+        mark(search, touched, (Range){vertices[vertex].position, vertices[vertex].position + 1});
+}
+
+void jslm_reserve(Search *search, uint32_t vertex)
+{
+    uint32_t position = search->cluster->vertices[vertex].position;
+    touch_upward(search, vertex);
+    mark_taken(search, (Range){position, position + 1});
+}
+
 static void mark_pick(Search *search, Demand units, uint32_t vertex)
 {
     const jslm_cluster *cluster = search->cluster;
     const Request *request = &search->requests[units.request];
     jslm_workspace *workspace = search->workspace;
     uint32_t position = cluster->vertices[vertex].position;
-    for (uint32_t above = request->pool ? vertex : cluster->vertices[vertex].parent;
-         above != ROOT && !has_bit(workspace->touched, cluster->vertices[above].position);
-         above = cluster->vertices[above].parent)
-        mark(search, workspace->touched,
-             (Range){cluster->vertices[above].position, cluster->vertices[above].position + 1});
+    touch_upward(search, request->pool ? vertex : cluster->vertices[vertex].parent);
     if (request->pool) {
-        change(search, &workspace->drawn[position], workspace->drawn[position] + units.count);
+        jslm_change(search, &workspace->drawn[position], workspace->drawn[position] + units.count);
         if (jslm_units_at(search, units.request, vertex, 1) == 0)
             mark_taken(search, (Range){position, position + 1});
         return;

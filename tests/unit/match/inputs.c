@@ -67,7 +67,7 @@ Test(plan, lies_back_to_back_and_is_checked)
     jslm_buffer_free(&bytes);
 }
 
-Test(plan, with_an_edge_is_valid_but_does_not_bind)
+Test(plan, with_an_edge_to_no_label_does_not_bind)
 {
     Sketch sketch = sketch_cluster("node");
     jslm_request edge = {JSLM_EDGE, .subsystem = "storage", .target = "rbt", .position = {3, 1}};
@@ -77,7 +77,7 @@ Test(plan, with_an_edge_is_valid_but_does_not_bind)
     jslm_error error;
     cr_assert_eq(jslm_plan_encode(&(jslm_job){.requests = &edge, .request_count = 1}, &bytes, NULL), JSLM_OK);
     cr_assert_eq(jslm_plan_open(bytes.data, bytes.length, &plan, NULL), JSLM_OK);
-    cr_expect_eq(jslm_bind(sketch.cluster, &plan, &binding, &error), JSLM_UNSUPPORTED);
+    cr_expect_eq(jslm_bind(sketch.cluster, &plan, &binding, &error), JSLM_INVALID);
     cr_expect_eq(error.position.line, 3);
     jslm_buffer_free(&bytes);
     sketch_free(&sketch);
