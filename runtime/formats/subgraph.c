@@ -57,6 +57,16 @@ static bool add_holdings(Subgraph *subgraph, const jslm_allocation *allocation)
     for (jslm_cursor cursor = {0}; jslm_allocation_next(allocation, &cursor, &grant);)
         if (!add_grant(subgraph, &grant))
             return false;
+    jslm_debit debit;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_debit(allocation, &cursor, &debit);)
+        if (!add_with_ancestors(subgraph, (SubgraphVertex){debit.pool, true, debit.amount}) ||
+            !add_with_ancestors(subgraph, (SubgraphVertex){.vertex = debit.owner}))
+            return false;
+    jslm_link link;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_link(allocation, &cursor, &link);)
+        if (!add_with_ancestors(subgraph, (SubgraphVertex){.vertex = link.from}) ||
+            !add_with_ancestors(subgraph, (SubgraphVertex){.vertex = link.to}))
+            return false;
     return true;
 }
 
@@ -121,13 +131,22 @@ static void merge_edges(Subgraph *subgraph)
     subgraph->edges.length = (last + 1) * sizeof *edges;
 }
 
-/* The cluster's own edges among the vertices. */
-static bool add_edges(Subgraph *subgraph)
+/* The cluster's own edges among the vertices, and those links of the job that pass over others. */
+static bool add_edges(Subgraph *subgraph, const jslm_allocation *allocation)
 {
     jslm_edge edge;
     for (uint32_t i = 0; jslm_cluster_edge(subgraph->cluster, i, &edge); i++)
         if (has_vertex(subgraph, edge.from) && has_vertex(subgraph, edge.to) && !add_edge(subgraph, edge))
             return false;
+    merge_edges(subgraph);
+    size_t own = subgraph_edge_count(subgraph);
+    jslm_link link;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_link(allocation, &cursor, &link);) {
+        jslm_edge reverse = {link.subsystem, link.to, link.from};
+        bool known = own && bsearch(&reverse, subgraph->edges.data, own, sizeof reverse, by_ends);
+        if (!known && !add_edge(subgraph, (jslm_edge){link.subsystem, link.from, link.to}))
+            return false;
+    }
     merge_edges(subgraph);
     return true;
 }
@@ -139,7 +158,7 @@ bool subgraph_of_allocation(Subgraph *subgraph, const jslm_allocation *allocatio
     if (subgraph_vertex_count(subgraph) == 0)
         return true;
     merge_vertices(subgraph);
-    return add_edges(subgraph);
+    return add_edges(subgraph, allocation);
 }
 
 void subgraph_free(Subgraph *subgraph)
