@@ -1,6 +1,6 @@
 /*
  * A second matcher, written to be plainly right rather than fast, and sharing nothing with the library.
- * oracle_rules.c says what a placement may do; oracle_search.c tries every one.
+ * oracle_rules.c and oracle_links.c say what a placement may do; oracle_search.c tries every one.
  */
 #ifndef JSL_TESTS_ORACLE_H
 #define JSL_TESTS_ORACLE_H
@@ -26,13 +26,18 @@ typedef struct {
     uint64_t of[MODEL_REQUESTS];
 } Counts;
 
-/* One vertex or slot that a request got. */
+/* One vertex, slot or link that a request got. Flows have no picks: they follow from the others. */
 typedef struct {
     int request; /* ABSENT for the job itself, which is pick 0 */
     int parent;  /* the pick it belongs to */
-    int vertex;  /* a slot's is the one it lies under */
+    int vertex;  /* a slot's is the one it lies under, a link's its target */
     int amount;  /* GiB from a pool */
+    int source;  /* the vertex that a link leaves from */
 } Pick;
+
+typedef struct {
+    int of[SUBSYSTEM_COUNT][MODEL_VERTICES];
+} Debits;
 
 enum { MOST_PICKS = 512 };
 
@@ -44,7 +49,7 @@ typedef struct {
 
 #define EMPTY_PLACEMENT ((Placement){.picks = {{.request = ABSENT, .parent = ABSENT}}, .count = 1})
 
-/* ---- The rules ---- */
+/* ---- The rules ----------------------------------------------------------------------------------------- */
 
 uint64_t oracle_least_count(const jslm_count *count);
 /* The next count allowed after `value`, or 0. */
@@ -53,17 +58,34 @@ uint64_t oracle_next_count(const jslm_count *count, uint64_t value);
 int oracle_amount(const ModelRequest *request, uint64_t count);
 bool oracle_is_exclusive(const ModelJob *job, int request);
 bool oracle_draws_from_pool(const ModelRequest *request);
+bool oracle_is_flow(const ModelRequest *request);
+bool oracle_passes_test(const ModelRequest *request, const ModelVertex *vertex);
+/* Whether a pick is `ancestor` or a part of it. */
+bool oracle_belongs_to(const Placement *placement, int pick, int ancestor);
+/* What is down, forbidden to the job, or another's alone. */
+VertexSet oracle_closed(const Situation *situation);
 
 /* The vertices that a slot may lie under, if its parent is at `within`. */
 VertexSet oracle_slot_homes(const Situation *situation, const Counts *counts, int slot, int within);
 /* The vertices beneath `within` that a request may take for pick `parent`, beside the picks so far. */
 VertexSet oracle_candidates(const Situation *situation, const Placement *placement, int request, int parent,
                             int within);
-/* The nodes that a `per node` request is asked of. */
-VertexSet oracle_nodes_landed_on(const Situation *situation, const Placement *placement);
+/* The nodes that a pick and its parts use. Those of pick 0 are what a `per node` request is asked of. */
+VertexSet oracle_nodes_landed_on(const Situation *situation, const Placement *placement, int pick);
 void oracle_add_usage(Usage *usage, const Usage *more);
 
-/* ---- The search ---- */
+/* ---- Links and flows ----------------------------------------------------------------------------------- */
+
+/* The vertices that the links and flows written in a pick's block leave from. */
+VertexSet oracle_sources(const Situation *situation, const Placement *placement, int pick);
+/* What an edge in the block of pick `parent` may link `source` to. */
+VertexSet oracle_targets(const Situation *situation, const Placement *placement, int request, int parent,
+                         int source);
+/* Adds what a whole placement's flows draw to `debits`, by owner. False if they cannot all be drawn. */
+bool oracle_draw_flows(const Situation *situation, const Counts *counts, const Placement *placement,
+                       Debits *debits);
+
+/* ---- The search ---------------------------------------------------------------------------------------- */
 
 /* Fills in `counts` when allocated. JSLM_UNDECIDED if there are too many placements to try. */
 jslm_verdict oracle_match(const Situation *situation, Counts *counts);

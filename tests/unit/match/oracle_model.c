@@ -3,6 +3,7 @@
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
+#include <string.h>
 
 /* Each grade as a version and as a quantity. Neither list is in alphabetical order. */
 static const char *const versions[MODEL_GRADES] = {"1.2", "1.9", "1.10"};
@@ -10,13 +11,71 @@ static const char *const quantities[MODEL_GRADES] = {"512MiB", "8GiB", "40GiB"};
 
 const char *model_kind_name(Kind kind)
 {
-    static const char *const names[] = {"cluster", "rack", "ssd", "node", "socket", "core", "gpu", "memory"};
+    static const char *const names[] = {"cluster", "pfs",    "powerpanel", "pdu",      "rack",
+                                        "rabbit",  "ssd",    "node",       "socket",   "core",
+                                        "gpu",     "memory", "power",      "bandwidth"};
     return names[kind];
 }
 
 bool model_is_pool(Kind kind)
 {
     return kind == MEMORY || kind == SSD;
+}
+
+bool model_is_flow(Kind kind)
+{
+    return kind == POWER || kind == BANDWIDTH;
+}
+
+Subsystem model_subsystem(Kind kind)
+{
+    if (kind == RABBIT)
+        return STORAGE;
+    return kind == PFS || kind == BANDWIDTH ? IO : GRID;
+}
+
+const char *model_subsystem_name(Subsystem subsystem)
+{
+    static const char *const names[SUBSYSTEM_COUNT] = {"storage", "power", "io"};
+    return names[subsystem];
+}
+
+static const char *unit_of(Kind kind)
+{
+    if (model_is_flow(kind))
+        return kind == POWER ? "W" : "Gbps";
+    return model_is_pool(kind) ? "GiB" : NULL;
+}
+
+static VertexSet reaching(const ModelCluster *cluster, Subsystem subsystem, int vertex)
+{
+    VertexSet direct = cluster->vertices[vertex].suppliers[subsystem], all = direct;
+    for (; direct; direct &= direct - 1)
+        all |= reaching(cluster, subsystem, __builtin_ctzll(direct));
+    return all;
+}
+
+void model_derive(ModelCluster *cluster)
+{
+    ModelVertex *vertices = cluster->vertices;
+    memset(cluster->of_kind, 0, sizeof cluster->of_kind);
+    for (int number = 0; number < cluster->count; number++)
+        vertices[number].subtree = vertices[number].reach = 0;
+    for (int number = 0; number < cluster->count; number++) {
+        ModelVertex *vertex = &vertices[number];
+        cluster->of_kind[vertex->kind] |= ONLY(number);
+        for (int above = number; above != ABSENT; above = vertices[above].parent) {
+            vertices[above].subtree |= ONLY(number);
+            vertices[above].reach |= ONLY(number);
+        }
+        for (Subsystem subsystem = 0; subsystem < SUBSYSTEM_COUNT; subsystem++) {
+            vertex->upstream[subsystem] = reaching(cluster, subsystem, number);
+            if (vertex->parent != ABSENT)
+                vertex->upstream[subsystem] |= vertices[vertex->parent].upstream[subsystem];
+            for (VertexSet left = vertex->upstream[subsystem]; left; left &= left - 1)
+                vertices[__builtin_ctzll(left)].reach |= ONLY(number);
+        }
+    }
 }
 
 VertexSet model_subtrees(const ModelCluster *cluster, VertexSet set)
@@ -39,13 +98,15 @@ static void build_vertex(jslm_builder *builder, const ModelCluster *cluster, con
         .id = model->id,
         .rank = model->rank,
         .size = (uint64_t)model->size,
-        .unit = model_is_pool(model->kind) ? "GiB" : NULL,
+        .unit = unit_of(model->kind),
+        .subsystem = model->apart ? model_subsystem_name(model_subsystem(model->kind)) : NULL,
     };
     uint32_t number = 0;
     int first = cluster->forest;
     bool failed = jslm_builder_add_vertex(builder, &vertex, &number, NULL);
-    if (model->parent >= first)
-        failed |= jslm_builder_add_edge(builder, NULL, (uint32_t)(model->parent - first), number, NULL);
+    if (model->parent >= first && (!model->apart || model_is_flow(model->kind)))
+        failed |=
+            jslm_builder_add_edge(builder, vertex.subsystem, (uint32_t)(model->parent - first), number, NULL);
     if (model->grade != ABSENT)
         failed |= jslm_builder_set_attribute(builder, number, "version", versions[model->grade], NULL) ||
                   jslm_builder_set_attribute(builder, number, "cache", quantities[model->grade], NULL);
@@ -55,11 +116,23 @@ static void build_vertex(jslm_builder *builder, const ModelCluster *cluster, con
         cr_assert_fail("the builder refused a %s", vertex.type);
 }
 
+static void build_edges_to(jslm_builder *builder, const ModelCluster *cluster, int to)
+{
+    for (Subsystem subsystem = 0; subsystem < SUBSYSTEM_COUNT; subsystem++)
+        for (VertexSet left = cluster->vertices[to].suppliers[subsystem]; left; left &= left - 1)
+            if (jslm_builder_add_edge(builder, model_subsystem_name(subsystem),
+                                      (uint32_t)(__builtin_ctzll(left) - cluster->forest),
+                                      (uint32_t)(to - cluster->forest), NULL))
+                cr_assert_fail("the builder refused an edge");
+}
+
 jslm_cluster *model_build_cluster(const ModelCluster *cluster)
 {
     jslm_builder *builder = jslm_builder_new();
     for (int vertex = cluster->forest; vertex < cluster->count; vertex++)
         build_vertex(builder, cluster, &cluster->vertices[vertex]);
+    for (int vertex = cluster->forest; vertex < cluster->count; vertex++)
+        build_edges_to(builder, cluster, vertex);
     jslm_cluster *built = NULL;
     jslm_error error;
     if (jslm_builder_finish(builder, &built, &error) != JSLM_OK)
@@ -93,6 +166,21 @@ static jslm_test test_of(const ModelRequest *request)
     };
 }
 
+/* A job has at most one label. */
+static const char *label_of(const ModelJob *job, int request)
+{
+    for (int i = 0; i < job->count; i++)
+        if (job->requests[i].target == request)
+            return "it";
+    return NULL;
+}
+
+static const char *type_of(const ModelRequest *request)
+{
+    bool typed = request->form == JSLM_RESOURCE || (request->form == JSLM_EDGE && request->target == ABSENT);
+    return typed ? model_kind_name(request->kind) : NULL;
+}
+
 static const jslm_request *describe_children(Description *room, const ModelJob *job, int parent,
                                              size_t *count)
 {
@@ -109,7 +197,11 @@ static const jslm_request *describe_children(Description *room, const ModelJob *
             room->tests[i] = test_of(request);
         *child = (jslm_request){
             .kind = request->form,
-            .type = request->form == JSLM_RESOURCE ? model_kind_name(request->kind) : NULL,
+            .type = type_of(request),
+            .label = label_of(job, i),
+            .subsystem =
+                request->form == JSLM_EDGE ? model_subsystem_name(model_subsystem(request->kind)) : NULL,
+            .target = request->target == ABSENT ? NULL : label_of(job, request->target),
             .count = request->count,
             .unit = request->unit,
             .sharing = request->sharing,
@@ -166,8 +258,13 @@ static void print_vertex(const ModelCluster *cluster, int number, FILE *out)
     fprintf(out, "%s%s#%d", vertex->kind <= NODE ? "\n    " : " ", model_kind_name(vertex->kind), number);
     if (vertex->kind == NODE)
         fprintf(out, " n%d%s", vertex->rank, vertex->fast ? " fast" : "");
-    if (model_is_pool(vertex->kind))
-        fprintf(out, " %dGiB", vertex->size);
+    if (unit_of(vertex->kind))
+        fprintf(out, " %d%s", vertex->size, unit_of(vertex->kind));
+    else if (vertex->apart)
+        fputs(" outside containment", out);
+    for (Subsystem subsystem = 0; subsystem < SUBSYSTEM_COUNT; subsystem++)
+        for (VertexSet left = vertex->suppliers[subsystem]; left; left &= left - 1)
+            fprintf(out, " <-%s #%d", model_subsystem_name(subsystem), __builtin_ctzll(left));
     if (vertex->grade != ABSENT)
         fprintf(out, " (%s)", versions[vertex->grade]);
     if (vertex->subtree == ONLY(number))
@@ -207,12 +304,17 @@ static void print_requests(const ModelJob *job, int parent, FILE *out)
             continue;
         if (request->form == JSLM_CHOICE) {
             fputs(" either", out);
+        } else if (request->form == JSLM_EDGE) {
+            fprintf(out, " via %s %s", model_subsystem_name(model_subsystem(request->kind)),
+                    request->target == ABSENT ? type_of(request) : label_of(job, request->target));
         } else {
             fprintf(out, " %s", request->form == JSLM_SLOT ? "slot" : model_kind_name(request->kind));
             print_count(&request->count, out);
         }
         fprintf(out, "%s%s%s", request->unit ? request->unit : "", sharings[request->sharing],
                 request->per_node ? " per node" : "");
+        if (label_of(job, i))
+            fprintf(out, " as %s", label_of(job, i));
         if (request->grade != ABSENT)
             fprintf(out, " where %s (%s)", comparisons[request->comparison], versions[request->grade]);
         bool has_children = i + 1 < job->count && job->requests[i + 1].parent == i;

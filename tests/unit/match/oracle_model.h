@@ -6,10 +6,32 @@
 
 #include "jslmatch.h"
 
-enum { MODEL_VERTICES = 64, MODEL_REQUESTS = 12, MODEL_CONSTRAINTS = 8, MODEL_GRADES = 3, ABSENT = -1 };
+enum { MODEL_VERTICES = 64, MODEL_REQUESTS = 32, MODEL_CONSTRAINTS = 8, MODEL_GRADES = 3, ABSENT = -1 };
 
-/* From the outside in. Memory and SSDs are pools of GiB; everything from a socket on is inside nodes. */
-typedef enum { ROOT, RACK, SSD, NODE, SOCKET, CORE, GPU, MEMORY, KIND_COUNT } Kind;
+/*
+ * From the outside in. Memory and SSDs are pools of GiB; sockets to memory are inside nodes; the last two are
+ * flows, whose pools have their owner for a parent.
+ */
+typedef enum {
+    ROOT,
+    PFS,
+    PANEL,
+    PDU,
+    RACK,
+    RABBIT,
+    SSD,
+    NODE,
+    SOCKET,
+    CORE,
+    GPU,
+    MEMORY,
+    POWER,
+    BANDWIDTH,
+    KIND_COUNT
+} Kind;
+
+/* Rabbits supply storage, panels and PDUs the grid, and file systems I/O. */
+typedef enum { STORAGE, GRID, IO, SUBSYSTEM_COUNT } Subsystem;
 
 typedef uint64_t VertexSet;
 
@@ -19,10 +41,16 @@ typedef uint64_t VertexSet;
 typedef struct {
     Kind kind;
     int parent, id, size;
-    int rank;          /* of a node */
-    int grade;         /* what `where` tests look at, or ABSENT */
-    bool fast;         /* a property of a node */
-    VertexSet subtree; /* itself and all beneath it */
+    int rank;                             /* of a node */
+    int grade;                            /* what `where` tests look at, or ABSENT */
+    bool fast;                            /* a property of a node */
+    bool apart;                           /* it stands only in its own subsystem */
+    VertexSet suppliers[SUBSYSTEM_COUNT]; /* those with an edge to it */
+
+    /* model_derive works these out. */
+    VertexSet subtree;                   /* itself and all beneath it */
+    VertexSet upstream[SUBSYSTEM_COUNT]; /* what reaches it, or something it lies in, by edges */
+    VertexSet reach;                     /* its subtree, and all that it is upstream of */
 } ModelVertex;
 
 /* Parents come first. Vertex 0 stands for the whole cluster. */
@@ -44,6 +72,7 @@ typedef struct {
     int grade; /* that its test compares with, or ABSENT */
     jslm_comparison comparison;
     bool numeric;
+    int target; /* the request whose label an edge names, or ABSENT; `kind` is that one's */
 } ModelRequest;
 
 typedef struct {
@@ -63,6 +92,12 @@ typedef struct {
 
 const char *model_kind_name(Kind kind);
 bool model_is_pool(Kind kind);
+bool model_is_flow(Kind kind);
+/* The subsystem that a kind supplies, or flows in. */
+Subsystem model_subsystem(Kind kind);
+const char *model_subsystem_name(Subsystem subsystem);
+/* Fills in what follows from the vertices' kinds, parents and suppliers. */
+void model_derive(ModelCluster *cluster);
 /* The vertices of `set` and all beneath them. */
 VertexSet model_subtrees(const ModelCluster *cluster, VertexSet set);
 

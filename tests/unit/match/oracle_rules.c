@@ -42,8 +42,15 @@ bool oracle_draws_from_pool(const ModelRequest *request)
     return request->form == JSLM_RESOURCE && model_is_pool(request->kind);
 }
 
+bool oracle_is_flow(const ModelRequest *request)
+{
+    return request->form == JSLM_RESOURCE && model_is_flow(request->kind);
+}
+
 bool oracle_is_exclusive(const ModelJob *job, int request)
 {
+    if (job->requests[request].form == JSLM_EDGE)
+        return job->requests[request].sharing == JSLM_EXCLUSIVE;
     if (job->requests[request].form != JSLM_RESOURCE || oracle_draws_from_pool(&job->requests[request]))
         return false;
     if (job->requests[request].sharing != JSLM_SHARING_DEFAULT)
@@ -59,6 +66,8 @@ bool oracle_is_exclusive(const ModelJob *job, int request)
 /* A bit for each kind that a request is of, looking through slots and into the alternative taken. */
 static unsigned kinds_in(const ModelJob *job, const Counts *counts, int request)
 {
+    if (job->requests[request].form == JSLM_EDGE || oracle_is_flow(&job->requests[request]))
+        return 0;
     if (job->requests[request].form == JSLM_RESOURCE)
         return 1U << job->requests[request].kind;
     if (job->requests[request].form == JSLM_CHOICE)
@@ -89,7 +98,7 @@ static VertexSet lowest_containing(const ModelCluster *cluster, unsigned kinds)
 VertexSet oracle_slot_homes(const Situation *situation, const Counts *counts, int slot, int within)
 {
     const ModelCluster *cluster = situation->cluster;
-    VertexSet reach = cluster->vertices[within].subtree;
+    VertexSet reach = cluster->vertices[within].reach;
     unsigned kinds = kinds_in(situation->job, counts, slot);
     bool inside_nodes = (kinds & ((1U << SOCKET) - 1)) == 0;
     if (inside_nodes)
@@ -101,7 +110,7 @@ VertexSet oracle_slot_homes(const Situation *situation, const Counts *counts, in
 
 /* ---- What a request may take -------------------------------------------------------------------------- */
 
-static bool passes_test(const ModelRequest *request, const ModelVertex *vertex)
+bool oracle_passes_test(const ModelRequest *request, const ModelVertex *vertex)
 {
     if (request->grade == ABSENT)
         return true;
@@ -114,7 +123,7 @@ static bool passes_test(const ModelRequest *request, const ModelVertex *vertex)
     return vertex->grade != ABSENT && outcomes[request->comparison];
 }
 
-static bool belongs_to(const Placement *placement, int pick, int ancestor)
+bool oracle_belongs_to(const Placement *placement, int pick, int ancestor)
 {
     while (pick > ancestor)
         pick = placement->picks[pick].parent;
@@ -128,7 +137,7 @@ static void add_own_picks(const Situation *situation, const Placement *placement
     for (int i = 1; i < placement->count; i++) {
         const Pick *pick = &placement->picks[i];
         const ModelRequest *request = &situation->job->requests[pick->request];
-        if (request->form != JSLM_RESOURCE || belongs_to(placement, parent, i))
+        if (request->form != JSLM_RESOURCE || oracle_belongs_to(placement, parent, i))
             continue;
         *used |= ONLY(pick->vertex);
         if (oracle_is_exclusive(situation->job, pick->request))
@@ -138,33 +147,43 @@ static void add_own_picks(const Situation *situation, const Placement *placement
     }
 }
 
+VertexSet oracle_closed(const Situation *situation)
+{
+    const ModelCluster *cluster = situation->cluster;
+    VertexSet closed =
+        situation->others.owned | model_subtrees(cluster, situation->down | situation->job->forbidden);
+    /* A flow's pool is not contained in its owner, so it keeps nobody from that. */
+    return closed & ~(cluster->of_kind[POWER] | cluster->of_kind[BANDWIDTH]);
+}
+
 VertexSet oracle_candidates(const Situation *situation, const Placement *placement, int request, int parent,
                             int within)
 {
     const ModelCluster *cluster = situation->cluster;
     const ModelRequest *wanted = &situation->job->requests[request];
-    VertexSet closed =
-        situation->others.owned | model_subtrees(cluster, situation->down | situation->job->forbidden);
-    VertexSet used = situation->others.used;
-    add_own_picks(situation, placement, parent, &closed, &used);
+    VertexSet closed = oracle_closed(situation), used = situation->others.used;
+    /* A link may draw on a target that the job itself holds exclusively. */
+    if (wanted->parent == ABSENT || situation->job->requests[wanted->parent].form != JSLM_EDGE)
+        add_own_picks(situation, placement, parent, &closed, &used);
 
     bool exclusive = oracle_is_exclusive(situation->job, request);
-    VertexSet candidates = cluster->of_kind[wanted->kind] & cluster->vertices[within].subtree & ~closed;
+    VertexSet candidates = cluster->of_kind[wanted->kind] & cluster->vertices[within].reach & ~closed;
     for (VertexSet left = candidates; left; left &= left - 1) {
         int number = __builtin_ctzll(left);
         const ModelVertex *vertex = &cluster->vertices[number];
-        if (!passes_test(wanted, vertex) || (exclusive && vertex->subtree & (used | closed)))
+        if (!oracle_passes_test(wanted, vertex) || (exclusive && vertex->subtree & (used | closed)))
             candidates &= ~ONLY(number);
     }
     return candidates;
 }
 
-VertexSet oracle_nodes_landed_on(const Situation *situation, const Placement *placement)
+VertexSet oracle_nodes_landed_on(const Situation *situation, const Placement *placement, int pick)
 {
     const ModelVertex *vertices = situation->cluster->vertices;
     VertexSet reached = 0;
     for (int i = 1; i < placement->count; i++)
-        if (!situation->job->requests[placement->picks[i].request].per_node)
+        if (!situation->job->requests[placement->picks[i].request].per_node &&
+            oracle_belongs_to(placement, i, pick))
             for (int vertex = placement->picks[i].vertex; vertex != ABSENT; vertex = vertices[vertex].parent)
                 reached |= ONLY(vertex);
     return reached & situation->cluster->of_kind[NODE];

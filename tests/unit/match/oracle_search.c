@@ -1,7 +1,7 @@
 /*
  * Tries every placement. With all counts fixed, a job is a list of goals; meeting the first makes a pick and
  * puts that pick's children in front of the rest. Amounts from pools are only noted, and dealt out
- * afterwards.
+ * afterwards. Links are made once all else is placed, and flows are drawn last.
  */
 #include <string.h>
 
@@ -13,7 +13,7 @@ typedef struct Goal {
     int request;
     uint64_t left; /* how many more it needs */
     int parent;    /* pick */
-    int within;    /* vertex */
+    int within;    /* vertex; the source of a link */
     int lowest;    /* vertex; a request takes its vertices in ascending order, as order means nothing */
     const struct Goal *next;
 } Goal;
@@ -103,7 +103,9 @@ static bool meet_children(Search *search, const Goal *rest)
     const Pick *pick = &search->placement.picks[number];
     Goal goals[MODEL_REQUESTS];
     for (int child = job->count - 1; child >= 0; child--) {
-        if (job->requests[child].parent == pick->request && !job->requests[child].per_node) {
+        const ModelRequest *request = &job->requests[child];
+        if (request->parent == pick->request && !request->per_node && request->form != JSLM_EDGE &&
+            !oracle_is_flow(request)) {
             goals[child] = goal_for(search, child, number, pick->vertex, rest);
             rest = &goals[child];
         }
@@ -120,7 +122,8 @@ static bool meet_per_node(Search *search, VertexSet nodes, int first, const Goal
     if (first == job->count)
         return meet_per_node(search, nodes & (nodes - 1), 0, rest);
     Goal goal = goal_for(search, first, 0, __builtin_ctzll(nodes), rest);
-    return meet_per_node(search, nodes, first + 1, job->requests[first].per_node ? &goal : rest);
+    bool needs_picks = job->requests[first].per_node && !oracle_is_flow(&job->requests[first]);
+    return meet_per_node(search, nodes, first + 1, needs_picks ? &goal : rest);
 }
 
 static bool meet_amount(Search *search, const Goal *goal)
@@ -159,25 +162,69 @@ static bool meet_with_pick(Search *search, const Goal *goal)
         Goal others = *goal;
         others.left--;
         others.lowest = vertex;
-        placement->picks[placement->count++] = (Pick){goal->request, goal->parent, vertex, 0};
+        placement->picks[placement->count++] =
+            (Pick){.request = goal->request, .parent = goal->parent, .vertex = vertex};
         met = meet_children(search, others.left ? &others : goal->next);
         placement->count--;
     }
     return met;
 }
 
-/* The last goal of the job itself; only then are its nodes known. */
-static const Goal each_node = {.request = ABSENT};
+static bool meet_link(Search *search, const Goal *goal)
+{
+    Placement *placement = &search->placement;
+    VertexSet targets =
+        oracle_targets(search->situation, placement, goal->request, goal->parent, goal->within);
+    bool met = false;
+    for (; targets && !met; targets &= targets - 1) {
+        placement->picks[placement->count++] = (Pick){.request = goal->request,
+                                                      .parent = goal->parent,
+                                                      .vertex = __builtin_ctzll(targets),
+                                                      .source = goal->within};
+        met = meet_children(search, goal->next);
+        placement->count--;
+    }
+    return met;
+}
+
+/* Meets every edge in the block of every pick, from each of its sources. */
+static bool meet_links(Search *search)
+{
+    const ModelJob *job = search->situation->job;
+    Goal goals[MOST_PICKS], *room = goals;
+    const Goal *first = NULL;
+    for (int edge = 0; edge < job->count; edge++) {
+        for (int pick = 0; job->requests[edge].form == JSLM_EDGE && pick < search->placement.count; pick++) {
+            if (search->placement.picks[pick].request != job->requests[edge].parent)
+                continue;
+            for (VertexSet left = oracle_sources(search->situation, &search->placement, pick); left;
+                 left &= left - 1) {
+                *room = goal_for(search, edge, pick, __builtin_ctzll(left), first);
+                first = room++;
+            }
+        }
+    }
+    return meet(search, first);
+}
+
+/* The last goals of the job itself; only then are its nodes and labelled vertices known. */
+static const Goal each_node = {.request = ABSENT}, each_link = {.request = ABSENT};
 
 static bool meet(Search *search, const Goal *goal)
 {
+    const Situation *situation = search->situation;
     if (++search->steps > MOST_STEPS)
         return false;
     if (!goal)
-        return pools_suffice(search);
+        return pools_suffice(search) &&
+               oracle_draw_flows(situation, &search->counts, &search->placement, &(Debits){0});
     if (goal == &each_node)
-        return meet_per_node(search, oracle_nodes_landed_on(search->situation, &search->placement), 0, NULL);
-    if (oracle_draws_from_pool(&search->situation->job->requests[goal->request]))
+        return meet_per_node(search, oracle_nodes_landed_on(situation, &search->placement, 0), 0, &each_link);
+    if (goal == &each_link)
+        return meet_links(search);
+    if (situation->job->requests[goal->request].form == JSLM_EDGE)
+        return meet_link(search, goal);
+    if (oracle_draws_from_pool(&situation->job->requests[goal->request]))
         return meet_amount(search, goal);
     return meet_with_pick(search, goal);
 }

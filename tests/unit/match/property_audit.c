@@ -32,13 +32,9 @@ static const char *record_count(const ModelJob *job, const jslm_grant *grant, in
     return NULL;
 }
 
-static const char *record_resource(const Situation *situation, const Pick *pick, Audit *audit)
+static const char *record_usage(const Situation *situation, const Pick *pick, Audit *audit)
 {
     const ModelVertex *vertex = &situation->cluster->vertices[pick->vertex];
-    int within = audit->placement.picks[pick->parent].vertex;
-    if (!HAS(oracle_candidates(situation, &audit->placement, pick->request, pick->parent, within),
-             pick->vertex))
-        return "a vertex was granted that is taken, down, forbidden, unfit or out of reach";
     Usage *usage = &audit->usage;
     usage->used |= ONLY(pick->vertex);
     if (oracle_is_exclusive(situation->job, pick->request))
@@ -49,6 +45,39 @@ static const char *record_resource(const Situation *situation, const Pick *pick,
     return overdrawn ? "a pool is overdrawn" : NULL;
 }
 
+static const char *record_resource(const Situation *situation, const Pick *pick, Audit *audit)
+{
+    int within = audit->placement.picks[pick->parent].vertex;
+    if (!HAS(oracle_candidates(situation, &audit->placement, pick->request, pick->parent, within),
+             pick->vertex))
+        return "a vertex was granted that is taken, down, forbidden, unfit or out of reach";
+    return record_usage(situation, pick, audit);
+}
+
+static bool is_linked(const ModelJob *job, int request)
+{
+    return request != ABSENT &&
+           (job->requests[request].form == JSLM_EDGE || is_linked(job, job->requests[request].parent));
+}
+
+/* Whether it is the right target, and the right amount, is left to audit_links. */
+static const char *record_linked(const Situation *situation, const jslm_grant *grant, const Pick *pick,
+                                 Audit *audit)
+{
+    const ModelRequest *request = &situation->job->requests[pick->request];
+    if (situation->cluster->vertices[pick->vertex].kind != request->kind ||
+        HAS(oracle_closed(situation), pick->vertex))
+        return "a link took a vertex that is taken, down or of another type";
+    if (request->form == JSLM_EDGE && request->target == ABSENT &&
+        grant->exclusive != oracle_is_exclusive(situation->job, pick->request))
+        return "a target is exclusive that should be shared, or the reverse";
+    audit->linked.picks[audit->linked.count++] = *pick;
+    const char *fault = request->form == JSLM_EDGE
+                            ? NULL
+                            : record_count(situation->job, grant, request->parent, &audit->counts);
+    return fault ? fault : record_usage(situation, pick, audit);
+}
+
 static const char *record_grant(const Situation *situation, const jslm_grant *grant, const Pick *pick,
                                 Audit *audit)
 {
@@ -57,7 +86,7 @@ static const char *record_grant(const Situation *situation, const jslm_grant *gr
     const ModelRequest *request = &job->requests[pick->request];
     if (request->form != (grant->slot ? JSLM_SLOT : JSLM_RESOURCE))
         return "a grant is not of its request's form";
-    if (!HAS(situation->cluster->vertices[parent->vertex].subtree, pick->vertex))
+    if (!HAS(situation->cluster->vertices[parent->vertex].reach, pick->vertex))
         return "a grant lies outside its parent";
     const char *fault = record_count(job, grant, parent->request, &audit->counts);
     if (fault || grant->slot)
@@ -81,18 +110,23 @@ static bool got_its_count(const Situation *situation, const Audit *audit, int re
     for (const Pick *pick = audit->placement.picks; pick < audit->placement.picks + audit->placement.count;
          pick++)
         if (pick->request == request && pick->parent == parent &&
-            HAS(situation->cluster->vertices[within].subtree, pick->vertex))
+            HAS(situation->cluster->vertices[within].reach, pick->vertex))
             got += pick->amount;
     return got == (oracle_draws_from_pool(wanted) ? oracle_amount(wanted, count) : (int)count);
 }
 
 static bool got_its_count_per_node(const Situation *situation, const Audit *audit, int request)
 {
-    VertexSet nodes = oracle_nodes_landed_on(situation, &audit->placement);
+    VertexSet nodes = oracle_nodes_landed_on(situation, &audit->placement, 0);
     for (int node = 0; node < situation->cluster->count; node++)
         if (HAS(nodes, node) && !got_its_count(situation, audit, request, 0, node))
             return false;
-    return (audit->usage.used & ~model_subtrees(situation->cluster, nodes)) == 0;
+    VertexSet inside = model_subtrees(situation->cluster, nodes);
+    for (int pick = 1; pick < audit->placement.count; pick++)
+        if (audit->placement.picks[pick].request == request &&
+            !HAS(inside, audit->placement.picks[pick].vertex))
+            return false;
+    return true;
 }
 
 static const char *check_children(const Situation *situation, const Audit *audit, int number)
@@ -100,7 +134,7 @@ static const char *check_children(const Situation *situation, const Audit *audit
     const Pick *pick = &audit->placement.picks[number];
     for (int child = 0; child < situation->job->count; child++) {
         const ModelRequest *request = &situation->job->requests[child];
-        if (request->parent == pick->request &&
+        if (request->parent == pick->request && request->form != JSLM_EDGE && !oracle_is_flow(request) &&
             !(request->per_node ? got_its_count_per_node(situation, audit, child)
                                 : got_its_count(situation, audit, child, number, pick->vertex)))
             return "a request did not get its count";
@@ -108,21 +142,27 @@ static const char *check_children(const Situation *situation, const Audit *audit
     return NULL;
 }
 
-/* The library may name a tighter vertex than the rule's, such as the socket that a slot fitted in. */
-static const char *check_slot(const Situation *situation, const Audit *audit, int number)
+/* The library may name a tighter vertex than the rule's, such as a socket; the pick is moved to the rule's.
+ */
+static const char *check_slot(const Situation *situation, Audit *audit, int number)
 {
-    const Pick *picks = audit->placement.picks, *slot = &picks[number];
+    Pick *picks = audit->placement.picks, *slot = &picks[number];
     if (number == 0 || situation->job->requests[slot->request].form != JSLM_SLOT)
         return NULL;
     VertexSet homes = oracle_slot_homes(situation, &audit->counts, slot->request, picks[slot->parent].vertex);
-    return HAS(model_subtrees(situation->cluster, homes), slot->vertex) ? NULL
-                                                                        : "a slot is spread too widely";
+    for (; homes; homes &= homes - 1) {
+        if (HAS(situation->cluster->vertices[__builtin_ctzll(homes)].reach, slot->vertex)) {
+            slot->vertex = __builtin_ctzll(homes);
+            return NULL;
+        }
+    }
+    return "a slot is spread too widely";
 }
 
 const char *audit_allocation(const Situation *situation, const jslm_cluster *built,
                              const jslm_allocation *allocation, Audit *audit)
 {
-    *audit = (Audit){.placement = EMPTY_PLACEMENT};
+    *audit = (Audit){.placement = EMPTY_PLACEMENT, .linked = EMPTY_PLACEMENT};
     Placement *placement = &audit->placement;
     int parent_at_depth[MODEL_REQUESTS + 1] = {0};
     const char *fault = NULL;
@@ -132,7 +172,11 @@ const char *audit_allocation(const Situation *situation, const jslm_cluster *bui
             grant.amount == 0 || placement->count == MOST_PICKS)
             return "a grant is malformed";
         Pick pick = {(int)grant.request, parent_at_depth[grant.depth],
-                     model_vertex_of(situation->cluster, built, grant.vertex), (int)grant.amount};
+                     model_vertex_of(situation->cluster, built, grant.vertex), (int)grant.amount, 0};
+        if (is_linked(situation->job, pick.request)) {
+            fault = record_linked(situation, &grant, &pick, audit);
+            continue;
+        }
         fault = record_grant(situation, &grant, &pick, audit);
         parent_at_depth[grant.depth + 1] = placement->count;
         placement->picks[placement->count++] = pick;
