@@ -20,7 +20,28 @@ static uint32_t add(jslm_builder *builder, uint32_t parent, const char *type, ui
     return number;
 }
 
-static void add_node(jslm_builder *builder, uint32_t rack, int sockets)
+static void supply(jslm_builder *builder, const char *subsystem, uint32_t from, uint32_t to)
+{
+    REQUIRE(jslm_builder_add_edge(builder, subsystem, from, to, NULL) == JSLM_OK);
+}
+
+/* Adds a vertex that stands only in its subsystem. */
+static uint32_t add_apart(jslm_builder *builder, const char *subsystem, const char *type, uint64_t size,
+                          const char *unit)
+{
+    jslm_vertex vertex = {
+        .type = type, .id = -1, .rank = -1, .size = size, .unit = unit, .subsystem = subsystem};
+    uint32_t number;
+    REQUIRE(jslm_builder_add_vertex(builder, &vertex, &number, NULL) == JSLM_OK);
+    return number;
+}
+
+static void add_power(jslm_builder *builder, uint32_t owner, uint64_t watts)
+{
+    supply(builder, "power", owner, add_apart(builder, "power", "power", watts, "W"));
+}
+
+static uint32_t add_node(jslm_builder *builder, uint32_t rack, int sockets)
 {
     uint32_t node = add(builder, rack, "node", 0);
     REQUIRE(jslm_builder_set_attribute(builder, node, sockets > 1 ? "fast" : "slow", "", NULL) == JSLM_OK);
@@ -31,19 +52,45 @@ static void add_node(jslm_builder *builder, uint32_t rack, int sockets)
         for (int core = 0; core < 3; core++)
             add(builder, socket, "core", 0);
     }
+    if (sockets > 1)
+        add_power(builder, node, 400);
+    return node;
+}
+
+/* Rabbits follow the racks and PDUs cross them. The last node has both PDUs; only the first PDU has a limit.
+ */
+static void add_supplies(jslm_builder *builder, uint32_t root, const uint32_t *nodes)
+{
+    uint32_t panel = add_apart(builder, "power", "powerpanel", 0, NULL),
+             pfs = add_apart(builder, "io", "pfs", 0, NULL);
+    uint32_t pdus[] = {add(builder, root, "pdu", 0), add(builder, root, "pdu", 0)};
+    add_power(builder, panel, 1000);
+    add_power(builder, pdus[0], 500);
+    supply(builder, "power", panel, pdus[0]);
+    supply(builder, "power", panel, pdus[1]);
+    supply(builder, "power", pdus[1], nodes[NODES - 1]);
+    supply(builder, "io", pfs, add_apart(builder, "io", "bandwidth", 100, "Gbps"));
+    for (int i = 0; i < NODES; i++) {
+        supply(builder, "power", pdus[i % 2], nodes[i]);
+        supply(builder, "io", pfs, nodes[i]);
+    }
 }
 
 static jslm_cluster *build_cluster(void)
 {
     jslm_builder *builder = jslm_builder_new();
-    uint32_t root = add(builder, JSLM_NONE, "cluster", 0), rack = JSLM_NONE;
+    uint32_t root = add(builder, JSLM_NONE, "cluster", 0), rack = JSLM_NONE, rabbit = JSLM_NONE, nodes[NODES];
     for (int i = 0; i < NODES; i++) {
         if (i % 2 == 0) {
             rack = add(builder, root, "rack", 0);
             add(builder, rack, "ssd", 100);
+            rabbit = add(builder, rack, "rabbit", 0);
+            add(builder, rabbit, "ssd", 100);
         }
-        add_node(builder, rack, i ? 2 : 1);
+        nodes[i] = add_node(builder, rack, i ? 2 : 1);
+        supply(builder, "storage", rabbit, nodes[i]);
     }
+    add_supplies(builder, root, nodes);
     jslm_cluster *cluster;
     REQUIRE(jslm_builder_finish(builder, &cluster, NULL) == JSLM_OK);
     jslm_builder_free(builder);
@@ -56,6 +103,14 @@ static void check_allocation(const jslm_plan *plan, const jslm_allocation *alloc
     jslm_grant grant;
     for (jslm_cursor cursor = {0}; jslm_allocation_next(allocation, &cursor, &grant);)
         REQUIRE(grant.request < jslm_plan_request_count(plan) && grant.count >= grant.minimum);
+    jslm_link link;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_link(allocation, &cursor, &link);)
+        REQUIRE(link.request < jslm_plan_request_count(plan) && link.subsystem && link.from != JSLM_NONE &&
+                link.to != JSLM_NONE);
+    jslm_debit debit;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_debit(allocation, &cursor, &debit);)
+        REQUIRE(debit.request < jslm_plan_request_count(plan) && debit.amount > 0 &&
+                debit.pool != debit.owner);
     jslm_buffer text = {0};
     REQUIRE(jslm_write_rv1(allocation, workspace, NULL, &text) == JSLM_OK);
     json_t *document = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, NULL);
@@ -97,7 +152,7 @@ static void place(const jslm_plan *plan)
     jslm_binding *binding;
     jslm_error error;
     if (jslm_bind(cluster, plan, &binding, &error) != JSLM_OK) {
-        REQUIRE(error.status == JSLM_UNSUPPORTED && error.message[0]);
+        REQUIRE((error.status == JSLM_INVALID || error.status == JSLM_UNSUPPORTED) && error.message[0]);
         return;
     }
     jslm_state *state = jslm_state_new(cluster);
