@@ -57,7 +57,7 @@ struct Command {
 };
 
 extern const Command build_command, check_command, match_command;
-extern const Command explain_command, fmt_command;
+extern const Command explain_command, fmt_command, import_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */
 Status arguments_parse(Arguments *arguments, int count, char **words);

@@ -7,8 +7,8 @@
 
 #define VERSION "0.1.0"
 
-static const Command *const commands[] = {&build_command, &check_command, &fmt_command, &match_command,
-                                          &explain_command};
+static const Command *const commands[] = {&build_command,  &check_command, &fmt_command,
+                                          &import_command, &match_command, &explain_command};
 
 static void add_overview(Text *text)
 {

@@ -162,6 +162,7 @@ static uint32_t describe(Folder *folder, uint32_t index)
     add_number(folder, bits);
     add_number(folder, item->apart ? index : 0);
     add_number(folder, item->type);
+    add_number(folder, item->tag);
     add_number(folder, item->size);
     add_text(folder, item->slot ? item->label : item->unit);
     add_text(folder, info.name && !item->host ? info.name : "");

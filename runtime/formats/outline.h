@@ -27,6 +27,7 @@ typedef struct {
     bool apart;   /* it must not be folded with any other */
     bool counted; /* its id goes without saying, and so do those of its kind */
 
+    uint32_t tag;                               /* the writer's own: items fold only if theirs are equal */
     uint32_t shape, form, run_length, run_last; /* see fold.h */
 } OutlineItem;
 

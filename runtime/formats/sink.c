@@ -1,8 +1,9 @@
 /* Appending text, numbers and JSON strings. */
 #include "runtime/formats/sink.h"
 
-#include <stdio.h>
 #include <string.h>
+
+#include "runtime/formats/json_out.h"
 
 bool sink_check(Sink *sink, bool ok)
 {
@@ -33,21 +34,9 @@ void sink_number(Sink *sink, uint64_t number)
 
 void sink_string(Sink *sink, const char *text)
 {
-    sink_add(sink, "\"");
-    while (*text) {
-        size_t plain = 0;
-        while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\')
-            plain++;
-        sink_bytes(sink, text, plain);
-        text += plain;
-        if (!*text)
-            break;
-        char escape[8];
-        snprintf(escape, sizeof escape, *text < ' ' ? "\\u%04x" : "\\%c", (unsigned char)*text);
-        sink_add(sink, escape);
-        text++;
-    }
-    sink_add(sink, "\"");
+    JsonOut out = json_out_open(&sink->text);
+    json_out_string(&out, text);
+    sink_check(sink, json_out_close(&out) == JSLM_OK);
 }
 
 void sink_key(Sink *sink, const char *key)
