@@ -146,6 +146,14 @@ static uint32_t existing_item(Tracer *tracer, uint32_t vertex)
     return (uint32_t)*value_at(tracer, &tracer->children, JSLM_NONE, vertex);
 }
 
+static uint32_t any_item(Tracer *tracer, uint32_t vertex)
+{
+    if (vertex == JSLM_NONE)
+        return OUTLINE_TOP;
+    uint32_t item = existing_item(tracer, vertex);
+    return item ? item : child_item(tracer, any_item(tracer, parent_of(tracer, vertex)), vertex);
+}
+
 static void draw(Tracer *tracer, uint32_t index, uint64_t amount)
 {
     OutlineItem *item = outline_item(tracer->outline, index);
@@ -206,6 +214,42 @@ static void add_grants(Tracer *tracer)
             add_remainder(tracer, granted_at(tracer, i));
 }
 
+/* ---- Other subsystems --------------------------------------------------------------------------------- */
+
+static void add_edge(Tracer *tracer, const char *subsystem, uint32_t from, uint32_t to)
+{
+    uint32_t from_item = any_item(tracer, from), to_item = any_item(tracer, to);
+    tracer->failed = tracer->failed || !outline_add_edge(tracer->outline, subsystem, from_item, to_item);
+}
+
+/* The edges along which flows were drawn. */
+static void add_supply_paths(Tracer *tracer, const NameTable *flows)
+{
+    jslm_edge edge;
+    for (uint32_t i = 0; flows->count > 0 && jslm_cluster_edge(tracer->outline->cluster, i, &edge); i++)
+        if (name_table_find(flows, edge.subsystem) != JSLM_NONE && existing_item(tracer, edge.to) &&
+            existing_item(tracer, edge.from))
+            add_edge(tracer, edge.subsystem, edge.from, edge.to);
+}
+
+static void add_links_and_debits(Tracer *tracer)
+{
+    NameTable flows = {0};
+    jslm_debit debit;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_debit(tracer->allocation, &cursor, &debit);) {
+        uint32_t item = existing_item(tracer, debit.pool);
+        draw(tracer, item ? item : child_item(tracer, any_item(tracer, debit.owner), debit.pool),
+             debit.amount);
+        tracer->failed |= name_table_add(&flows, debit.subsystem) == JSLM_NONE;
+    }
+    jslm_link link;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_link(tracer->allocation, &cursor, &link);)
+        if (link.from != link.to)
+            add_edge(tracer, link.subsystem, link.from, link.to);
+    add_supply_paths(tracer, &flows);
+    name_table_free(&flows);
+}
+
 static void free_map(PairMap *map)
 {
     name_table_free(&map->keys);
@@ -219,6 +263,7 @@ bool outline_allocation(Outline *outline, const jslm_cluster *cluster, const jsl
     outline->is_allocation = true;
     if (ok) {
         add_grants(&tracer);
+        add_links_and_debits(&tracer);
     }
     jslm_buffer_free(&tracer.grants);
     free_map(&tracer.children);
