@@ -129,8 +129,8 @@ bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vert
         .type = type_name(cluster, kind->type),
         .name = stored->name ? string_at(&cluster->strings, stored->name) : NULL,
         .unit = string_at(&cluster->strings, kind->unit),
-        .subsystem =
-            stored->position == JSLM_NONE ? string_at(&cluster->strings, kind->subsystem) : "containment",
+        .subsystem = is_foreign_vertex(cluster, number) ? string_at(&cluster->strings, kind->subsystem)
+                                                        : "containment",
         .id = stored->id,
         .rank = host ? (int64_t)host->rank : -1,
         .size = kind->size,
