@@ -158,12 +158,25 @@ bool jslm_place_linked(Search *search, bool keep)
     return placed && !search->out_of_memory;
 }
 
+static uint64_t room_anywhere(Linker *linker, uint32_t request, uint64_t limit)
+{
+    if (jslm_counts_anywhere(linker, request))
+        return jslm_linked_capacity(linker, request, ANYWHERE, limit);
+    EACH_WANTED (child, linker, request) {
+        uint64_t wanted = times(limit, linker->wanted[child]);
+        uint64_t room =
+            is_tie(linker->search->binding, child) ? wanted : room_anywhere(linker, child, wanted);
+        limit = room < wanted ? room / linker->wanted[child] : limit;
+    }
+    return limit;
+}
+
 uint64_t jslm_linked_bound(Search *search, uint32_t request, uint64_t limit)
 {
     Linker linker;
     search->stopped = search->out_of_memory;
-    if (jslm_begin_links(&linker, search) && jslm_counts_anywhere(&linker, request)) {
-        uint64_t counted = jslm_linked_capacity(&linker, request, ANYWHERE, limit);
+    if (jslm_begin_links(&linker, search)) {
+        uint64_t counted = room_anywhere(&linker, request, limit);
         limit = search->stopped ? limit : counted;
     }
     jslm_end_links(&linker);

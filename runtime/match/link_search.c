@@ -365,9 +365,8 @@ static bool reconsider(Linker *linker, Goal *goal)
         goal->retried = false;
     }
     goal->doubted = false;
-    return rest == 1 && !goal->retried
-               ? true
-               : jslm_sites_capacity(linker, request, goal->vertex, others, rest) == rest;
+    return (rest == 1 && !goal->retried) ||
+           jslm_sites_capacity(linker, request, goal->vertex, others, rest) == rest;
 }
 
 static bool place(Linker *linker, Goal goal)

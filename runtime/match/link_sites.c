@@ -182,9 +182,10 @@ static uint32_t next_target(Linker *linker, uint32_t edge, uint32_t vertex, uint
     return first;
 }
 
-static void narrow(Linker *linker, Sites *sites, uint32_t subsystem, uint64_t supplier)
+static void narrow(Linker *linker, Sites *sites, uint32_t request, uint64_t supplier)
 {
-    Range reach = jslm_reach(linker, subsystem, (uint32_t)supplier);
+    Range reach = jslm_reach(linker, linker->links[request].subsystem, (uint32_t)supplier,
+                             linker->requests[request].kind == JSLM_EDGE);
     sites->first = (uint32_t)larger(sites->first, reach.first);
     sites->end = (uint32_t)smaller(sites->end, reach.end);
 }
@@ -201,9 +202,9 @@ static void narrow_by_tie(Linker *linker, Sites *sites, uint32_t request, uint32
     if (!on_hosts || link->match || (parent != request && !jslm_ties_hosts(linker, tie, request)))
         return;
     if (link->flow && jslm_is_group(linker, parent) && linker->progress[parent].open)
-        narrow(linker, sites, link->subsystem, linker->progress[tie].hub);
+        narrow(linker, sites, tie, linker->progress[tie].hub);
     else if (jslm_label_is_placed(linker, tie) && targets_wanted(linker, tie) == 1)
-        narrow(linker, sites, link->subsystem, linker->progress[link->target].vertex);
+        narrow(linker, sites, tie, linker->progress[link->target].vertex);
 }
 
 Sites jslm_open_sites(Linker *linker, uint32_t request, uint32_t scope)
@@ -213,7 +214,7 @@ Sites jslm_open_sites(Linker *linker, uint32_t request, uint32_t scope)
     if (linker->requests[request].kind == JSLM_EDGE)
         return sites;
     if (goes_down_from(linker, request, scope))
-        narrow(linker, &sites, linker->links[request].subsystem, scope);
+        narrow(linker, &sites, request, scope);
     else if (scope != ANYWHERE)
         sites = (Sites){scope + 1, cluster->vertices[scope].end, NULL};
     for (uint32_t i = 0; i < linker->tie_count && (scope == ANYWHERE || !in_host(linker->search, scope)); i++)

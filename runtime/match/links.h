@@ -148,9 +148,8 @@ void jslm_relax(const jslm_binding *binding, uint64_t *counts);
 
 /* A vertex, its ancestors, and what is upstream of those. */
 Vertices jslm_upstream(Linker *linker, uint32_t subsystem, uint32_t vertex);
-/* A range that covers the contained vertices in or downstream of a vertex, and those that directly supply it.
- */
-Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex);
+/* A range that covers the contained vertices in or downstream of a vertex; perhaps also its suppliers. */
+Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_suppliers);
 /* The first vertex at or above this one that has pools of a flow, or JSLM_NONE. */
 uint32_t jslm_nearest_owner(const Linker *linker, uint32_t flow, uint32_t vertex);
 bool jslm_owns(const Linker *linker, uint32_t flow, uint32_t vertex);

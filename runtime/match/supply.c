@@ -45,7 +45,7 @@ Vertices jslm_upstream(Linker *linker, uint32_t subsystem, uint32_t vertex)
     return list;
 }
 
-Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex)
+Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_suppliers)
 {
     const jslm_cluster *cluster = linker->search->cluster;
     size_t used = linker->search->scratch_used;
@@ -53,7 +53,8 @@ Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex)
     visit(linker, &list, vertex);
     follow_edges(linker, &list, &cluster->supplied, subsystem);
     for (Range range = neighbours_of(&cluster->suppliers, vertex); range.first < range.end; range.first++)
-        visit(linker, &list, cluster->suppliers.items[range.first].vertex);
+        if (with_suppliers && cluster->suppliers.items[range.first].subsystem == subsystem)
+            visit(linker, &list, cluster->suppliers.items[range.first].vertex);
     Range reach = {cluster->vertices[ROOT].end, 0};
     for (uint32_t i = 0; i < list.count; i++) {
         if (is_foreign_vertex(cluster, list.items[i]))

@@ -53,14 +53,19 @@ static void read_head(Parser *parser, jslm_request *request)
 {
     accept(parser, "");
     request->position = (jslm_position){1, (uint32_t)(parser->next - parser->text) + 1};
+    if (accept(parser, "via ")) {
+        request->subsystem = read_word(parser, " ");
+        request->target = accept(parser, "#") ? read_word(parser, " ;") : NULL;
+    }
     request->type = read_word(parser, " ;");
-    request->kind = !strcmp(request->type, "slot") ? JSLM_SLOT
-                    : !strcmp(request->type, "or") ? JSLM_CHOICE
-                                                   : JSLM_RESOURCE;
+    request->kind = request->subsystem               ? JSLM_EDGE
+                    : !strcmp(request->type, "slot") ? JSLM_SLOT
+                    : !strcmp(request->type, "or")   ? JSLM_CHOICE
+                                                     : JSLM_RESOURCE;
     const char *before = parser->next;
     request->count.min = read_number(parser);
     request->count.min += parser->next == before;
-    request->unit = read_word(parser, " ;.!~/");
+    request->unit = read_word(parser, " ;.!~/#");
     if (accept(parser, "..")) {
         request->count.kind = JSLM_COUNT_RANGE;
         request->count.max = read_number(parser);
@@ -70,6 +75,7 @@ static void read_head(Parser *parser, jslm_request *request)
     request->sharing = accept(parser, "!")   ? JSLM_EXCLUSIVE
                        : accept(parser, "~") ? JSLM_SHARED
                                              : JSLM_SHARING_DEFAULT;
+    request->label = accept(parser, "#") ? read_word(parser, " ;") : NULL;
     request->per_node = accept(parser, "/node");
     if (accept(parser, "@"))
         read_test(parser, request);
@@ -91,22 +97,47 @@ static const jslm_request *read_list(Parser *parser, size_t *count)
     return list;
 }
 
-static void add_vertices(jslm_builder *builder, const jslm_request *list, size_t count, uint32_t parent)
+/* The latest of each that was added around a vertex. */
+typedef struct {
+    uint32_t parent, panel, pdu, rabbit;
+} Suppliers;
+
+static jslm_status link_vertex(jslm_builder *builder, const char *type, uint32_t number, Suppliers *around)
+{
+    struct {
+        const char *type, *subsystem;
+        uint32_t from;
+    } edges[] = {{type, strcmp(type, "power") ? NULL : "power", around->parent},
+                 {"pdu", "power", around->panel},
+                 {"node", "power", around->pdu},
+                 {"node", "storage", around->rabbit}};
+    jslm_status status = JSLM_OK;
+    for (size_t i = 0; i < sizeof edges / sizeof *edges; i++)
+        if (!strcmp(type, edges[i].type) && edges[i].from != JSLM_NONE)
+            status |= jslm_builder_add_edge(builder, edges[i].subsystem, edges[i].from, number, NULL);
+    around->panel = strcmp(type, "panel") ? around->panel : number;
+    around->pdu = strcmp(type, "pdu") ? around->pdu : number;
+    around->rabbit = strcmp(type, "rabbit") ? around->rabbit : number;
+    return status;
+}
+
+static void add_vertices(jslm_builder *builder, const jslm_request *list, size_t count, Suppliers around)
 {
     for (const jslm_request *item = list; item < list + count; item++) {
         jslm_vertex vertex = {.type = item->type, .id = -1, .rank = -1, .unit = item->unit};
+        vertex.subsystem = strcmp(item->type, "power") && strcmp(item->type, "panel") ? NULL : "power";
         vertex.size = *item->unit ? item->count.min : 1;
         for (uint64_t i = 0; i < item->count.min / vertex.size; i++) {
             uint32_t number = 0;
             jslm_status status = jslm_builder_add_vertex(builder, &vertex, &number, NULL);
-            if (parent != JSLM_NONE)
-                status |= jslm_builder_add_edge(builder, NULL, parent, number, NULL);
+            status |= link_vertex(builder, item->type, number, &around);
             if (item->tests)
                 status |=
                     jslm_builder_set_attribute(builder, number, item->tests->key, item->tests->value, NULL);
             if (status != JSLM_OK)
                 cr_assert_fail("cannot add a %s", item->type);
-            add_vertices(builder, item->children, item->child_count, number);
+            add_vertices(builder, item->children, item->child_count,
+                         (Suppliers){number, around.panel, around.pdu, around.rabbit});
         }
     }
 }
@@ -118,7 +149,7 @@ Sketch sketch_cluster(const char *text)
     const jslm_request *list = read_list(&parser, &count);
     jslm_builder *builder = jslm_builder_new();
     Sketch sketch = {0};
-    add_vertices(builder, list, count, JSLM_NONE);
+    add_vertices(builder, list, count, (Suppliers){JSLM_NONE, JSLM_NONE, JSLM_NONE, JSLM_NONE});
     cr_assert_eq(jslm_builder_finish(builder, &sketch.cluster, NULL), JSLM_OK);
     jslm_builder_free(builder);
     sketch.state = jslm_state_new(sketch.cluster);
@@ -152,7 +183,7 @@ const char *sketch_match(Sketch *sketch, const char *text)
     jslm_result *result = &sketch->result;
     cr_assert_eq(sketch_plan(text, sketch->constraint, &bytes, NULL), JSLM_OK);
     cr_assert_eq(jslm_plan_open(bytes.data, bytes.length, &plan, NULL), JSLM_OK);
-    cr_assert_eq(jslm_bind(sketch->cluster, &plan, &binding, NULL), JSLM_OK);
+    cr_assert_eq(jslm_bind_with(sketch->cluster, &plan, &sketch->bind_options, &binding, NULL), JSLM_OK);
     jslm_buffer_free(&bytes);
     cr_assert_eq(jslm_match(sketch->state, binding, sketch->workspace, &sketch->options, result, NULL),
                  JSLM_OK);

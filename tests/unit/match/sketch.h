@@ -2,6 +2,9 @@
  * Clusters and jobs in one line each, for tests:  node 2 { core 4; memory 64GiB; gpu @model=a100 }
  * After a count may come a unit, "..", "..MAX", "!" (exclusive), "~" (shared), "/node", and @key=value (an
  * attribute, or a test; in a job also @key>value). "or { slot ...; slot ... }" is a choice.
+ * In a job, "via storage rabbit" is an edge; "#r" after a count is a label, and "via storage #r" leads to it.
+ * In a cluster, power is a flow pool; a panel supplies the PDUs beside or beneath it, a PDU or rabbit the
+ * nodes.
  */
 #ifndef TESTS_SKETCH_H
 #define TESTS_SKETCH_H
@@ -14,6 +17,7 @@ typedef struct {
     jslm_workspace *workspace;
     const jslm_constraint *constraint; /* for the jobs that follow */
     jslm_match_options options;
+    jslm_bind_options bind_options;
     jslm_result result; /* these three are of the latest job */
     jslm_reason reason;
     jslm_buffer rv1;
