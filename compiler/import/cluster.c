@@ -122,7 +122,7 @@ static void write_children(Importer *importer, const Items *parents)
                  *at = outline_item(outline, *at)->next)
                 PUSH(importer->arena, copies, *at);
         uint32_t times = importer->types[item->type].is_pool && item->counted ? item->run_length : 1;
-        for (uint32_t i = 0; i < times && run != importer->root; i++)
+        for (uint32_t i = 0; i < times && copies.items && run != importer->root; i++)
             write_entry(importer, &copies);
     }
 }

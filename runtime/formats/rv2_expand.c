@@ -53,7 +53,7 @@ static bool claim(Expansion *expansion, const Copy *under, const Rv2Entry *entry
 static bool claim_ids(Expansion *expansion, const Copy *parent, const Rv2Entry *entry, jslm_id_range ids)
 {
     const Copy *scope = parent;
-    while (entry->scope && scope->entry != entry->scope)
+    while (entry->scope && scope->outer && scope->entry != entry->scope)
         scope = scope->outer;
     return claim(expansion, parent, entry, ids) && (scope == parent || claim(expansion, scope, entry, ids));
 }
@@ -204,8 +204,9 @@ static bool build_vertices(Expansion *expansion)
     uint32_t count = RECORD_COUNT(reader->vertices, Rv2Vertex), merged = 0;
     for (uint32_t number = 0; number < count; number++) {
         const Rv2Entry *entry = rv2_vertex(reader, number)->entry;
-        uint64_t size =
-            entry->merges ? RECORDS(expansion->merged, Merged)[merged++].size : entry->vertex.size;
+        uint64_t size = entry->merges && expansion->merged.data
+                            ? RECORDS(expansion->merged, Merged)[merged++].size
+                            : entry->vertex.size;
         if (!build_vertex(reader, number, size))
             return false;
     }
