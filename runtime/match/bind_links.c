@@ -81,7 +81,7 @@ static jslm_status bind_label(jslm_binding *binding, uint32_t edge, jslm_error *
                                      written(binding, edge, REQUEST_TARGET)));
     uint32_t target = links[edge].target;
     links[target].is_target = links[links[edge].common].is_common = true;
-    links[target].lends |= request->first_child != JSLM_NONE;
+
     for (uint32_t above = target; above != JSLM_NONE; above = binding->requests[above].parent)
         links[above].holds_target = true;
     request->type = binding->requests[target].type;
@@ -313,13 +313,28 @@ static void settle_children(jslm_binding *binding, uint32_t parent)
         links[i].settled &= all || untangled;
 }
 
+static bool borrows(const jslm_binding *binding, uint32_t request)
+{
+    const Request *requests = binding->requests;
+    if (!requests[request].pool || requests[requests[request].parent].kind != JSLM_EDGE ||
+        binding->links[request].flow)
+        return false;
+    for (uint32_t i = 0; i < binding->job; i++)
+        if (requests[i].kind == JSLM_RESOURCE && requests[i].exclusive && type_of(binding, i) &&
+            (type_of(binding, i)->holds & type_bit(requests[request].type)))
+            return true;
+    return false;
+}
+
 void jslm_settle_links(jslm_binding *binding)
 {
     Request *requests = binding->requests;
     Link *links = binding->links;
     for (uint32_t i = 0; i < binding->job; i++) {
-        requests[i].contested = !links[i].flow && !links[i].lends;
-        bool linked = links[i].apart || links[i].is_target || links[i].supplier != JSLM_NONE;
+        requests[i].contested = !links[i].flow;
+        requests[i].borrows = borrows(binding, i);
+        bool linked =
+            requests[i].borrows || links[i].apart || links[i].is_target || links[i].supplier != JSLM_NONE;
         for (uint32_t above = i; above != JSLM_NONE; above = requests[above].parent) {
             links[above].linked |= linked;
             requests[i].covered &= !links[above].apart;

@@ -50,6 +50,7 @@ typedef struct {
     bool tangled;            /* its children may compete, so that taking the first that fits can be wrong */
     bool contested;          /* the search may come back to what it picked, so its picks must be marked */
     bool tested;             /* it or something in it has tests */
+    bool borrows;            /* an amount from an edge's target, which the job may also hold exclusively */
     bool prefers_socket, holds_resources;
 } Request;
 

@@ -5,7 +5,7 @@ static void list_ties(Linker *linker, uint32_t parent)
 {
     EACH_WANTED (child, linker, parent) {
         const Request *request = &linker->requests[child];
-        if (request->passes)
+        if (request->passes || request->borrows)
             linker->tested |= type_bit(request->type);
         if (linker->links[child].match)
             linker->tested = UINT64_MAX; /* a match function may tell any two vertices apart */

@@ -34,7 +34,6 @@ struct Link {
     uint32_t common;    /* the lowest request that is or holds both the edge and its target */
     bool flow, apart;
     bool is_target, holds_target, is_common;
-    bool lends;   /* a target that edges take something from, even if it is exclusive */
     bool in_edge; /* it is taken from the target of an edge */
     bool linked;  /* it or something in it is apart or a target */
     bool settled; /* it is not linked, and competes only with siblings that are settled too */
@@ -71,7 +70,7 @@ typedef struct {
     Progress *progress;
     uint32_t *ties; /* the edges and flows that are wanted */
     uint32_t tie_count;
-    uint64_t tested; /* the type_bit of each type that has tests */
+    uint64_t tested; /* the type_bit of each type whose vertices may differ unseen */
     bool by_host;    /* something is asked of each host that the job or a slot uses */
     Goal *goals;
     Retry *retries;

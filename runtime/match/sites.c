@@ -8,6 +8,8 @@ static inline uint64_t candidates(const Search *search, const Request *request, 
     uint64_t bits = request->exclusive
                         ? search->available->idle.levels[0][word] & ~search->workspace->touched[word]
                         : search->available->open.levels[0][word] & ~search->workspace->taken[word];
+    if (request->borrows)
+        bits = search->available->open.levels[0][word];
     if (request->passes)
         bits &= request->passes[word - search->cluster->types[request->type].first / WORD_BITS];
     return bits;

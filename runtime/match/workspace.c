@@ -130,7 +130,8 @@ static void mark_pick(Search *search, Demand units, uint32_t vertex)
     const Request *request = &search->requests[units.request];
     jslm_workspace *workspace = search->workspace;
     uint32_t position = cluster->vertices[vertex].position;
-    touch_upward(search, request->pool ? vertex : cluster->vertices[vertex].parent);
+    if (!request->borrows)
+        touch_upward(search, request->pool ? vertex : cluster->vertices[vertex].parent);
     if (request->pool) {
         jslm_change(search, &workspace->drawn[position], workspace->drawn[position] + units.count);
         if (jslm_units_at(search, units.request, vertex, 1) == 0)
