@@ -44,7 +44,7 @@ static size_t collect_values(const jslm_cluster *cluster, const jslm_policy *wan
     size_t count = 0;
     for (uint32_t i = 0; i < cluster->attribute_count; i++) {
         const Attribute *attribute = &cluster->attributes[i];
-        if (attribute->vertex >= cluster->vertices[ROOT].end ||
+        if (attribute->vertex >= cluster->vertex_count ||
             strcmp(string_at(&cluster->strings, attribute->key), wanted->attribute) != 0)
             continue;
         values[count] = read_value(string_at(&cluster->strings, attribute->value), &unit);
@@ -56,7 +56,7 @@ static size_t collect_values(const jslm_cluster *cluster, const jslm_policy *wan
 
 static void spread_ranks(const jslm_cluster *cluster, uint32_t *ranks)
 {
-    uint32_t end = cluster->vertices[ROOT].end;
+    uint32_t end = cluster->vertex_count;
     for (uint32_t vertex = ROOT + 1; vertex < end; vertex++)
         if (ranks[vertex] == JSLM_NONE)
             ranks[vertex] = ranks[cluster->vertices[vertex].parent];
@@ -70,7 +70,7 @@ static void spread_ranks(const jslm_cluster *cluster, uint32_t *ranks)
 
 static void assign_ranks(Policy *policy, const jslm_cluster *cluster, Value *values, size_t count)
 {
-    memset(policy->ranks, 0xff, cluster->vertices[ROOT].end * sizeof *policy->ranks);
+    memset(policy->ranks, 0xff, cluster->vertex_count * sizeof *policy->ranks);
     qsort(values, count, sizeof *values, by_value);
     uint32_t rank = 0;
     for (size_t i = 0; i < count; i++) {
@@ -88,7 +88,7 @@ jslm_status jslm_rank_by_attribute(Policy *policy, const jslm_cluster *cluster, 
 {
     if (!wanted->attribute)
         return jslm_fail(error, JSLM_INVALID, "the policy names no attribute");
-    policy->ranks = new_array(cluster->vertices[ROOT].end, sizeof *policy->ranks);
+    policy->ranks = new_array(cluster->vertex_count, sizeof *policy->ranks);
     Value *values = policy->ranks ? new_array(cluster->attribute_count, sizeof *values) : NULL;
     if (!values)
         return out_of_memory(error);
