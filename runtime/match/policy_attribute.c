@@ -44,8 +44,7 @@ static size_t collect_values(const jslm_cluster *cluster, const jslm_policy *wan
     size_t count = 0;
     for (uint32_t i = 0; i < cluster->attribute_count; i++) {
         const Attribute *attribute = &cluster->attributes[i];
-        if (attribute->vertex >= cluster->vertex_count ||
-            strcmp(string_at(&cluster->strings, attribute->key), wanted->attribute) != 0)
+        if (strcmp(string_at(&cluster->strings, attribute->key), wanted->attribute) != 0)
             continue;
         values[count] = read_value(string_at(&cluster->strings, attribute->value), &unit);
         values[count].vertex = attribute->vertex;
