@@ -32,7 +32,9 @@ UNIT_SOURCES := $(wildcard tests/unit/*/*.c)
 STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
-GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c
+GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c $(BUILD)/schedule_page.c
+PAGE := compiler/schedule/page
+PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -97,6 +99,12 @@ docs: $(BUILD)/jsl
 $(BUILD)/flux_driver.c: compiler/emit/flux_driver.py compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text flux_driver $< > $@
+
+$(BUILD)/schedule_page.c: $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS) compiler/embed.sh
+	@mkdir -p $(@D)
+	sh compiler/embed.sh text schedule_page $(PAGE)/page.html > $@
+	sh compiler/embed.sh text schedule_style $(PAGE)/style.css >> $@
+	cat $(PAGE_SCRIPTS) | sh compiler/embed.sh text schedule_script - >> $@
 
 demo: $(BUILD)/jsl
 	$< build docs/examples/train.jsl --yaml
