@@ -205,11 +205,17 @@ static bool read_exclude(Inventory *inventory, const JsonValue *exclude)
 static bool read_resource_table(Inventory *inventory, const JsonValue *table)
 {
     ClusterError *error = inventory->error;
-    const JsonValue *config, *path, *exclude;
+    const JsonValue *config, *path, *exclude, *scheduling;
     if (!json_value_optional(table, "config", TOKEN_ARRAY, &config, error) ||
         !json_value_optional(table, "path", TOKEN_STRING, &path, error) ||
+        !json_value_optional(table, "scheduling", TOKEN_STRING, &scheduling, error) ||
         !json_value_optional(table, "exclude", TOKEN_STRING, &exclude, error))
         return false;
+    if (scheduling)
+        return json_value_fail(scheduling, error,
+                               "this configuration keeps its resource graph in %.120s; give the output of "
+                               "`flux resource R`, which includes it",
+                               scheduling->text);
     if (!config && path)
         return json_value_fail(
             path, error, "this configuration keeps its resources in %.200s; give that file", path->text);

@@ -35,3 +35,9 @@ def test_warns_of_what_a_block_cannot_say(jsl):
     cluster = '{"version": 2, "type": "R", "resources": {"type": "tape", "size": 5, "unit": "reels"}}'
     assert "does not keep the amount of tape 0" in jsl("import", "-", stdin=cluster).err
     assert jsl("import", "--deny-warnings", "-", stdin=cluster, status=1).out == ""
+
+
+def test_a_configuration_whose_graph_is_elsewhere_is_refused(jsl):
+    config = '{"resource": {"config": [{"hosts": "n0", "cores": "0"}],\n "scheduling": "graph.json"}}'
+    refused = jsl("import", jsl.write("flux.json", config), status=1)
+    assert "flux.json:2:" in refused.err and "keeps its resource graph in graph.json" in refused.err
