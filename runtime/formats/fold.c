@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "runtime/formats/sink.h"
+#include "runtime/formats/json_out.h"
 
 typedef struct {
     Outline *outline;
     NameTable descriptions;
-    Sink key;
+    JsonOut key;
     jslm_idset ids;
 } Folder;
 
@@ -122,30 +122,30 @@ static void find_runs(const Outline *outline, const OutlineItem *parent)
 
 static void add_number(Folder *folder, uint64_t number)
 {
-    sink_number(&folder->key, number);
-    sink_add(&folder->key, " ");
+    json_out_number(&folder->key, number);
+    json_out_text(&folder->key, " ");
 }
 
 static void add_text(Folder *folder, const char *text)
 {
     add_number(folder, strlen(text));
-    sink_add(&folder->key, text);
+    json_out_text(&folder->key, text);
 }
 
 /* Of the ids just gathered. */
 static void add_gathered(Folder *folder, bool ok)
 {
-    sink_check(&folder->key, ok);
-    sink_idset(&folder->key, &folder->ids);
-    sink_add(&folder->key, ";");
+    json_out_check(&folder->key, ok);
+    json_out_ids(&folder->key, &folder->ids);
+    json_out_text(&folder->key, ";");
     folder->ids.range_count = 0;
 }
 
 static uint32_t finish_key(Folder *folder)
 {
-    uint32_t number = name_table_add(&folder->descriptions, sink_text(&folder->key));
-    sink_check(&folder->key, number != JSLM_NONE);
-    folder->key.text.length = 0;
+    uint32_t number = name_table_add(&folder->descriptions, json_out_written(&folder->key));
+    json_out_check(&folder->key, number != JSLM_NONE);
+    json_out_rewind(&folder->key);
     return number;
 }
 
@@ -200,7 +200,7 @@ static void add_run_ids(Folder *folder, const OutlineItem *parent, uint32_t run)
 
 static uint32_t describe_children(Folder *folder, const OutlineItem *parent, uint32_t own, bool with_ids)
 {
-    sink_add(&folder->key, with_ids ? "shape " : "form ");
+    json_out_text(&folder->key, with_ids ? "shape " : "form ");
     add_number(folder, own);
     for (uint32_t run = parent->first_child; run != JSLM_NONE; run = fold_next_run(folder->outline, run)) {
         const OutlineItem *item = outline_item(folder->outline, run);
@@ -229,10 +229,11 @@ static bool fold_item(Folder *folder, uint32_t index)
 
 bool fold_outline(Outline *outline)
 {
-    Folder folder = {.outline = outline};
+    jslm_buffer key = {0};
+    Folder folder = {.outline = outline, .key = json_out_open(&key)};
     bool ok = fold_item(&folder, OUTLINE_TOP);
     name_table_free(&folder.descriptions);
-    jslm_buffer_free(&folder.key.text);
+    jslm_buffer_free(&key);
     jslm_idset_free(&folder.ids);
     return ok;
 }

@@ -88,17 +88,25 @@ bool json_value_fail(const JsonValue *value, ClusterError *error, const char *fo
     return cluster_fail(error, CLUSTER_INVALID, value->position, "%s", message);
 }
 
-bool json_value_expect(const JsonValue *value, JsonTokenKind kind, const char *name, ClusterError *error)
+static const char *first_kind_name(unsigned kinds)
 {
-    const char *quote = value->key ? "\"" : "";
-    return value->kind == kind || json_value_fail(value, error, "%s%.64s%s must be %s, not %s", quote,
-                                                  value->key ? value->key : name, quote,
-                                                  json_token_description(&(JsonToken){.kind = kind}),
-                                                  json_token_description(&(JsonToken){.kind = value->kind}));
+    return json_token_description(&(JsonToken){.kind = (JsonTokenKind)(kinds & -kinds)});
 }
 
-bool json_value_optional(const JsonValue *object, const char *key, JsonTokenKind kind,
-                         const JsonValue **member, ClusterError *error)
+bool json_value_expect(const JsonValue *value, unsigned kinds, const char *name, ClusterError *error)
+{
+    if (value->kind & kinds)
+        return true;
+    const char *quote = value->key ? "\"" : "";
+    unsigned others = kinds & (kinds - 1);
+    return json_value_fail(value, error, "%s%.80s%s must be %s%s%s, not %s", quote,
+                           value->key ? value->key : name, quote, first_kind_name(kinds),
+                           others ? " or " : "", others ? first_kind_name(others) : "",
+                           first_kind_name(value->kind));
+}
+
+bool json_value_optional(const JsonValue *object, const char *key, unsigned kinds, const JsonValue **member,
+                         ClusterError *error)
 {
     *member = NULL;
     for (const JsonValue *value = object->first; value; value = value->next) {
@@ -108,20 +116,26 @@ bool json_value_optional(const JsonValue *object, const char *key, JsonTokenKind
             return json_value_fail(value, error, "\"%s\" is given twice in one object", key);
         *member = value;
     }
-    return !*member || json_value_expect(*member, kind, key, error);
+    return !*member || json_value_expect(*member, kinds, key, error);
 }
 
-const JsonValue *json_value_required(const JsonValue *object, const char *key, JsonTokenKind kind,
+const JsonValue *json_value_required(const JsonValue *object, const char *key, unsigned kinds,
                                      ClusterError *error)
 {
     const JsonValue *member;
-    if (!json_value_optional(object, key, kind, &member, error))
+    if (!json_value_optional(object, key, kinds, &member, error))
         return NULL;
     if (!member && object->key)
         json_value_fail(object, error, "\"%.64s\" has no \"%s\"", object->key, key);
     else if (!member)
         json_value_fail(object, error, "this object has no \"%s\"", key);
     return member;
+}
+
+bool json_value_integer(const JsonValue *value, int64_t *number)
+{
+    return json_token_integer(
+        &(JsonToken){.kind = value->kind, .text = value->text, .length = strlen(value->text)}, number);
 }
 
 static bool succeeded(const JsonValue *value, jslm_status status, const jslm_error *cause,

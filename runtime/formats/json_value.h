@@ -24,15 +24,18 @@ typedef struct {
 bool json_collect(void *collector, const JsonToken *token);
 void json_collector_free(JsonCollector *collector);
 
+/* False unless it is a whole number that fits. */
+bool json_value_integer(const JsonValue *value, int64_t *number);
+
 /* All of these return false or NULL after filling in the error. */
 __attribute__((format(printf, 3, 4))) bool json_value_fail(const JsonValue *value, ClusterError *error,
                                                            const char *format, ...);
-/* `name` is what to call the value if it has no key. */
-bool json_value_expect(const JsonValue *value, JsonTokenKind kind, const char *name, ClusterError *error);
+/* `kinds` are token kinds joined by `|`. `name` is what to call the value if it has no key. */
+bool json_value_expect(const JsonValue *value, unsigned kinds, const char *name, ClusterError *error);
 /* `*member` is NULL if it is absent or null. */
-bool json_value_optional(const JsonValue *object, const char *key, JsonTokenKind kind,
-                         const JsonValue **member, ClusterError *error);
-const JsonValue *json_value_required(const JsonValue *object, const char *key, JsonTokenKind kind,
+bool json_value_optional(const JsonValue *object, const char *key, unsigned kinds, const JsonValue **member,
+                         ClusterError *error);
+const JsonValue *json_value_required(const JsonValue *object, const char *key, unsigned kinds,
                                      ClusterError *error);
 /* Makes a new set, which is empty after a failure. */
 bool json_value_idset(const JsonValue *value, jslm_idset *set, ClusterError *error);

@@ -1,28 +1,19 @@
 /* Collects the edges of an Rv2 file. At the end, repeats count once and a cycle is refused. */
 #include <string.h>
 
+#include "runtime/formats/cycle.h"
 #include "runtime/formats/graph.h"
 #include "runtime/formats/rv2_reader.h"
 
-enum { SUBSYSTEM, FROM, TO };
-typedef enum { UNSEEN, ON_PATH, DONE } Progress;
-
-typedef struct {
-    uint32_t key[3];
-    jslm_position position;
-    Progress progress;     /* these three are kept in the first edge that leaves a vertex */
-    uint32_t next, caller; /* its next edge to follow, and the vertex that led here */
-} Edge;
-
-static bool check_room(Rv2Reader *reader, uint64_t more, const Rv2Value *source)
+static bool check_room(Rv2Reader *reader, uint64_t more, const JsonValue *source)
 {
-    return RECORD_COUNT(reader->edges, Edge) + more <= JSLM_MAX_MEMBERS ||
+    return RECORD_COUNT(reader->edges, Arc) + more <= JSLM_MAX_MEMBERS ||
            RV2_REFUSE(reader->error, CLUSTER_TOO_LARGE, source,
                       "the cluster has more edges than the limit of %u", JSLM_MAX_MEMBERS);
 }
 
 /* The tree has said all there is about containment; an edge may only say it again. */
-static bool check_containment(Rv2Reader *reader, uint32_t from, uint32_t to, const Rv2Value *source)
+static bool check_containment(Rv2Reader *reader, uint32_t from, uint32_t to, const JsonValue *source)
 {
     const char *type = rv2_vertex(reader, to)->entry->vertex.type;
     for (uint32_t above = from; above != JSLM_NONE; above = rv2_vertex(reader, above)->parent)
@@ -32,18 +23,18 @@ static bool check_containment(Rv2Reader *reader, uint32_t from, uint32_t to, con
            RV2_FAIL(reader->error, source, "only the tree can give a %.64s its parent in containment", type);
 }
 
-bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const Rv2Value *source)
+bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const JsonValue *source)
 {
     if (strcmp(subsystem, CONTAINMENT) == 0)
         return check_containment(reader, from, to, source);
-    Edge edge = {.key = {name_table_add(&reader->subsystems, subsystem), from, to},
-                 .position = source->position};
+    Arc edge = {.key = {name_table_add(&reader->subsystems, subsystem), from, to},
+                .position = source->position};
     return check_room(reader, 1, source) &&
-           ((edge.key[SUBSYSTEM] != JSLM_NONE && RECORD_ADD(reader->edges, edge)) ||
+           ((edge.key[ARC_SUBSYSTEM] != JSLM_NONE && RECORD_ADD(reader->edges, edge)) ||
             cluster_fail_memory(reader->error));
 }
 
-static bool link_all(Rv2Reader *reader, const Rv2Value *object, const Rv2Value *label,
+static bool link_all(Rv2Reader *reader, const JsonValue *object, const JsonValue *label,
                      const jslm_buffer *from, const jslm_buffer *to)
 {
     uint32_t from_count = RECORD_COUNT(*from, uint32_t), to_count = RECORD_COUNT(*to, uint32_t);
@@ -63,11 +54,11 @@ static bool link_all(Rv2Reader *reader, const Rv2Value *object, const Rv2Value *
     return ok;
 }
 
-bool rv2_add_edge(Rv2Reader *reader, const Rv2Value *object)
+bool rv2_add_edge(Rv2Reader *reader, const JsonValue *object)
 {
-    const Rv2Value *labels = rv2_required(object, "labels", TOKEN_STRING | TOKEN_ARRAY, reader->error);
-    const Rv2Value *from_path = rv2_required(object, "from", TOKEN_STRING, reader->error);
-    const Rv2Value *to_path = rv2_required(object, "to", TOKEN_STRING, reader->error);
+    const JsonValue *labels = rv2_required(object, "labels", TOKEN_STRING | TOKEN_ARRAY, reader->error);
+    const JsonValue *from_path = rv2_required(object, "from", TOKEN_STRING, reader->error);
+    const JsonValue *to_path = rv2_required(object, "to", TOKEN_STRING, reader->error);
     if (!labels || !from_path || !to_path)
         return false;
     jslm_buffer from = {0}, to = {0};
@@ -80,74 +71,25 @@ bool rv2_add_edge(Rv2Reader *reader, const Rv2Value *object)
     return ok;
 }
 
-/* ---- Finishing ---------------------------------------------------------------------------------------- */
-
-static int by_edge_key(const void *left, const void *right)
-{
-    return compare_keys(((const Edge *)left)->key, ((const Edge *)right)->key, 3);
-}
-
-/* The first edge that goes on from where `edge` ends, or JSLM_NONE. */
-static uint32_t onward(const Edge *edges, uint32_t count, const Edge *edge)
-{
-    uint32_t wanted[] = {edge->key[SUBSYSTEM], edge->key[TO]}, low = 0;
-    for (uint32_t high = count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (compare_keys(edges[middle].key, wanted, 2) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count && compare_keys(edges[low].key, wanted, 2) == 0 ? low : JSLM_NONE;
-}
-
-static uint32_t enter(Edge *edges, uint32_t first, uint32_t caller)
-{
-    edges[first].progress = ON_PATH;
-    edges[first].next = first;
-    edges[first].caller = caller;
-    return first;
-}
-
-/* Searches depth first, without recursion because a chain may be long. Returns an edge that closes a cycle.
- */
-static const Edge *find_cycle(Edge *edges, uint32_t count, uint32_t start)
-{
-    for (uint32_t at = enter(edges, start, JSLM_NONE); at != JSLM_NONE;) {
-        uint32_t index = edges[at].next++;
-        if (index == count || compare_keys(edges[index].key, edges[at].key, 2) != 0) {
-            edges[at].progress = DONE;
-            at = edges[at].caller;
-            continue;
-        }
-        uint32_t next = onward(edges, count, &edges[index]);
-        if (next != JSLM_NONE && edges[next].progress == ON_PATH)
-            return &edges[index];
-        if (next != JSLM_NONE && edges[next].progress == UNSEEN)
-            at = enter(edges, next, at);
-    }
-    return NULL;
-}
-
 bool rv2_finish_edges(Rv2Reader *reader)
 {
-    RECORDS_SORT(reader->edges, Edge, by_edge_key);
-    Edge *edges = RECORDS(reader->edges, Edge);
-    uint32_t count = RECORD_COUNT(reader->edges, Edge);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t *key = edges[i].key;
-        const char *subsystem = name_table_name(&reader->subsystems, key[SUBSYSTEM]);
-        bool is_first = i == 0 || compare_keys(edges[i - 1].key, key, 2) != 0;
-        const Edge *closing = is_first && edges[i].progress == UNSEEN ? find_cycle(edges, count, i) : NULL;
-        if (closing)
-            return RV2_FAIL(reader->error, closing,
-                            "the subsystem %.64s has a cycle: %.64s %u supplies itself", subsystem,
-                            rv2_vertex(reader, closing->key[TO])->entry->vertex.type,
-                            rv2_vertex(reader, closing->key[TO])->id);
+    const Arc *closing = cycle_find(&reader->edges);
+    if (closing) {
+        const Rv2Vertex *vertex = rv2_vertex(reader, closing->key[ARC_TO]);
+        return RV2_FAIL(reader->error, closing, "the subsystem %.64s has a cycle: %.64s %u supplies itself",
+                        name_table_name(&reader->subsystems, closing->key[ARC_SUBSYSTEM]),
+                        vertex->entry->vertex.type, vertex->id);
+    }
+    const Arc *arcs = RECORDS(reader->edges, Arc);
+    for (uint32_t i = 0; i < RECORD_COUNT(reader->edges, Arc); i++) {
+        const uint32_t *key = arcs[i].key;
+        if (i > 0 && compare_keys(arcs[i - 1].key, key, 3) == 0)
+            continue;
+        const char *subsystem = name_table_name(&reader->subsystems, key[ARC_SUBSYSTEM]);
         jslm_error cause;
-        if ((is_first || edges[i - 1].key[TO] != key[TO]) &&
-            !rv2_accepted(jslm_builder_add_edge(reader->builder, subsystem, key[FROM], key[TO], &cause),
-                          &cause, reader->header, reader->error))
+        jslm_status status =
+            jslm_builder_add_edge(reader->builder, subsystem, key[ARC_FROM], key[ARC_TO], &cause);
+        if (!rv2_accepted(status, &cause, reader->header, reader->error))
             return false;
     }
     return true;

@@ -14,7 +14,7 @@ uint32_t rv2_entry_turns(const Rv2Entry *entry)
     return entry->parent->array_length ? 1 : entry->id_sets;
 }
 
-static bool check_array_length(Rv2Entry *entry, const Rv2Value *ids, ClusterError *error)
+static bool check_array_length(Rv2Entry *entry, const JsonValue *ids, ClusterError *error)
 {
     if (ids->kind != TOKEN_ARRAY)
         return true;
@@ -30,7 +30,7 @@ static bool check_array_length(Rv2Entry *entry, const Rv2Value *ids, ClusterErro
 
 static bool read_ids(Rv2Entry *entry, ClusterError *error)
 {
-    const Rv2Value *ids = rv2_member(entry->source, "ids", TOKEN_STRING | TOKEN_ARRAY, error);
+    const JsonValue *ids = rv2_member(entry->source, "ids", TOKEN_STRING | TOKEN_ARRAY, error);
     uint32_t count = ids ? 0 : 1;
     RV2_EACH (item, ids)
         count++;
@@ -52,7 +52,7 @@ static bool read_ids(Rv2Entry *entry, ClusterError *error)
 
 static bool read_scope(Rv2Entry *entry, ClusterError *error)
 {
-    const Rv2Value *type = rv2_member(entry->source, "ids_under", TOKEN_STRING, error);
+    const JsonValue *type = rv2_member(entry->source, "ids_under", TOKEN_STRING, error);
     if (!type)
         return true;
     for (const Rv2Entry *above = entry->parent; above->parent && !entry->scope; above = above->parent)
@@ -64,9 +64,9 @@ static bool read_scope(Rv2Entry *entry, ClusterError *error)
 
 static bool check_attributes(const Rv2Entry *entry, ClusterError *error)
 {
-    for (const Rv2Value *key = entry->attributes ? entry->attributes->first : NULL; key; key = key->next)
-        if (!rv2_expect(key, TOKEN_KEY, "attributes", error) ||
-            !rv2_expect(key->first, TOKEN_STRING | TOKEN_NUMBER | TOKEN_BOOLEAN, key->text, error))
+    for (const JsonValue *member = entry->attributes ? entry->attributes->first : NULL; member;
+         member = member->next)
+        if (!rv2_expect(member, TOKEN_STRING | TOKEN_NUMBER | TOKEN_BOOLEAN, member->key, error))
             return false;
     return true;
 }
@@ -90,7 +90,7 @@ static bool find_role(Rv2Entry *entry, ClusterError *error)
 
 static bool read_entry(Rv2Reader *reader, Rv2Entry *entry)
 {
-    const Rv2Value *object = entry->source;
+    const JsonValue *object = entry->source;
     ClusterError *error = reader->error;
     entry->vertex = (jslm_vertex){
         .api = JSLM_API,
@@ -115,7 +115,7 @@ static bool read_entry(Rv2Reader *reader, Rv2Entry *entry)
            find_role(entry, error) && error->status == CLUSTER_OK;
 }
 
-static bool read_children(Rv2Reader *reader, Rv2Entry *parent, const Rv2Value *list, const char *key)
+static bool read_children(Rv2Reader *reader, Rv2Entry *parent, const JsonValue *list, const char *key)
 {
     Rv2Entry **link = &parent->first_child;
     RV2_EACH (object, list) {
@@ -154,7 +154,7 @@ static bool count_children(const Rv2Entry *parent, uint32_t position, uint64_t c
     return true;
 }
 
-bool rv2_read_entries(Rv2Reader *reader, const Rv2Value *resources)
+bool rv2_read_entries(Rv2Reader *reader, const JsonValue *resources)
 {
     uint64_t total = 0;
     reader->top = (Rv2Entry){.source = resources, .roster = RV2_NO_HOST};

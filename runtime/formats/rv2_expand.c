@@ -189,9 +189,9 @@ static bool build_vertex(Rv2Reader *reader, uint32_t number, uint64_t size)
     jslm_status status = jslm_builder_add_vertex(reader->builder, &vertex, NULL, &cause);
     if (status == JSLM_OK && record->parent != JSLM_NONE && !vertex.subsystem)
         status = jslm_builder_add_edge(reader->builder, NULL, record->parent, number, &cause);
-    for (const Rv2Value *key = entry->attributes ? entry->attributes->first : NULL; key && status == JSLM_OK;
-         key = key->next)
-        status = jslm_builder_set_attribute(reader->builder, number, key->text, key->first->text, &cause);
+    for (const JsonValue *member = entry->attributes ? entry->attributes->first : NULL;
+         member && status == JSLM_OK; member = member->next)
+        status = jslm_builder_set_attribute(reader->builder, number, member->key, member->text, &cause);
     if (status != JSLM_OK)
         return rv2_accepted(status, &cause, entry->source, reader->error);
     return record->parent == JSLM_NONE || !vertex.subsystem ||

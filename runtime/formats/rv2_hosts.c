@@ -19,9 +19,9 @@ static const char *roster_noun(Rv2Roster roster)
     return roster == RV2_NODES ? "nodes" : "other hosts";
 }
 
-static bool give_ranks(Rv2Reader *reader, Rv2Roster roster, const Rv2Value *object)
+static bool give_ranks(Rv2Reader *reader, Rv2Roster roster, const JsonValue *object)
 {
-    const Rv2Value *ranks = rv2_member(object, "ranks", TOKEN_STRING | TOKEN_ARRAY, reader->error);
+    const JsonValue *ranks = rv2_member(object, "ranks", TOKEN_STRING | TOKEN_ARRAY, reader->error);
     Rv2Host *hosts = RECORDS(reader->rosters[roster], Rv2Host);
     uint32_t count = RECORD_COUNT(reader->rosters[roster], Rv2Host);
     for (uint32_t i = 0; i < count; i++) {
@@ -73,10 +73,10 @@ static bool give_default_names(Naming *naming, uint32_t count)
     return true;
 }
 
-static bool give_names(Rv2Reader *reader, Rv2Roster roster, const Rv2Value *object)
+static bool give_names(Rv2Reader *reader, Rv2Roster roster, const JsonValue *object)
 {
     ClusterError *error = reader->error;
-    const Rv2Value *nodelist = rv2_member(object, "nodelist", TOKEN_STRING | TOKEN_ARRAY, error);
+    const JsonValue *nodelist = rv2_member(object, "nodelist", TOKEN_STRING | TOKEN_ARRAY, error);
     Naming naming = {reader, RECORDS(reader->rosters[roster], Rv2Host)};
     uint32_t count = RECORD_COUNT(reader->rosters[roster], Rv2Host);
     if (!nodelist)
@@ -109,7 +109,7 @@ static bool check_rank_limit(Rv2Reader *reader, Rv2Roster roster)
     return true;
 }
 
-static bool read_roster(Rv2Reader *reader, Rv2Roster roster, const Rv2Value *object)
+static bool read_roster(Rv2Reader *reader, Rv2Roster roster, const JsonValue *object)
 {
     const jslm_buffer *hosts = &reader->rosters[roster];
     return give_ranks(reader, roster, object) && check_rank_limit(reader, roster) &&
@@ -134,7 +134,7 @@ static bool sort_by_rank(Rv2Reader *reader)
     return true;
 }
 
-static bool mark_host(Rv2Reader *reader, const Mark *mark, uint64_t rank, const Rv2Value *source)
+static bool mark_host(Rv2Reader *reader, const Mark *mark, uint64_t rank, const JsonValue *source)
 {
     Rv2Host wanted = {.rank = (uint32_t)rank};
     const Rv2Host *host = NULL;
@@ -150,7 +150,7 @@ static bool mark_host(Rv2Reader *reader, const Mark *mark, uint64_t rank, const 
     return rv2_accepted(status, &cause, source, reader->error);
 }
 
-static bool mark_hosts(Rv2Reader *reader, const Mark *mark, const Rv2Value *ranks)
+static bool mark_hosts(Rv2Reader *reader, const Mark *mark, const JsonValue *ranks)
 {
     jslm_idset set = {0};
     bool ok = rv2_idset(ranks, mark->key ? mark->key : "down", &set, reader->error);
@@ -165,25 +165,24 @@ static bool mark_hosts(Rv2Reader *reader, const Mark *mark, const Rv2Value *rank
 bool rv2_read_hosts(Rv2Reader *reader)
 {
     ClusterError *error = reader->error;
-    const Rv2Value *others = rv2_member(reader->header, "other_hosts", TOKEN_OBJECT, error);
-    const Rv2Value *properties = rv2_member(reader->header, "properties", TOKEN_OBJECT, error);
-    const Rv2Value *down = rv2_member(reader->header, "down", TOKEN_STRING, error);
+    const JsonValue *others = rv2_member(reader->header, "other_hosts", TOKEN_OBJECT, error);
+    const JsonValue *properties = rv2_member(reader->header, "properties", TOKEN_OBJECT, error);
+    const JsonValue *down = rv2_member(reader->header, "down", TOKEN_STRING, error);
     if (error->status != CLUSTER_OK || !read_roster(reader, RV2_NODES, reader->header) ||
         !read_roster(reader, RV2_OTHER_HOSTS, others) || !sort_by_rank(reader))
         return false;
-    for (const Rv2Value *key = properties ? properties->first : NULL; key; key = key->next)
-        if (!rv2_expect(key, TOKEN_KEY, "properties", error) ||
-            !mark_hosts(reader, &(Mark){.key = key->text, .repeat = 1}, key->first))
+    for (const JsonValue *member = properties ? properties->first : NULL; member; member = member->next)
+        if (!mark_hosts(reader, &(Mark){.key = member->key, .repeat = 1}, member))
             return false;
     return (!down || mark_hosts(reader, &(Mark){.repeat = 1}, down)) && error->status == CLUSTER_OK;
 }
 
-bool rv2_add_attribute(Rv2Reader *reader, const Rv2Value *object)
+bool rv2_add_attribute(Rv2Reader *reader, const JsonValue *object)
 {
     ClusterError *error = reader->error;
-    const Rv2Value *key = rv2_required(object, "key", TOKEN_STRING, error);
-    const Rv2Value *value = rv2_member(object, "value", TOKEN_STRING | TOKEN_NUMBER | TOKEN_BOOLEAN, error);
-    const Rv2Value *ranks = rv2_required(object, "ranks", TOKEN_STRING, error);
+    const JsonValue *key = rv2_required(object, "key", TOKEN_STRING, error);
+    const JsonValue *value = rv2_member(object, "value", TOKEN_STRING | TOKEN_NUMBER | TOKEN_BOOLEAN, error);
+    const JsonValue *ranks = rv2_required(object, "ranks", TOKEN_STRING, error);
     Mark mark = {.key = key ? key->text : NULL,
                  .value = value ? value->text : NULL,
                  .period = (uint64_t)rv2_number(object, "period", 1, JSLM_NONE, error),

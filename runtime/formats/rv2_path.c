@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Rv2Reader *reader;
-    const Rv2Value *path;
+    const JsonValue *path;
     jslm_buffer *found;
 } Search;
 
@@ -170,7 +170,7 @@ static jslm_status find_host(void *context, const char *name)
     return JSLM_INVALID;
 }
 
-bool rv2_resolve_path(Rv2Reader *reader, const Rv2Value *path, jslm_buffer *found)
+bool rv2_resolve_path(Rv2Reader *reader, const JsonValue *path, jslm_buffer *found)
 {
     Search search = {reader, path, found};
     jslm_status status = strchr(path->text, '/') ? find_host(&search, path->text)

@@ -10,17 +10,18 @@ typedef struct {
     jslm_cluster *cluster;
 } Stream;
 
-static bool read_header(Rv2Reader *reader, const Rv2Value *object, const char *type)
+static bool read_header(Rv2Reader *reader, const JsonValue *object, const char *type)
 {
     ClusterError *error = reader->error;
     reader->header = object;
     if (strcmp(type, "R") != 0)
         return RV2_FAIL(error, object, "the first object of Rv2 must have the type \"R\", not \"%.64s\"",
                         type);
-    const Rv2Value *version = rv2_required(object, "version", TOKEN_NUMBER, error);
-    if (version && !(version->is_integer && version->integer == 2))
+    const JsonValue *version = rv2_required(object, "version", TOKEN_NUMBER, error);
+    int64_t number;
+    if (version && !(json_value_integer(version, &number) && number == 2))
         return RV2_FAIL(error, version, "this is version %.32s of R; only 1 and 2 are known", version->text);
-    const Rv2Value *resources = rv2_required(object, "resources", TOKEN_OBJECT | TOKEN_ARRAY, error);
+    const JsonValue *resources = rv2_required(object, "resources", TOKEN_OBJECT | TOKEN_ARRAY, error);
     return version && resources && rv2_read_entries(reader, resources) && rv2_expand(reader) &&
            rv2_read_hosts(reader);
 }
@@ -41,7 +42,7 @@ static bool finish(Stream *stream)
                         reader->error);
 }
 
-static bool read_object(void *context, const Rv2Value *object)
+static bool read_object(void *context, const JsonValue *object)
 {
     Stream *stream = context;
     Rv2Reader *reader = &stream->reader;
@@ -49,7 +50,7 @@ static bool read_object(void *context, const Rv2Value *object)
         return finish(stream);
     if (object->kind != TOKEN_OBJECT)
         return RV2_FAIL(reader->error, object, "Rv2 is a stream of objects, and this is none");
-    const Rv2Value *type = rv2_required(object, "type", TOKEN_STRING, reader->error);
+    const JsonValue *type = rv2_required(object, "type", TOKEN_STRING, reader->error);
     if (!type)
         return false;
     if (!reader->header)

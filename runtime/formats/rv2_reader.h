@@ -15,7 +15,7 @@
 typedef enum { RV2_NODES, RV2_OTHER_HOSTS, RV2_NO_HOST } Rv2Roster;
 
 typedef struct Rv2Entry {
-    const Rv2Value *source, *attributes;
+    const JsonValue *source, *attributes;
     struct Rv2Entry *parent, *first_child, *next;
     const struct Rv2Entry *scope; /* the ancestor that "ids_under" names */
     jslm_vertex vertex;           /* all but the id and the rank */
@@ -35,13 +35,13 @@ typedef struct {
 
 typedef struct {
     uint32_t rank, vertex;
-    const Rv2Value *rank_source;
+    const JsonValue *rank_source;
 } Rv2Host;
 
 typedef struct {
     ClusterError *error;
     jslm_builder *builder;
-    const Rv2Value *header;
+    const JsonValue *header;
     Rv2Entry top; /* its children are the roots */
     NameTable types;
     jslm_buffer vertices;             /* Rv2Vertex */
@@ -51,7 +51,7 @@ typedef struct {
     jslm_buffer host_of_name;             /* a vertex for each of those; JSLM_NONE if several have the name */
     uint32_t *first_child, *next_sibling; /* made for the first path; the roots hang on one more at the end */
     NameTable subsystems;
-    jslm_buffer edges;
+    jslm_buffer edges; /* Arc */
 } Rv2Reader;
 
 static inline const Rv2Vertex *rv2_vertex(const Rv2Reader *reader, uint32_t vertex)
@@ -59,7 +59,7 @@ static inline const Rv2Vertex *rv2_vertex(const Rv2Reader *reader, uint32_t vert
     return RECORDS(reader->vertices, Rv2Vertex) + vertex;
 }
 
-bool rv2_read_entries(Rv2Reader *reader, const Rv2Value *resources);
+bool rv2_read_entries(Rv2Reader *reader, const JsonValue *resources);
 void rv2_free_entries(Rv2Entry *first);
 /* The ids of an entry at one position of its branch's arrays. */
 const jslm_idset *rv2_entry_ids(const Rv2Entry *entry, uint32_t position);
@@ -67,14 +67,14 @@ const jslm_idset *rv2_entry_ids(const Rv2Entry *entry, uint32_t position);
 uint32_t rv2_entry_turns(const Rv2Entry *entry);
 
 bool rv2_expand(Rv2Reader *reader);
-bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const Rv2Value *source);
-bool rv2_add_edge(Rv2Reader *reader, const Rv2Value *object);
+bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const JsonValue *source);
+bool rv2_add_edge(Rv2Reader *reader, const JsonValue *object);
 bool rv2_finish_edges(Rv2Reader *reader);
 /* Appends the numbers of the vertices that a path names: at least one. */
-bool rv2_resolve_path(Rv2Reader *reader, const Rv2Value *path, jslm_buffer *found);
+bool rv2_resolve_path(Rv2Reader *reader, const JsonValue *path, jslm_buffer *found);
 
 /* Names and ranks the hosts, and applies the first object's "properties" and "down". */
 bool rv2_read_hosts(Rv2Reader *reader);
-bool rv2_add_attribute(Rv2Reader *reader, const Rv2Value *object);
+bool rv2_add_attribute(Rv2Reader *reader, const JsonValue *object);
 
 #endif

@@ -3,33 +3,24 @@
 
 void rv2_start_object(Rv2Writer *writer, const char *type)
 {
-    sink_add(&writer->sink, writer->options.as_array ? "},{\"type\":" : "}\n{\"type\":");
-    sink_string(&writer->sink, type);
-}
-
-void rv2_write_idset(Rv2Writer *writer, const jslm_idset *ids)
-{
-    sink_add(&writer->sink, "\"");
-    sink_idset(&writer->sink, ids);
-    sink_add(&writer->sink, "\"");
+    json_out_text(&writer->json, writer->options.as_array ? "},{\"type\":" : "}\n{\"type\":");
+    json_out_string(&writer->json, type);
 }
 
 static jslm_status write_outline(Outline *outline, const Rv2Options *options, jslm_buffer *out)
 {
     if (!fold_outline(outline))
         return JSLM_NO_MEMORY;
-    Rv2Writer writer = {.outline = outline, .options = options ? *options : (Rv2Options){0}};
-    Sink *sink = &writer.sink;
-    sink_add(sink, writer.options.as_array ? "[" : "");
-    sink_add(sink, "{\"version\":2,\"type\":\"R\",\"resources\":");
+    Rv2Writer writer = {
+        .outline = outline, .options = options ? *options : (Rv2Options){0}, .json = json_out_open(out)};
+    JsonOut *json = &writer.json;
+    json_out_text(json, writer.options.as_array ? "[" : "");
+    json_out_text(json, "{\"version\":2,\"type\":\"R\",\"resources\":");
     rv2_write_tree(&writer);
     rv2_write_hosts(&writer);
     rv2_write_edges(&writer);
-    sink_add(sink, writer.options.as_array ? "}]" : "}\n");
-    jslm_status status =
-        sink->failed ? JSLM_NO_MEMORY : jslm_buffer_append(out, sink->text.data, sink->text.length);
-    jslm_buffer_free(&sink->text);
-    return status;
+    json_out_text(json, writer.options.as_array ? "}]" : "}\n");
+    return json_out_close(json);
 }
 
 /* What "ids_follow" would give. What a host contains has plain ids, which every reader knows. */

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Rv2Writer *writer;
     const Outline *outline;
-    Sink path;
+    JsonOut path;
     NameTable subsystems, routes, host_names, shared_names;
     jslm_buffer spokes;
 } EdgeWriter;
@@ -36,11 +36,11 @@ static uint32_t depth_of(const Outline *outline, uint32_t item)
     return depth;
 }
 
-static void add_type(Sink *path, const char *type)
+static void add_type(JsonOut *path, const char *type)
 {
     for (; *type; type++) {
-        sink_add(path, strchr("/[\\", *type) ? "\\" : "");
-        sink_bytes(path, type, 1);
+        json_out_text(path, strchr("/[\\", *type) ? "\\" : "");
+        json_out_bytes(path, type, 1);
     }
 }
 
@@ -49,21 +49,21 @@ static bool make_path(EdgeWriter *edges, const Spoke *spokes, uint32_t count)
 {
     const Outline *outline = edges->outline;
     uint64_t named = 1;
-    edges->path.text.length = 0;
+    json_out_rewind(&edges->path);
     for (uint32_t up = depth_of(outline, spokes->far); up-- > 0 && named <= count;) {
         jslm_idset ids = {0};
         for (uint32_t i = 0; i < count; i++) {
             uint32_t id = outline_item(outline, ancestor(outline, spokes[i].far, up))->id;
-            sink_check(&edges->path, jslm_idset_add(&ids, id, id) == JSLM_OK);
+            json_out_check(&edges->path, jslm_idset_add(&ids, id, id) == JSLM_OK);
         }
         uint32_t step = ancestor(outline, spokes->far, up), twin = outline_item(outline, step)->twin;
         add_type(&edges->path, outline_type(outline, step));
-        sink_add(&edges->path, "[");
-        sink_idset(&edges->path, &ids);
-        sink_add(&edges->path, twin ? "]#" : "]");
+        json_out_text(&edges->path, "[");
+        json_out_ids(&edges->path, &ids);
+        json_out_text(&edges->path, twin ? "]#" : "]");
         if (twin)
-            sink_number(&edges->path, twin);
-        sink_add(&edges->path, up ? "/" : "");
+            json_out_number(&edges->path, twin);
+        json_out_text(&edges->path, up ? "/" : "");
         named *= jslm_idset_count(&ids);
         jslm_idset_free(&ids);
     }
@@ -84,21 +84,22 @@ static bool looks_like_hosts(EdgeWriter *edges, const char *path)
 
 static void write_end(EdgeWriter *edges, const char *key, const Spoke *spokes, uint32_t count)
 {
-    Sink *sink = &edges->writer->sink;
+    JsonOut *json = &edges->writer->json;
     const OutlineItem *item = outline_item(edges->outline, spokes->far);
     const char *name = outline_vertex(edges->outline, item->vertex).name;
-    sink_key(sink, key);
+    json_out_key(json, key);
     if (count == 1 && item->host && name_table_find(&edges->shared_names, name) == JSLM_NONE) {
-        sink_string(sink, name);
+        json_out_string(json, name);
         return;
     }
     make_path(edges, spokes, count);
-    Sink rooted = {0};
-    sink_add(&rooted, looks_like_hosts(edges, sink_text(&edges->path)) ? "/" : "");
-    sink_add(&rooted, sink_text(&edges->path));
-    sink_check(sink, !rooted.failed);
-    sink_string(sink, sink_text(&rooted));
-    jslm_buffer_free(&rooted.text);
+    jslm_buffer text = {0};
+    JsonOut rooted = json_out_open(&text);
+    json_out_text(&rooted, looks_like_hosts(edges, json_out_written(&edges->path)) ? "/" : "");
+    json_out_text(&rooted, json_out_written(&edges->path));
+    json_out_check(json, !rooted.failed);
+    json_out_string(json, json_out_written(&rooted));
+    jslm_buffer_free(&text);
 }
 
 static void write_edge(EdgeWriter *edges, const Spoke *spokes, uint32_t count)
@@ -106,8 +107,8 @@ static void write_edge(EdgeWriter *edges, const Spoke *spokes, uint32_t count)
     Spoke hub = {.far = spokes->key[HUB]};
     bool inward = spokes->key[INWARD];
     rv2_start_object(edges->writer, "edge");
-    sink_key(&edges->writer->sink, "labels");
-    sink_string(&edges->writer->sink, name_table_name(&edges->subsystems, spokes->key[SUBSYSTEM]));
+    json_out_key(&edges->writer->json, "labels");
+    json_out_string(&edges->writer->json, name_table_name(&edges->subsystems, spokes->key[SUBSYSTEM]));
     write_end(edges, "from", inward ? spokes : &hub, inward ? count : 1);
     write_end(edges, "to", inward ? &hub : spokes, inward ? 1 : count);
 }
@@ -130,14 +131,14 @@ static void write_group(EdgeWriter *edges, const Spoke *spokes, uint32_t count, 
 
 static uint32_t route_of(EdgeWriter *edges, uint32_t item)
 {
-    edges->path.text.length = 0;
+    json_out_rewind(&edges->path);
     for (; item != OUTLINE_TOP; item = outline_holder(edges->outline, item)) {
-        sink_number(&edges->path, outline_item(edges->outline, item)->type);
-        sink_add(&edges->path, "#");
-        sink_number(&edges->path, outline_item(edges->outline, item)->twin);
-        sink_add(&edges->path, "/");
+        json_out_number(&edges->path, outline_item(edges->outline, item)->type);
+        json_out_text(&edges->path, "#");
+        json_out_number(&edges->path, outline_item(edges->outline, item)->twin);
+        json_out_text(&edges->path, "/");
     }
-    return name_table_add(&edges->routes, sink_text(&edges->path));
+    return name_table_add(&edges->routes, json_out_written(&edges->path));
 }
 
 static bool make_spokes(EdgeWriter *edges)
@@ -204,13 +205,14 @@ void rv2_write_edges(Rv2Writer *writer)
 {
     if (!writer->outline->edges.length)
         return;
-    EdgeWriter edges = {.writer = writer, .outline = writer->outline};
-    if (sink_check(&writer->sink, make_spokes(&edges) && find_shared_names(&edges)))
+    jslm_buffer path = {0};
+    EdgeWriter edges = {.writer = writer, .outline = writer->outline, .path = json_out_open(&path)};
+    if (json_out_check(&writer->json, make_spokes(&edges) && find_shared_names(&edges)))
         write_spokes(&edges);
-    sink_check(&writer->sink, !edges.path.failed);
+    json_out_check(&writer->json, !edges.path.failed);
     NameTable *tables[] = {&edges.subsystems, &edges.routes, &edges.host_names, &edges.shared_names};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         name_table_free(tables[i]);
-    jslm_buffer_free(&edges.path.text);
+    jslm_buffer_free(&path);
     jslm_buffer_free(&edges.spokes);
 }

@@ -43,31 +43,31 @@ static void write_ranks(Rv2Writer *writer, const uint32_t *ranks, uint32_t count
     bool ascend = true;
     for (uint32_t i = 1; i < count; i++)
         ascend = ascend && ranks[i - 1] < ranks[i];
-    sink_key(&writer->sink, "ranks");
-    sink_add(&writer->sink, ascend ? "" : "[");
+    json_out_key(&writer->json, "ranks");
+    json_out_text(&writer->json, ascend ? "" : "[");
     jslm_idset stretch = {0};
     for (uint32_t i = 0; i < count; i++) {
-        sink_check(&writer->sink, jslm_idset_add(&stretch, ranks[i], ranks[i]) == JSLM_OK);
+        json_out_check(&writer->json, jslm_idset_add(&stretch, ranks[i], ranks[i]) == JSLM_OK);
         if (i + 1 < count && ranks[i] < ranks[i + 1])
             continue;
-        rv2_write_idset(writer, &stretch);
-        sink_add(&writer->sink, i + 1 < count ? "," : "");
+        json_out_idset(&writer->json, &stretch);
+        json_out_text(&writer->json, i + 1 < count ? "," : "");
         stretch.range_count = 0;
     }
-    sink_add(&writer->sink, ascend ? "" : "]");
+    json_out_text(&writer->json, ascend ? "" : "]");
     jslm_idset_free(&stretch);
 }
 
 static void write_roster(Rv2Writer *writer, const Roster *roster)
 {
     uint32_t count = RECORD_COUNT(roster->ranks, uint32_t);
-    sink_add(&writer->sink, "\"nodelist\":[");
+    json_out_text(&writer->json, "\"nodelist\":[");
     jslm_buffer list = {0};
-    if (count > 0 && sink_check(&writer->sink, jslm_hostlist_format(RECORDS(roster->names, const char *),
-                                                                    count, &list) == JSLM_OK))
-        sink_string(&writer->sink, list.data);
+    if (count > 0 && json_out_check(&writer->json, jslm_hostlist_format(RECORDS(roster->names, const char *),
+                                                                        count, &list) == JSLM_OK))
+        json_out_string(&writer->json, list.data);
     jslm_buffer_free(&list);
-    sink_add(&writer->sink, "]");
+    json_out_text(&writer->json, "]");
     if (count > 0)
         write_ranks(writer, RECORDS(roster->ranks, uint32_t), count);
 }
@@ -109,21 +109,21 @@ static size_t pattern_length(const jslm_idset *ranks)
 
 static void write_attribute(Rv2Writer *writer, const jslm_attribute *attribute, const jslm_idset *ranks)
 {
-    Sink *sink = &writer->sink;
+    JsonOut *json = &writer->json;
     size_t pattern = pattern_length(ranks);
     rv2_start_object(writer, "attribute");
-    sink_key(sink, "key");
-    sink_string(sink, attribute->key);
-    sink_key(sink, "value");
-    sink_string(sink, attribute->value);
-    sink_key(sink, "ranks");
-    rv2_write_idset(writer, pattern ? &(jslm_idset){ranks->ranges, pattern, 0} : ranks);
+    json_out_key(json, "key");
+    json_out_string(json, attribute->key);
+    json_out_key(json, "value");
+    json_out_string(json, attribute->value);
+    json_out_key(json, "ranks");
+    json_out_idset(&writer->json, pattern ? &(jslm_idset){ranks->ranges, pattern, 0} : ranks);
     if (!pattern)
         return;
-    sink_key(sink, "period");
-    sink_number(sink, ranks->ranges[pattern].first - ranks->ranges[0].first);
-    sink_key(sink, "repeat");
-    sink_number(sink, ranks->range_count / pattern);
+    json_out_key(json, "period");
+    json_out_number(json, ranks->ranges[pattern].first - ranks->ranges[0].first);
+    json_out_key(json, "repeat");
+    json_out_number(json, ranks->range_count / pattern);
 }
 
 /* Writes those that belong in the first object's "properties", or else those that need an object each. */
@@ -133,36 +133,36 @@ static void write_tags(Rv2Writer *writer, const jslm_buffer *buffer, bool proper
     uint32_t count = RECORD_COUNT(*buffer, Tag), listed = 0;
     jslm_idset ranks = {0};
     for (uint32_t i = 0; i < count; i++) {
-        sink_check(&writer->sink, jslm_idset_add(&ranks, tags[i].rank, tags[i].rank) == JSLM_OK);
+        json_out_check(&writer->json, jslm_idset_add(&ranks, tags[i].rank, tags[i].rank) == JSLM_OK);
         if (i + 1 < count && compare_attributes(&tags[i], &tags[i + 1]) == 0)
             continue;
         bool is_plain = !*tags[i].attribute.value && pattern_length(&ranks) == 0;
         if (properties && is_plain) {
-            sink_add(&writer->sink, listed++ ? "," : ",\"properties\":{");
-            sink_string(&writer->sink, tags[i].attribute.key);
-            sink_add(&writer->sink, ":");
-            rv2_write_idset(writer, &ranks);
+            json_out_text(&writer->json, listed++ ? "," : ",\"properties\":{");
+            json_out_string(&writer->json, tags[i].attribute.key);
+            json_out_text(&writer->json, ":");
+            json_out_idset(&writer->json, &ranks);
         } else if (!properties && !is_plain) {
             write_attribute(writer, &tags[i].attribute, &ranks);
         }
         ranks.range_count = 0;
     }
-    sink_add(&writer->sink, listed ? "}" : "");
+    json_out_text(&writer->json, listed ? "}" : "");
     jslm_idset_free(&ranks);
 }
 
 static void write_gathered(Rv2Writer *writer, Hosts *hosts)
 {
-    sink_add(&writer->sink, ",");
+    json_out_text(&writer->json, ",");
     write_roster(writer, &hosts->nodes);
     if (hosts->others.ranks.length) {
-        sink_add(&writer->sink, ",\"other_hosts\":{");
+        json_out_text(&writer->json, ",\"other_hosts\":{");
         write_roster(writer, &hosts->others);
-        sink_add(&writer->sink, "}");
+        json_out_text(&writer->json, "}");
     }
     if (hosts->down.range_count) {
-        sink_key(&writer->sink, "down");
-        rv2_write_idset(writer, &hosts->down);
+        json_out_key(&writer->json, "down");
+        json_out_idset(&writer->json, &hosts->down);
     }
     RECORDS_SORT(hosts->tags, Tag, by_attribute_and_rank);
     write_tags(writer, &hosts->tags, true);
@@ -175,8 +175,8 @@ void rv2_write_hosts(Rv2Writer *writer)
     Hosts hosts = {0};
     for (uint32_t i = OUTLINE_TOP; i != JSLM_NONE; i = outline_next(outline, i))
         if (outline_item(outline, i)->host)
-            sink_check(&writer->sink, gather_host(outline, outline_item(outline, i), &hosts));
-    if (!writer->sink.failed)
+            json_out_check(&writer->json, gather_host(outline, outline_item(outline, i), &hosts));
+    if (!writer->json.failed)
         write_gathered(writer, &hosts);
     jslm_buffer *buffers[] = {&hosts.nodes.names, &hosts.nodes.ranks, &hosts.others.names,
                               &hosts.others.ranks, &hosts.tags};

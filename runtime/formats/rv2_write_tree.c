@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Rv2Writer *writer;
     const Outline *outline;
-    Sink *sink;
+    JsonOut *json;
     HostIds *host_ids; /* by type */
 } TreeWriter;
 
@@ -50,22 +50,22 @@ static void write_ids(TreeWriter *tree, const Entry *entry)
 {
     jslm_idset *sets = calloc(entry->count, sizeof *sets);
     if (!sets) {
-        tree->sink->failed = true;
+        tree->json->failed = true;
         return;
     }
     bool dealt = outline_item(tree->outline, entry->parent->runs[0])->slot, differ = false;
     for (uint32_t i = 0; i < entry->count; i++) {
-        sink_check(tree->sink,
-                   dealt ? fold_dealt_ids(tree->outline, entry->parent->runs[i], entry->nth, &sets[i])
-                         : fold_ids(tree->outline, entry->runs[i], &sets[i]));
+        json_out_check(tree->json,
+                       dealt ? fold_dealt_ids(tree->outline, entry->parent->runs[i], entry->nth, &sets[i])
+                             : fold_ids(tree->outline, entry->runs[i], &sets[i]));
         differ |= !same_ids(&sets[0], &sets[i]);
     }
-    sink_key(tree->sink, "ids");
+    json_out_key(tree->json, "ids");
     for (uint32_t i = 0; i < (differ ? entry->count : 1); i++) {
-        sink_add(tree->sink, i > 0 ? "," : differ ? "[" : "");
-        rv2_write_idset(tree->writer, &sets[i]);
+        json_out_text(tree->json, i > 0 ? "," : differ ? "[" : "");
+        json_out_idset(tree->json, &sets[i]);
     }
-    sink_add(tree->sink, differ ? "]" : "");
+    json_out_text(tree->json, differ ? "]" : "");
     for (uint32_t i = 0; i < entry->count; i++)
         jslm_idset_free(&sets[i]);
     free(sets);
@@ -74,16 +74,16 @@ static void write_ids(TreeWriter *tree, const Entry *entry)
 static void write_flag(TreeWriter *tree, const char *key, bool value)
 {
     if (value) {
-        sink_key(tree->sink, key);
-        sink_add(tree->sink, "true");
+        json_out_key(tree->json, key);
+        json_out_text(tree->json, "true");
     }
 }
 
 static void write_text(TreeWriter *tree, const char *key, const char *value)
 {
     if (value && *value) {
-        sink_key(tree->sink, key);
-        sink_string(tree->sink, value);
+        json_out_key(tree->json, key);
+        json_out_string(tree->json, value);
     }
 }
 
@@ -93,16 +93,16 @@ static void write_slot(TreeWriter *tree, uint32_t run)
     char time[96];
     snprintf(time, sizeof time, "[%.17g,%.17g]", tree->writer->options.starttime,
              tree->writer->options.expiration);
-    sink_key(tree->sink, "label");
-    sink_string(tree->sink, slot->label);
-    sink_key(tree->sink, "time");
-    sink_add(tree->sink, time);
+    json_out_key(tree->json, "label");
+    json_out_string(tree->json, slot->label);
+    json_out_key(tree->json, "time");
+    json_out_text(tree->json, time);
     if (!slot->ranged)
         return;
     jslm_idset required = {0};
-    sink_check(tree->sink, fold_required_ids(tree->outline, run, &required));
-    sink_key(tree->sink, "required");
-    rv2_write_idset(tree->writer, &required);
+    json_out_check(tree->json, fold_required_ids(tree->outline, run, &required));
+    json_out_key(tree->json, "required");
+    json_out_idset(tree->json, &required);
     jslm_idset_free(&required);
 }
 
@@ -111,12 +111,12 @@ static void write_attributes(TreeWriter *tree, uint32_t vertex)
     jslm_attribute attribute;
     uint32_t count = 0;
     for (; jslm_cluster_attribute(tree->outline->cluster, vertex, count, &attribute); count++) {
-        sink_add(tree->sink, count ? "," : ",\"attributes\":{");
-        sink_string(tree->sink, attribute.key);
-        sink_add(tree->sink, ":");
-        sink_string(tree->sink, attribute.value);
+        json_out_text(tree->json, count ? "," : ",\"attributes\":{");
+        json_out_string(tree->json, attribute.key);
+        json_out_text(tree->json, ":");
+        json_out_string(tree->json, attribute.value);
     }
-    sink_add(tree->sink, count ? "}" : "");
+    json_out_text(tree->json, count ? "}" : "");
 }
 
 /* The type of the host, if the item's ids are unique there and not just under its parent. */
@@ -138,12 +138,12 @@ static void write_resource(TreeWriter *tree, const Entry *entry)
     write_text(tree, "ids_under", id_scope(tree, item));
     write_flag(tree, "ids_follow", item->counted && entry->repeated);
     if (item->twin) {
-        sink_key(tree->sink, "twin");
-        sink_number(tree->sink, item->twin);
+        json_out_key(tree->json, "twin");
+        json_out_number(tree->json, item->twin);
     }
     if (info.pool) {
-        sink_key(tree->sink, "size");
-        sink_number(tree->sink, item->size);
+        json_out_key(tree->json, "size");
+        json_out_number(tree->json, item->size);
     }
     write_text(tree, "unit", item->unit);
     write_text(tree, "name", item->host ? NULL : info.name);
@@ -162,19 +162,19 @@ static void write_children(TreeWriter *tree, const Entry *parent);
 static void write_entry(TreeWriter *tree, const Entry *entry)
 {
     const OutlineItem *item = outline_item(tree->outline, entry->runs[0]);
-    sink_add(tree->sink, "{\"type\":");
-    sink_string(tree->sink, outline_type(tree->outline, entry->runs[0]));
+    json_out_text(tree->json, "{\"type\":");
+    json_out_string(tree->json, outline_type(tree->outline, entry->runs[0]));
     write_ids(tree, entry);
     if (item->slot)
         write_slot(tree, entry->runs[0]);
     else
         write_resource(tree, entry);
     if (item->first_child != JSLM_NONE) {
-        sink_add(tree->sink, ",\"children\":[");
+        json_out_text(tree->json, ",\"children\":[");
         write_children(tree, entry);
-        sink_add(tree->sink, "]");
+        json_out_text(tree->json, "]");
     }
-    sink_add(tree->sink, "}");
+    json_out_text(tree->json, "}");
 }
 
 /* Adds the following runs of the same form as further positions. */
@@ -187,7 +187,7 @@ static void pair_with_neighbours(TreeWriter *tree, jslm_buffer *runs)
     for (uint32_t run = fold_next_run(tree->outline, RECORDS(*runs, uint32_t)[0]);
          run != JSLM_NONE && outline_item(tree->outline, run)->form == first->form;
          run = fold_next_run(tree->outline, run))
-        sink_check(tree->sink, RECORD_ADD(*runs, run));
+        json_out_check(tree->json, RECORD_ADD(*runs, run));
 }
 
 static void write_children(TreeWriter *tree, const Entry *parent)
@@ -197,14 +197,14 @@ static void write_children(TreeWriter *tree, const Entry *parent)
     for (uint32_t i = 0; i < parent->count; i++) {
         const OutlineItem *item = outline_item(tree->outline, parent->runs[i]);
         entry.repeated |= item->run_length > 1;
-        sink_check(tree->sink, RECORD_ADD(runs, item->first_child));
+        json_out_check(tree->json, RECORD_ADD(runs, item->first_child));
     }
-    for (; !tree->sink->failed && RECORDS(runs, uint32_t)[0] != JSLM_NONE; entry.nth++) {
+    for (; !tree->json->failed && RECORDS(runs, uint32_t)[0] != JSLM_NONE; entry.nth++) {
         if (parent->count == 1)
             pair_with_neighbours(tree, &runs);
         entry.runs = RECORDS(runs, uint32_t);
         entry.count = RECORD_COUNT(runs, uint32_t);
-        sink_add(tree->sink, entry.nth ? "," : "");
+        json_out_text(tree->json, entry.nth ? "," : "");
         write_entry(tree, &entry);
         for (uint32_t i = 0; i < parent->count; i++)
             entry.runs[i] = fold_next_run(tree->outline, entry.runs[entry.count - parent->count + i]);
@@ -218,7 +218,7 @@ static bool has_one_root_entry(TreeWriter *tree)
 {
     uint32_t first = outline_item(tree->outline, OUTLINE_TOP)->first_child;
     jslm_buffer runs = {0};
-    if (first == JSLM_NONE || !sink_check(tree->sink, RECORD_ADD(runs, first)))
+    if (first == JSLM_NONE || !json_out_check(tree->json, RECORD_ADD(runs, first)))
         return false;
     pair_with_neighbours(tree, &runs);
     uint32_t last = RECORDS(runs, uint32_t)[RECORD_COUNT(runs, uint32_t) - 1];
@@ -228,16 +228,16 @@ static bool has_one_root_entry(TreeWriter *tree)
 
 void rv2_write_tree(Rv2Writer *writer)
 {
-    TreeWriter tree = {writer, writer->outline, &writer->sink,
+    TreeWriter tree = {writer, writer->outline, &writer->json,
                        calloc(writer->outline->types.count, sizeof(HostIds))};
     if (!tree.host_ids) {
-        writer->sink.failed = true;
+        writer->json.failed = true;
         return;
     }
     find_repeating_ids(&tree);
     bool alone = has_one_root_entry(&tree);
-    sink_add(tree.sink, alone ? "" : "[");
+    json_out_text(tree.json, alone ? "" : "[");
     write_children(&tree, &(Entry){.runs = &(uint32_t){OUTLINE_TOP}, .count = 1});
-    sink_add(tree.sink, alone ? "" : "]");
+    json_out_text(tree.json, alone ? "" : "]");
     free(tree.host_ids);
 }

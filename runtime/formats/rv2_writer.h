@@ -1,20 +1,19 @@
-/* The parts of writing a folded outline as Rv2. Each adds to the sink, and leaves any failure there. */
+/* The parts of writing a folded outline as Rv2. Each adds to the output, and leaves any failure there. */
 #ifndef JSL_FORMATS_RV2_WRITER_H
 #define JSL_FORMATS_RV2_WRITER_H
 
 #include "runtime/formats/fold.h"
+#include "runtime/formats/json_out.h"
 #include "runtime/formats/rv2.h"
-#include "runtime/formats/sink.h"
 
 typedef struct {
     const Outline *outline;
     Rv2Options options;
-    Sink sink;
+    JsonOut json;
 } Rv2Writer;
 
 /* Ends the object before, and starts one of this type. */
 void rv2_start_object(Rv2Writer *writer, const char *type);
-void rv2_write_idset(Rv2Writer *writer, const jslm_idset *ids);
 
 /* The value of "resources". */
 void rv2_write_tree(Rv2Writer *writer);
