@@ -69,13 +69,6 @@ bool expansion_check(Expansion *expansion, jslm_status status, const jslm_error 
     return status == JSLM_OK;
 }
 
-void expansion_add_edge(Expansion *expansion, const char *subsystem, uint32_t from, uint32_t to, Span span)
-{
-    jslm_error error;
-    expansion_check(expansion, jslm_builder_add_edge(expansion->builder, subsystem, from, to, &error), &error,
-                    span);
-}
-
 static void free_idset(void *set)
 {
     jslm_idset_free(set);
@@ -410,6 +403,7 @@ jslm_cluster *cluster_expand(const Cluster *cluster, Diagnostics *diagnostics)
     expansion->made_by_part = arena_alloc(&expansion->arena, cluster->parts.count * sizeof(Positions));
     jslm_cluster *expanded = expand(&expander);
     jslm_builder_free(expansion->builder);
+    jslm_buffer_free(&expansion->arcs);
     arena_free(&expansion->arena);
     return expanded;
 }

@@ -4,6 +4,27 @@
 
 #include "compiler/base/json.h"
 #include "compiler/emit/expansion.h"
+#include "runtime/formats/cycle.h"
+
+static uint32_t number_subsystem(Expansion *expansion, const char *name)
+{
+    for (uint32_t i = 0; i < expansion->subsystems.count; i++)
+        if (same_text(expansion->subsystems.items[i], name))
+            return i;
+    PUSH(&expansion->arena, expansion->subsystems, name);
+    return expansion->subsystems.count - 1;
+}
+
+void expansion_add_edge(Expansion *expansion, const char *subsystem, uint32_t from, uint32_t to, Span span)
+{
+    jslm_error error;
+    jslm_status status = jslm_builder_add_edge(expansion->builder, subsystem, from, to, &error);
+    if (!expansion_check(expansion, status, &error, span) || !subsystem)
+        return;
+    Arc arc = {.key = {number_subsystem(expansion, subsystem), from, to}};
+    if (jslm_buffer_append(&expansion->arcs, (const char *)&arc, sizeof arc) != JSLM_OK)
+        out_of_memory();
+}
 
 bool is_flow_pool(const Part *part)
 {
@@ -196,6 +217,32 @@ static void link_by_nesting(Expansion *expansion, const Made *made)
                            expansion->made.items[made->host].vertex, made->part->span);
 }
 
+/* The `via` by which a vertex is supplied, or else its own statement. */
+static Span span_of_supply(const Expansion *expansion, uint32_t vertex, const char *subsystem)
+{
+    EACH (made, expansion->made) {
+        if (made->vertex != vertex)
+            continue;
+        EACH (link, made->part->links)
+            if (same_text(link->subsystem->name, subsystem))
+                return link->span;
+        return made->part->span;
+    }
+    return expansion->cluster->span;
+}
+
+static void refuse_cycle(Expansion *expansion)
+{
+    const Arc *closing = expansion->failed ? NULL : cycle_find(&expansion->arcs);
+    if (!closing)
+        return;
+    const char *subsystem = expansion->subsystems.items[closing->key[ARC_SUBSYSTEM]];
+    add_advice(
+        expansion_fail(expansion, E_CLUSTER, span_of_supply(expansion, closing->key[ARC_TO], subsystem),
+                       "the subsystem `%s` has a cycle: this resource is among its own suppliers", subsystem),
+        "remove a `via`: each names what supplies the resource that it stands in");
+}
+
 void link_subsystems(Expansion *expansion)
 {
     EACH (made, expansion->made)
@@ -203,4 +250,5 @@ void link_subsystems(Expansion *expansion)
     EACH (part, expansion->cluster->parts)
         EACH (link, (*part)->links)
             add_link(expansion, *part, link);
+    refuse_cycle(expansion);
 }

@@ -23,6 +23,8 @@ typedef struct {
     jslm_builder *builder;
     VECTOR(Made) made;
     Positions *made_by_part; /* by the part's number; for an addition, the hosts that got it */
+    Strings subsystems;
+    jslm_buffer arcs; /* the edges outside containment, in which to look for a cycle */
     bool failed;
 } Expansion;
 
@@ -30,9 +32,10 @@ typedef struct {
 Diagnostic *expansion_fail(Expansion *expansion, Code code, Span span, const char *format, ...)
     PRINTF_LIKE(4);
 bool expansion_check(Expansion *expansion, jslm_status status, const jslm_error *error, Span span);
-void expansion_add_edge(Expansion *expansion, const char *subsystem, uint32_t from, uint32_t to, Span span);
 
-/* cluster_links.c: adds the edges of other subsystems, written or implied by nesting. */
+/* cluster_links.c */
+void expansion_add_edge(Expansion *expansion, const char *subsystem, uint32_t from, uint32_t to, Span span);
+/* Adds the edges of other subsystems, written or implied by nesting, and refuses a cycle. */
 void link_subsystems(Expansion *expansion);
 /* Whether the part is a pool that is drawn along a supply path. */
 bool is_flow_pool(const Part *part);

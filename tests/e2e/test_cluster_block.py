@@ -117,3 +117,13 @@ def test_a_job_that_can_never_fit(jsl, statement, words, largest):
     assert (found["code"], found["line"]) == ("never-fits", 8 + statement.count("\n"))
     assert all(word in found["message"] for word in words), found["message"]
     assert (largest or "no smaller count") in found["fixes"][0]["message"]
+
+
+@pytest.mark.parametrize("supply", [
+    "pdu as a { via power b }; pdu as b { via power a }",
+    "powerpanel { via power pdu; pdu }",
+])
+def test_a_cycle_of_suppliers_is_refused(jsl, supply):
+    [found] = jsl.check(f"use std.power\ncluster c {{\n{supply}\nnode {{ core }} }}\njob j {{ run x }}")
+    assert (found["code"], found["line"]) == ("bad-cluster", 3)
+    assert "`power` has a cycle" in found["message"]
