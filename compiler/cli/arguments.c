@@ -172,7 +172,7 @@ static void add_flag_help(Text *text, const FlagUse *use)
         text_printf(&form, "[=%s]", spelling->value);
     else if (spelling->value)
         text_printf(&form, " %s", spelling->value);
-    text_printf(text, "  %-19s%s\n", form.data, use->flag == FLAG_HELP ? "show this help" : use->help);
+    text_printf(text, "  %-18s %s\n", form.data, use->flag == FLAG_HELP ? "show this help" : use->help);
     text_free(&form);
 }
 

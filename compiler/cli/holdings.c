@@ -71,7 +71,7 @@ static void add_part(Holdings *holdings, uint32_t vertex, bool granted)
         PUSH(&holdings->arena, holdings->parts, (Part){info.rank, 0, PART_HOST, info.host});
 }
 
-static void add_amount(Holdings *holdings, uint32_t vertex, uint64_t amount)
+static Tally *tally_of(Holdings *holdings, uint32_t vertex)
 {
     const char *type = info_of(holdings->cluster, vertex).type;
     Tally *tally = map_get(&holdings->tallies, type);
@@ -80,7 +80,7 @@ static void add_amount(Holdings *holdings, uint32_t vertex, uint64_t amount)
         jslm_cluster_amount(holdings->cluster, vertex, &tally->unit);
         map_put(&holdings->arena, &holdings->tallies, type, tally);
     }
-    tally->amount += amount;
+    return tally;
 }
 
 static void add_grant(Holdings *holdings, const jslm_grant *grant)
@@ -91,7 +91,27 @@ static void add_grant(Holdings *holdings, const jslm_grant *grant)
         add_part(holdings, inner, false);
     if (!info.pool && (!grant->exclusive || info.host != JSLM_NONE || kind_of(info.type) != PART_HOST))
         return;
-    add_amount(holdings, grant->vertex, grant->amount);
+    tally_of(holdings, grant->vertex)->amount += grant->amount;
+}
+
+/* Every level of a supply path is debited the same flow, so the level that gives the most is the total. */
+static void add_flows(Holdings *holdings, const jslm_allocation *allocation)
+{
+    Map levels = {0}; /* by the types of the pool and its owner */
+    jslm_debit debit;
+    for (jslm_cursor cursor = {0}; jslm_allocation_next_debit(allocation, &cursor, &debit);) {
+        const char *level =
+            arena_printf(&holdings->arena, "%s/%s", info_of(holdings->cluster, debit.pool).type,
+                         info_of(holdings->cluster, debit.owner).type);
+        uint64_t *drawn = map_get(&levels, level);
+        if (!drawn) {
+            drawn = NEW(&holdings->arena, uint64_t);
+            map_put(&holdings->arena, &levels, level, drawn);
+        }
+        *drawn += debit.amount;
+        Tally *tally = tally_of(holdings, debit.pool);
+        tally->amount = *drawn > tally->amount ? *drawn : tally->amount;
+    }
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -142,6 +162,7 @@ static void gather(Holdings *holdings, const jslm_allocation *allocation)
     for (jslm_cursor cursor = {0}; jslm_allocation_next(allocation, &cursor, &grant);)
         if (!grant.slot)
             add_grant(holdings, &grant);
+    add_flows(holdings, allocation);
     if (!holdings->parts.count)
         return;
     qsort(holdings->parts.items, holdings->parts.count, sizeof(Part), compare_parts);

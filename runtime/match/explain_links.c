@@ -23,6 +23,11 @@ static const char *subsystem_of(const Suspect *suspect)
     return string_at(&suspect->explainer->search.binding->labels, suspect->linker->links[suspect->tie].name);
 }
 
+static const char *article(const char *word)
+{
+    return *word && strchr("aeio", *word) ? "an" : "a";
+}
+
 static const char *type_of(const Suspect *suspect, uint32_t request)
 {
     uint32_t type = suspect->linker->requests[request].type;
@@ -96,6 +101,7 @@ static bool explain_flow(Suspect *suspect)
         return false;
     jslm_say(explainer, "too little %s: ", type);
     say_wanted(suspect, suspect->tie);
+    jslm_say_rounding(explainer, suspect->tie);
     bool per_node = suspect->linker->requests[suspect->tie].parent == explainer->search.binding->per_node;
     jslm_say(explainer, " asked %sfor %s%" PRIu64 " %s; ", per_node ? "per node " : "",
              suspect->asked > 1 && !per_node ? "each of " : "", suspect->asked,
@@ -140,8 +146,9 @@ static bool explain_unlinked(Suspect *suspect)
     const Link *link = &suspect->linker->links[suspect->tie];
     if (!falls_short(suspect, false))
         return false;
-    jslm_say(explainer, "%" PRIu64 " %s with a %s link to a %s", suspect->asked,
-             type_of(suspect, suspect->asker), subsystem_of(suspect), type_of(suspect, suspect->tie));
+    jslm_say(explainer, "%" PRIu64 " %s with %s %s link to %s %s", suspect->asked,
+             type_of(suspect, suspect->asker), article(subsystem_of(suspect)), subsystem_of(suspect),
+             article(type_of(suspect, suspect->tie)), type_of(suspect, suspect->tie));
     jslm_say_tests(explainer, suspect->tie);
     uint32_t edge = 0;
     while (edge < cluster->edge_count && cluster->edges[edge].subsystem != link->subsystem)
@@ -179,10 +186,12 @@ static void say_taken(const Suspect *suspect, uint64_t askers, const char *whose
 {
     Explainer *explainer = suspect->explainer;
     uint32_t first = first_wanted(suspect->linker, suspect->tie);
-    jslm_say(explainer, "too little %s %s: ", type_of(suspect, suspect->tie), subsystem_of(suspect));
+    jslm_say(explainer, "too little %s %s: ", type_of(suspect, suspect->tie),
+             suspect->linker->links[first].flow ? type_of(suspect, first) : subsystem_of(suspect));
     EACH_WANTED (child, suspect->linker, suspect->tie) {
         jslm_say(explainer, "%s", child == first ? "" : " and ");
         say_wanted(suspect, child);
+        jslm_say_rounding(explainer, child);
     }
     jslm_say(explainer, " asked for %s%" PRIu64 " %s from %s %s", askers > 1 ? "each of " : "", askers,
              type_of(suspect, suspect->asker), whose, type_of(suspect, suspect->tie));
@@ -235,9 +244,9 @@ static bool explain_label(Suspect *suspect)
     if (most_on_one_target(suspect, false) < suspect->asked) {
         const char *target = type_of(suspect, suspect->tie);
         jslm_say(suspect->explainer,
-                 "%" PRIu64 " %s with a %s link to the same %s asked; no %s has more than %" PRIu64 "%s",
-                 suspect->asked, type_of(suspect, suspect->asker), subsystem_of(suspect), target, target,
-                 suspect->found, is_idle(suspect) ? "" : " free");
+                 "%" PRIu64 " %s with %s %s link to the same %s asked; no %s has more than %" PRIu64 "%s",
+                 suspect->asked, type_of(suspect, suspect->asker), article(subsystem_of(suspect)),
+                 subsystem_of(suspect), target, target, suspect->found, is_idle(suspect) ? "" : " free");
         return blame(suspect, JSLM_CAUSE_FEW_LINKED);
     }
     if (first_wanted(linker, suspect->tie) == JSLM_NONE ||

@@ -1,6 +1,7 @@
 /* The pieces that reasons are made of. Requests are quoted in jsl's own syntax. */
 #include "runtime/match/phrase.h"
 #include "runtime/match/hostlist.h"
+#include "runtime/match/units.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -49,6 +50,19 @@ static const char *unit_of(const Explainer *explainer, uint32_t type)
 void jslm_say_amount(Explainer *explainer, uint32_t type, uint64_t amount)
 {
     say_quantity(explainer, amount, unit_of(explainer, type));
+}
+
+void jslm_say_rounding(Explainer *explainer, uint32_t request)
+{
+    const Request *asked = &explainer->search.requests[request];
+    Ratio ratio;
+    if (!jslm_unit_ratio(jslm_written(explainer, request, REQUEST_UNIT), unit_of(explainer, asked->type),
+                         &ratio) ||
+        jslm_scale_up(asked->min, ratio) == jslm_scale_down(asked->min, ratio))
+        return;
+    jslm_say(explainer, ", rounded up to ");
+    jslm_say_amount(explainer, asked->type, jslm_scale_up(asked->min, ratio));
+    jslm_say(explainer, ",");
 }
 
 static const char *noun(const Explainer *explainer, uint32_t request)

@@ -19,6 +19,8 @@ const char *jslm_written(const Explainer *explainer, uint32_t request, RequestWo
 void jslm_say_amount(Explainer *explainer, uint32_t type, uint64_t amount);
 /* "6 gpu" or "1 TiB of memory": that many units of a request, in its own unit if they are its minimum. */
 void jslm_say_units(Explainer *explainer, uint32_t request, uint64_t units);
+/* ", rounded up to 1 kW,", or nothing if the amount is whole in the cluster's unit. */
+void jslm_say_rounding(Explainer *explainer, uint32_t request);
 /* ' where model == "a100"', or nothing. */
 void jslm_say_tests(Explainer *explainer, uint32_t request);
 /* " { core 8; gpu 1 }", or nothing. */
