@@ -125,7 +125,8 @@ static bool explain_group_flow(Suspect *suspect, bool last_resort)
     Linker *linker = suspect->linker;
     uint32_t position = 0;
     linker->tightest = JSLM_NONE;
-    bool has_hub = jslm_next_hub(linker, suspect->tie, &position) != JSLM_NONE;
+    bool has_hub = jslm_next_hub(linker, suspect->tie, &position) != JSLM_NONE ||
+                   jslm_may_lack_hub(linker, suspect->tie);
     if (has_hub && !last_resort)
         return false;
     bool whole_job = linker->requests[suspect->tie].parent == linker->search->binding->job;

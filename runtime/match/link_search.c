@@ -400,9 +400,10 @@ static bool place(Linker *linker, Goal goal)
 static bool choose_hub(Linker *linker, Goal goal)
 {
     uint32_t hub = jslm_next_hub(linker, goal.demand.request, &goal.sites.first);
-    if (hub == JSLM_NONE)
+    if (hub != JSLM_NONE)
+        push_retry(linker, goal);
+    else if (!jslm_may_lack_hub(linker, goal.demand.request))
         return false;
-    push_retry(linker, goal);
     jslm_change(linker->search, &linker->progress[goal.demand.request].hub, hub);
     return true;
 }

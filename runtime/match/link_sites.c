@@ -201,9 +201,10 @@ static void narrow_by_tie(Linker *linker, Sites *sites, uint32_t request, uint32
                                                    !linker->search->cluster->types[asked->type].outside_hosts;
     if (!on_hosts || link->match || (parent != request && !jslm_ties_hosts(linker, tie, request)))
         return;
-    if (link->flow && jslm_is_group(linker, parent) && linker->progress[parent].open)
-        narrow(linker, sites, tie, linker->progress[tie].hub);
-    else if (jslm_label_is_placed(linker, tie) && targets_wanted(linker, tie) == 1)
+    if (link->flow && jslm_is_group(linker, parent) && linker->progress[parent].open) {
+        if (linker->progress[tie].hub != JSLM_NONE)
+            narrow(linker, sites, tie, linker->progress[tie].hub);
+    } else if (jslm_label_is_placed(linker, tie) && targets_wanted(linker, tie) == 1)
         narrow(linker, sites, tie, linker->progress[link->target].vertex);
 }
 

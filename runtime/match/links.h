@@ -164,6 +164,8 @@ uint64_t jslm_flow_capacity(Linker *linker, uint32_t flow, uint32_t vertex, uint
 bool jslm_draw_flow(Linker *linker, uint32_t flow, uint32_t vertex, uint64_t amount);
 /* The first hub for a group's flow from the pool at `*position` on, or JSLM_NONE. */
 uint32_t jslm_next_hub(Linker *linker, uint32_t flow, uint32_t *position);
+/* A budget needs no common supplier, since what is inside it is drawn anyway. Then its hub is JSLM_NONE. */
+bool jslm_may_lack_hub(Linker *linker, uint32_t flow);
 /* Draws a group's flow from the suppliers common to its hosts, once all that it holds is placed. */
 bool jslm_draw_group_flow(Linker *linker, uint32_t flow);
 

@@ -195,8 +195,9 @@ uint64_t jslm_flow_capacity(Linker *linker, uint32_t flow, uint32_t vertex, uint
     Vertices path = supply_path(linker, flow, vertex);
     if (!jslm_is_group(linker, parent))
         limit = path_capacity(linker, flow, path, budgeted, limit);
-    else if (linker->progress[parent].open ? linker->notes[linker->progress[flow].hub].seen != path.stamp
-                                           : path.count == 0)
+    else if (linker->progress[parent].open && linker->progress[flow].hub != JSLM_NONE
+                 ? linker->notes[linker->progress[flow].hub].seen != path.stamp
+                 : path.count == 0)
         limit = 0;
     linker->search->scratch_used = used;
     return limit;
@@ -245,6 +246,25 @@ uint32_t jslm_next_hub(Linker *linker, uint32_t flow, uint32_t *position)
     return JSLM_NONE;
 }
 
+bool jslm_may_lack_hub(Linker *linker, uint32_t flow)
+{
+    const jslm_cluster *cluster = linker->search->cluster;
+    const Request *request = &linker->requests[flow];
+    const Type *type = &cluster->types[request->type];
+    uint32_t first_source = JSLM_NONE;
+    if (jslm_inner_flow(linker, request->parent, request->type) == 0)
+        return false;
+    for (uint32_t position = type->first; position < type->end; position++) {
+        uint32_t owner = owner_of(cluster, cluster->vertex_at[position]);
+        if (owner == JSLM_NONE || owner == first_source || !is_source(linker, flow, owner))
+            continue;
+        if (first_source != JSLM_NONE)
+            return true;
+        first_source = owner;
+    }
+    return false;
+}
+
 static void keep_common(Linker *linker, uint32_t flow, Vertices *common, uint32_t host)
 {
     size_t used = linker->search->scratch_used;
@@ -273,6 +293,20 @@ static Vertices common_suppliers(Linker *linker, uint32_t flow, uint32_t group)
     return common;
 }
 
+static bool all_supplied(Linker *linker, uint32_t flow, uint32_t group)
+{
+    Search *search = linker->search;
+    size_t used = search->scratch_used;
+    bool supplied = true;
+    for (uint64_t i = linker->progress[group].first_pick; i < pick_count(search) && supplied; i++) {
+        const Pick *landing = pick_at(search, i);
+        if (landing->request == search->binding->per_node && landing->first == group)
+            supplied = supply_path(linker, flow, landing->vertex).count > 0;
+        search->scratch_used = used;
+    }
+    return supplied;
+}
+
 /* How much of a flow has been drawn from an owner since a group was opened. */
 static uint64_t drawn_inside(Linker *linker, uint32_t flow, uint32_t group, uint32_t owner)
 {
@@ -296,7 +330,8 @@ bool jslm_draw_group_flow(Linker *linker, uint32_t flow)
     size_t used = linker->search->scratch_used;
     uint64_t budgeted = jslm_mark_budgeted(linker, flow, group);
     Vertices common = common_suppliers(linker, flow, group);
-    bool drawn = common.count > 0;
+    bool drawn =
+        common.count > 0 || (linker->progress[flow].hub == JSLM_NONE && all_supplied(linker, flow, group));
     for (uint32_t i = 0; i < common.count && drawn; i++) {
         uint32_t owner = common.items[i];
         if (linker->notes[owner].budgeted != budgeted)

@@ -94,6 +94,17 @@ static bool stays_within_budget(const Flows *flows, int budget)
     return inside <= asked_in(flows, budget);
 }
 
+/* A budget for several nodes needs no common supplier, as long as each of them has one. */
+static bool is_only_a_cap(const Flows *flows, int budget)
+{
+    bool holds_flow = false;
+    for (int pick = budget + 1; pick < flows->placement->count; pick++)
+        holds_flow |= budget_of(flows, pick) == budget && asked_in(flows, pick);
+    for (VertexSet left = oracle_sources(flows->situation, flows->placement, budget); left; left &= left - 1)
+        holds_flow &= supply_path(flows, __builtin_ctzll(left)) != 0;
+    return holds_flow;
+}
+
 static void debit(VertexSet owners, int amount, int *debits)
 {
     for (; owners; owners &= owners - 1)
@@ -103,7 +114,7 @@ static void debit(VertexSet owners, int amount, int *debits)
 static bool draw(const Flows *flows, int pick, int *debits)
 {
     VertexSet path = common_supply_path(flows, pick);
-    if (!path || !stays_within_budget(flows, pick))
+    if ((!path && !is_only_a_cap(flows, pick)) || !stays_within_budget(flows, pick))
         return false;
     for (int budget = budget_of(flows, pick); budget != ABSENT; budget = budget_of(flows, budget))
         path &= ~common_supply_path(flows, budget);
