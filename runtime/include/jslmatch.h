@@ -15,8 +15,8 @@
  * read the layout you compiled against. Strings you pass are copied. Strings you get belong to the object
  * they came from. Every *_free accepts NULL.
  *
- * Threads. There are no globals. Plans, clusters and bindings never change and may be shared; a state or a
- * workspace is for one thread at a time. A cluster must outlive everything made from it.
+ * Threads. There are no globals. Plans, clusters and bindings never change and may be shared; a state, a
+ * timeline or a workspace is for one thread at a time. A cluster must outlive everything made from it.
  */
 #ifndef JSLMATCH_H
 #define JSLMATCH_H
@@ -434,6 +434,7 @@ typedef enum {
     JSLM_CAUSE_FEW_LINKED,    /* too few are linked to one target, or to any */
     JSLM_CAUSE_LINKED_AMOUNT, /* the targets have too little of what a `via` takes from them */
     JSLM_CAUSE_FLOW,          /* a pool on the supply path has too little */
+    JSLM_CAUSE_NOT_OFFERED,   /* it fits the cluster, but not the allocation that it must lie within */
 } jslm_cause;
 
 typedef struct {
@@ -562,6 +563,59 @@ typedef struct {
  */
 jslm_status jslm_write_rv1(const jslm_allocation *allocation, jslm_workspace *workspace,
                            const jslm_rv1_options *options, jslm_buffer *out);
+
+/* ---- Time --------------------------------------------------------------------------------------------- */
+
+/* Times are whole numbers, in any one unit and from any origin. An interval excludes its end. */
+#define JSLM_FOREVER INT64_MAX
+
+typedef struct jslm_timeline jslm_timeline; /* what is held, and when */
+
+/* An idle cluster, with the vertices down that were built so. NULL when out of memory. */
+jslm_timeline *jslm_timeline_new(const jslm_cluster *cluster);
+/*
+ * Likewise, but it offers only what the allocation holds: its exclusive vertices with all in them, its
+ * amounts of pools and flows, and a share of what it shares or lies in. The allocation need not outlive the
+ * call.
+ */
+jslm_timeline *jslm_timeline_within(const jslm_allocation *allocation);
+void jslm_timeline_free(jslm_timeline *timeline);
+
+typedef struct {
+    unsigned api;
+    uint64_t budget;          /* backtracking steps for each start tried; 0 is JSLM_DEFAULT_BUDGET */
+    int64_t earliest, latest; /* the start lies between them, both included; `latest` may be JSLM_FOREVER */
+    int64_t duration;         /* 1 or more, or JSLM_FOREVER */
+} jslm_time_options;
+
+/*
+ * Finds the earliest start from which the job's minimum fits for its whole duration, and places it there as
+ * jslm_match would. It holds nothing. JSLM_ALLOCATED sets `start`, which may be NULL. JSLM_BUSY: it fits what
+ * the timeline offers, idle and with every host up, but at no allowed start. JSLM_UNDECIDED: the budget ran
+ * out at some start, so no later one is known to be the earliest.
+ */
+jslm_status jslm_timeline_match(jslm_timeline *timeline, const jslm_binding *binding,
+                                jslm_workspace *workspace, const jslm_time_options *options,
+                                jslm_result *result, int64_t *start, jslm_error *error);
+/* Says why such a match just gave `verdict`; for JSLM_BUSY, what is in the way at the latest start. */
+jslm_status jslm_timeline_explain(jslm_timeline *timeline, const jslm_binding *binding,
+                                  jslm_workspace *workspace, const jslm_time_options *options,
+                                  jslm_verdict verdict, jslm_reason *reason, jslm_error *error);
+
+/*
+ * Holds an allocation from `start` until `end`, and gives the hold's number in `hold`, which may be NULL. The
+ * allocation need not outlive the call. JSLM_INVALID if the interval is empty, or some of it is held then or
+ * is not offered; being down is no obstacle. JSLM_TOO_LARGE after JSLM_MAX_MEMBERS holds.
+ */
+jslm_status jslm_timeline_hold(jslm_timeline *timeline, const jslm_allocation *allocation, int64_t start,
+                               int64_t end, uint32_t *hold, jslm_error *error);
+/* Ends a hold at `at`, unless it has ended by then; at or before its start, that drops it. */
+jslm_status jslm_timeline_release(jslm_timeline *timeline, uint32_t hold, int64_t at, jslm_error *error);
+
+/* Whether one holds exclusively what the other uses, or both draw on one pool. True when out of memory. */
+bool jslm_allocations_compete(const jslm_allocation *a, const jslm_allocation *b);
+/* A vertex that the cluster was built with down and that takes some of the allocation away; or JSLM_NONE. */
+uint32_t jslm_allocation_down_vertex(const jslm_allocation *allocation);
 
 #ifdef __cplusplus
 }

@@ -27,8 +27,13 @@ bool jslm_bitset_copy(Bitset *copy, const Bitset *set)
 {
     if (!jslm_bitset_init(copy, set->size))
         return false;
-    memcpy(copy->levels[0], set->levels[0], words_in_all(set->size) * sizeof(uint64_t));
+    jslm_bitset_assign(copy, set);
     return true;
+}
+
+void jslm_bitset_assign(Bitset *copy, const Bitset *set)
+{
+    memcpy(copy->levels[0], set->levels[0], words_in_all(set->size) * sizeof(uint64_t));
 }
 
 void jslm_bitset_free(Bitset *set)

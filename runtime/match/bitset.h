@@ -56,6 +56,8 @@ static inline uint64_t range_mask(uint32_t first, uint32_t end)
 /* Makes an empty set. */
 bool jslm_bitset_init(Bitset *set, uint32_t size);
 bool jslm_bitset_copy(Bitset *copy, const Bitset *set);
+/* Overwrites a set with another of the same size. */
+void jslm_bitset_assign(Bitset *copy, const Bitset *set);
 void jslm_bitset_free(Bitset *set);
 void jslm_bitset_add(Bitset *set, uint32_t first, uint32_t end);
 void jslm_bitset_remove(Bitset *set, uint32_t first, uint32_t end);

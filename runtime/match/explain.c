@@ -319,8 +319,23 @@ static void explain_busy(Explainer *explainer)
     jslm_say(explainer, hosts > 1 ? " are down" : " is down");
 }
 
+static void explain_not_offered(Explainer *explainer, const Availability *offered)
+{
+    explainer->search.available = offered;
+    const char *where = explainer->search.hosts ? " on the hosts that the constraint allows" : "";
+    blame(explainer, JSLM_CAUSE_NOT_OFFERED,
+          say_scarcity(explainer, false, "the reservation has room for", where));
+}
+
 jslm_status jslm_explain(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
                          jslm_verdict verdict, jslm_reason *reason, jslm_error *error)
+{
+    return jslm_explain_within(state, NULL, binding, workspace, verdict, reason, error);
+}
+
+jslm_status jslm_explain_within(const jslm_state *state, const Availability *offered,
+                                const jslm_binding *binding, jslm_workspace *workspace, jslm_verdict verdict,
+                                jslm_reason *reason, jslm_error *error)
 {
     jslm_status status = jslm_check_same_cluster(state, binding, workspace, error);
     if (status != JSLM_OK)
@@ -332,7 +347,10 @@ jslm_status jslm_explain(jslm_state *state, const jslm_binding *binding, jslm_wo
     jslm_reset_counts(&explainer.search);
     if (verdict != JSLM_UNDECIDED && binding->has_choices)
         jslm_say(&explainer, "no alternative fits; for the first, ");
-    if (verdict == JSLM_NEVER)
+    if (verdict == JSLM_NEVER && offered && !binding->hopeless &&
+        fits(&explainer, &state->cluster->everything))
+        explain_not_offered(&explainer, offered);
+    else if (verdict == JSLM_NEVER)
         explain_never(&explainer);
     else if (verdict == JSLM_BUSY)
         explain_busy(&explainer);

@@ -157,16 +157,23 @@ static void follow_policy(Search *search)
         attempt(search, true);
 }
 
+Outcome jslm_place_job(Search *search, const Availability *available)
+{
+    Outcome outcome = jslm_try_alternatives(search, available, true);
+    if (outcome == FITS) {
+        grow_ranges(search);
+        follow_policy(search);
+    }
+    return outcome;
+}
+
 static jslm_verdict decide(Search *search, const jslm_state *state)
 {
     if (search->binding->hopeless)
         return JSLM_NEVER;
-    Outcome outcome = jslm_try_alternatives(search, &state->now, true);
-    if (outcome == FITS) {
-        grow_ranges(search);
-        follow_policy(search);
+    Outcome outcome = jslm_place_job(search, &state->now);
+    if (outcome == FITS)
         return JSLM_ALLOCATED;
-    }
     if (outcome == DOES_NOT_FIT && !state_is_pristine(state))
         outcome = jslm_try_alternatives(search, &search->cluster->everything, false);
     if (outcome == UNKNOWN)

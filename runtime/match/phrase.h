@@ -34,4 +34,9 @@ uint32_t jslm_say_hosts(Explainer *explainer, HostTest *passes, bool quiet);
  */
 bool jslm_explain_links(Explainer *explainer);
 
+/* Like jslm_explain, for a job that may use only what is `offered`, unless that is NULL. */
+jslm_status jslm_explain_within(const jslm_state *state, const Availability *offered,
+                                const jslm_binding *binding, jslm_workspace *workspace, jslm_verdict verdict,
+                                jslm_reason *reason, jslm_error *error);
+
 #endif

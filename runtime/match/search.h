@@ -210,6 +210,8 @@ jslm_status jslm_check_same_cluster(const jslm_state *state, const jslm_binding 
 Search jslm_begin_search(const jslm_binding *binding, jslm_workspace *workspace, uint64_t budget);
 /* Tries each choice of alternatives in turn, and leaves the counts of the one that fits. */
 Outcome jslm_try_alternatives(Search *search, const Availability *available, bool keep);
+/* Likewise; then grows the ranges, follows the policy and keeps the allocation. */
+Outcome jslm_place_job(Search *search, const Availability *available);
 /* Sets the counts back to the least and the first alternatives. */
 void jslm_reset_counts(Search *search);
 /* Turns the picks into the workspace's allocation. */

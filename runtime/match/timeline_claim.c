@@ -1,0 +1,244 @@
+/* What an allocation keeps from other jobs, as a few ranges of positions however many picks it has. */
+#include "runtime/match/timeline.h"
+
+/* Picks mostly ascend, so a new range continues the latest of its type, and that is among the last few. */
+enum { RECENT_RANGES = 8 };
+
+typedef struct {
+    const jslm_cluster *cluster;
+    jslm_buffer draws, owned, touched;
+    uint32_t last_parent;
+    bool failed;
+} Gatherer;
+
+static bool extend(Range *range, Range more)
+{
+    if (more.first < range->first || more.first > range->end)
+        return false;
+    range->end = (uint32_t)larger(range->end, more.end);
+    return true;
+}
+
+static void add_range(Gatherer *gatherer, jslm_buffer *list, Range range)
+{
+    size_t count = list->length / sizeof(Range);
+    for (size_t back = 1; back <= smaller(count, RECENT_RANGES); back++)
+        if (extend((Range *)list->data + count - back, range))
+            return;
+    gatherer->failed |= jslm_buffer_append(list, &range, sizeof range) != JSLM_OK;
+}
+
+static void touch_ancestors(Gatherer *gatherer, uint32_t vertex)
+{
+    const Vertex *vertices = gatherer->cluster->vertices;
+    if (vertices[vertex].parent == gatherer->last_parent)
+        return;
+    gatherer->last_parent = vertices[vertex].parent;
+    while ((vertex = vertices[vertex].parent) != ROOT)
+        add_range(gatherer, &gatherer->touched,
+                  (Range){vertices[vertex].position, vertices[vertex].position + 1});
+}
+
+static uint32_t vertices_in(const Pick *pick, Hold hold)
+{
+    return hold == HOLD_AMOUNT ? 1 : (uint32_t)pick->count;
+}
+
+static void gather(Gatherer *gatherer, const Pick *pick, Hold hold)
+{
+    const jslm_cluster *cluster = gatherer->cluster;
+    uint32_t position = cluster->vertices[pick->vertex].position;
+    touch_ancestors(gatherer, pick->vertex);
+    add_range(gatherer, hold == HOLD_EXCLUSIVE ? &gatherer->owned : &gatherer->touched,
+              (Range){position, position + vertices_in(pick, hold)});
+    for (uint32_t i = 0; hold == HOLD_EXCLUSIVE && i < shape_of(cluster, pick->vertex)->tally_count; i++)
+        add_range(gatherer, &gatherer->owned, tally_range(cluster, pick->vertex, i));
+    Draw draw = {position, pick->count};
+    if (hold == HOLD_AMOUNT)
+        gatherer->failed |= jslm_buffer_append(&gatherer->draws, &draw, sizeof draw) != JSLM_OK;
+}
+
+/* Orders Ranges and Draws alike, since each starts with a position. */
+static int by_position(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+static uint32_t sort_by_position(jslm_buffer *list, size_t size)
+{
+    if (list->length > size)
+        qsort(list->data, list->length / size, size, by_position);
+    return (uint32_t)(list->length / size);
+}
+
+static uint32_t merge_ranges(jslm_buffer *list, Range *merged)
+{
+    uint32_t count = sort_by_position(list, sizeof(Range));
+    const Range *ranges = (const Range *)list->data;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (kept == 0 || !extend(&merged[kept - 1], ranges[i]))
+            merged[kept++] = ranges[i];
+    return kept;
+}
+
+static uint32_t merge_draws(jslm_buffer *list, Draw *merged)
+{
+    uint32_t count = sort_by_position(list, sizeof(Draw));
+    const Draw *draws = (const Draw *)list->data;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (kept > 0 && merged[kept - 1].position == draws[i].position)
+            merged[kept - 1].amount = plus(merged[kept - 1].amount, draws[i].amount);
+        else
+            merged[kept++] = draws[i];
+    }
+    return kept;
+}
+
+static bool pack(Claim *claim, Gatherer *gatherer)
+{
+    claim->draws = new_array(gatherer->draws.length + gatherer->owned.length + gatherer->touched.length, 1);
+    if (!claim->draws)
+        return false;
+    claim->draw_count = merge_draws(&gatherer->draws, claim->draws);
+    claim->owned = (Range *)(claim->draws + claim->draw_count);
+    claim->owned_count = merge_ranges(&gatherer->owned, claim->owned);
+    claim->touched = claim->owned + claim->owned_count;
+    claim->touched_count = merge_ranges(&gatherer->touched, claim->touched);
+    return true;
+}
+
+/* How a pick holds its vertex; HOLD_NOTHING if it does not, or another pick does it. */
+static Hold hold_of(const jslm_allocation *allocation, const Pick *pick)
+{
+    const Granted *request = &allocation->requests[pick->request];
+    return holds_resources(request) && pick->count > 0 ? request->hold : HOLD_NOTHING;
+}
+
+bool jslm_make_claim(Claim *claim, const jslm_allocation *allocation)
+{
+    Gatherer gatherer = {.cluster = allocation->cluster, .last_parent = ROOT};
+    const Pick *picks = allocation_picks(allocation);
+    for (uint32_t i = 0; i < allocation->pick_count; i++)
+        if (hold_of(allocation, &picks[i]) != HOLD_NOTHING)
+            gather(&gatherer, &picks[i], hold_of(allocation, &picks[i]));
+    *claim = (Claim){0};
+    bool made = !gatherer.failed && pack(claim, &gatherer);
+    jslm_buffer_free(&gatherer.draws);
+    jslm_buffer_free(&gatherer.owned);
+    jslm_buffer_free(&gatherer.touched);
+    return made;
+}
+
+void jslm_free_claim(Claim *claim)
+{
+    free(claim->draws);
+    *claim = (Claim){0};
+}
+
+static bool owns_any(const Claim *claim, Range range)
+{
+    uint32_t low = 0;
+    for (uint32_t high = claim->owned_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (claim->owned[middle].end <= range.first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < claim->owned_count && claim->owned[low].first < range.end;
+}
+
+bool jslm_claim_owns(const Claim *claim, uint32_t position)
+{
+    return owns_any(claim, (Range){position, position + 1});
+}
+
+static bool has_all(const Bitset *set, uint32_t first, uint32_t end)
+{
+    for (; first < end; first = next_word_start(first))
+        if (~set->levels[0][first / WORD_BITS] & range_mask(first, end))
+            return false;
+    return true;
+}
+
+bool jslm_claim_fits(const Claim *claim, const jslm_cluster *cluster, const Availability *available)
+{
+    for (uint32_t i = 0; i < claim->owned_count; i++)
+        if (!has_all(&available->idle, claim->owned[i].first, claim->owned[i].end))
+            return false;
+    /* A drained pool is not open, yet what lies in it may be. */
+    for (uint32_t i = 0; i < claim->touched_count; i++)
+        if (!has_all(&available->open, (uint32_t)larger(claim->touched[i].first, cluster->pool_positions),
+                     claim->touched[i].end))
+            return false;
+    for (const Draw *draw = claim->draws; draw < claim->draws + claim->draw_count; draw++)
+        if (!bitset_has(&available->open, draw->position) ||
+            draw->amount > amount_at(cluster, draw->position) - available->drawn[draw->position])
+            return false;
+    return true;
+}
+
+static bool stands_in_way(const Claim *claim, const Claim *other)
+{
+    for (uint32_t i = 0; i < other->owned_count; i++)
+        if (owns_any(claim, other->owned[i]))
+            return true;
+    for (uint32_t i = 0; i < other->touched_count; i++)
+        if (owns_any(claim, other->touched[i]))
+            return true;
+    for (uint32_t i = 0; i < other->draw_count; i++)
+        if (bsearch(&other->draws[i], claim->draws, claim->draw_count, sizeof(Draw), by_position))
+            return true;
+    return false;
+}
+
+bool jslm_allocations_compete(const jslm_allocation *a, const jslm_allocation *b)
+{
+    if (a->cluster != b->cluster)
+        return false;
+    Claim first = {0};
+    Claim second = {0};
+    bool compete = !jslm_make_claim(&first, a) || !jslm_make_claim(&second, b) ||
+                   stands_in_way(&first, &second) || stands_in_way(&second, &first);
+    jslm_free_claim(&first);
+    jslm_free_claim(&second);
+    return compete;
+}
+
+static uint32_t down_at_or_above(const jslm_cluster *cluster, uint32_t vertex)
+{
+    while (vertex != JSLM_NONE && !has_bit(cluster->down, vertex))
+        vertex = cluster->vertices[vertex].parent;
+    return vertex;
+}
+
+static uint32_t down_in_pick(const jslm_cluster *cluster, const Pick *pick, Hold hold)
+{
+    uint32_t down = down_at_or_above(cluster, pick->vertex);
+    if (down == JSLM_NONE)
+        down = down_at_or_above(cluster, owner_of(cluster, pick->vertex));
+    uint32_t last = pick->vertex + vertices_in(pick, hold) - 1;
+    uint32_t end = hold == HOLD_EXCLUSIVE ? cluster->vertices[last].end : last + 1;
+    for (uint32_t first = pick->vertex; down == JSLM_NONE && first < end; first = next_word_start(first)) {
+        uint64_t bits = cluster->down[first / WORD_BITS] & range_mask(first, end);
+        if (bits)
+            down = first / WORD_BITS * WORD_BITS + lowest_bit(bits);
+    }
+    return down;
+}
+
+uint32_t jslm_allocation_down_vertex(const jslm_allocation *allocation)
+{
+    const Pick *picks = allocation_picks(allocation);
+    for (uint32_t i = 0; i < allocation->pick_count; i++) {
+        Hold hold = hold_of(allocation, &picks[i]);
+        uint32_t down = hold == HOLD_NOTHING ? JSLM_NONE : down_in_pick(allocation->cluster, &picks[i], hold);
+        if (down != JSLM_NONE)
+            return down - 1;
+    }
+    return JSLM_NONE;
+}
