@@ -18,18 +18,14 @@ Output standard_output(void)
     return (Output){.descriptor = STDOUT_FILENO, .name = "standard output"};
 }
 
-static const char *beside(Arena *arena, const char *path, const char *name)
+const char *path_beside(Arena *arena, const char *path, const char *name)
 {
     const char *slash = strrchr(path, '/');
     return slash && name[0] != '/' ? arena_printf(arena, "%.*s%s", (int)(slash + 1 - path), path, name)
                                    : name;
 }
 
-/*
- * Where a chain of symbolic links ends, whether or not a file is there. NULL if it never does, or if it names
- * an open descriptor as /dev/stdout does: the file behind that is someone else's to replace.
- */
-static const char *follow_links(Arena *arena, const char *path)
+const char *follow_links(Arena *arena, const char *path)
 {
     for (int links = 0; links < MAX_LINKS; links++) {
         if (starts_with(path, "/proc/") || starts_with(path, "/dev/fd/"))
@@ -38,12 +34,12 @@ static const char *follow_links(Arena *arena, const char *path)
         ssize_t length = readlink(path, target, sizeof target);
         if (length < 0)
             return path;
-        path = beside(arena, path, arena_strndup(arena, target, (size_t)length));
+        path = path_beside(arena, path, arena_strndup(arena, target, (size_t)length));
     }
     return NULL;
 }
 
-static mode_t default_mode(void)
+mode_t default_file_mode(void)
 {
     mode_t mask = umask(0);
     umask(mask);
@@ -55,13 +51,13 @@ static int open_replacement(Output *output, Arena *arena, const char *destinatio
 {
     if (old && access(destination, W_OK) != 0)
         return -1;
-    char *temporary = arena_strdup(arena, beside(arena, destination, ".jsl-XXXXXX"));
+    char *temporary = arena_strdup(arena, path_beside(arena, destination, ".jsl-XXXXXX"));
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0)
         return -1;
     output->temporary = temporary;
     output->destination = destination;
-    fchmod(descriptor, old ? old->st_mode & 0777 : default_mode());
+    fchmod(descriptor, old ? old->st_mode & 0777 : default_file_mode());
     return descriptor;
 }
 

@@ -2,6 +2,8 @@
 #ifndef JSL_CLI_OUTPUT_H
 #define JSL_CLI_OUTPUT_H
 
+#include <sys/types.h>
+
 #include "compiler/cli/command.h"
 
 typedef struct {
@@ -21,5 +23,15 @@ bool output_is_full(const Output *output);
 bool output_flush(Output *output);
 /* Flushes and puts the file in place. A reader that has gone away is no failure. */
 Status output_close(Output *output);
+
+/* `name` as seen from the folder that `path` is in. */
+const char *path_beside(Arena *arena, const char *path, const char *name);
+/*
+ * Where a chain of symbolic links ends, whether or not a file is there. NULL if it never does, or if it names
+ * an open descriptor as /dev/stdout does: the file behind that is someone else's to replace.
+ */
+const char *follow_links(Arena *arena, const char *path);
+/* What the umask gives a new file. */
+mode_t default_file_mode(void);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "compiler/base/base64.h"
 #include "compiler/base/json.h"
 
 json_t *jobspec_environment(const Environment *environment)
@@ -45,17 +46,9 @@ static json_t *dependencies_of(const Job *job, Arena *scratch)
 
 static json_t *base64(const unsigned char *bytes, size_t size, Arena *scratch)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
-    char *encoded = arena_alloc(scratch, (size + 2) / 3 * 4 + 1);
-    char *next = encoded;
-    for (size_t at = 0; at < size; at += 3) {
-        uint32_t group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (at + i < size ? bytes[at + i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            *next++ = digits[at + i <= size ? group >> (18 - 6 * i) & 63 : 64];
-    }
-    return json_string_nocheck(encoded);
+    Text encoded = {0};
+    text_add_base64(&encoded, bytes, size);
+    return json_string_nocheck(text_finish(&encoded, scratch));
 }
 
 /* RFC 37 */

@@ -328,6 +328,12 @@ uint32_t jslm_cluster_find_host(const jslm_cluster *cluster, const char *name);
 /* The edges outside containment, in the order added. */
 uint32_t jslm_cluster_edge_count(const jslm_cluster *cluster);
 bool jslm_cluster_edge(const jslm_cluster *cluster, uint32_t index, jslm_edge *edge);
+/*
+ * A digest of the structure: types, ids, sizes, nesting, edges, and the hosts' names and ranks. What is down,
+ * attributes, properties and the order of building leave it as it is. It is the same on every machine and in
+ * every release. It takes time in proportion to the cluster.
+ */
+uint64_t jslm_cluster_digest(const jslm_cluster *cluster);
 
 /* ---- Matching ----------------------------------------------------------------------------------------- */
 
@@ -501,6 +507,20 @@ jslm_status jslm_workspace_set_policy(jslm_workspace *workspace, const jslm_poli
 jslm_allocation *jslm_allocation_copy(const jslm_allocation *allocation);
 /* Frees a copy; it releases nothing. */
 void jslm_allocation_free(jslm_allocation *allocation);
+
+#define JSLM_ALLOCATION_VERSION 1
+
+/*
+ * Appends the allocation as bytes that any machine and any later release can decode. They hold for every
+ * cluster with the same jslm_cluster_digest: keep that beside them, and compare it before decoding.
+ */
+jslm_status jslm_allocation_encode(const jslm_allocation *allocation, jslm_buffer *out);
+/*
+ * Checks any bytes at all against the cluster, and makes a copy to be freed. It takes nothing: claim or hold
+ * it. JSLM_INVALID; JSLM_UNSUPPORTED for a later format version.
+ */
+jslm_status jslm_allocation_decode(const jslm_cluster *cluster, const void *bytes, size_t size,
+                                   jslm_allocation **allocation, jslm_error *error);
 
 /* One vertex or slot that a request got. What lies in an exclusive vertex is held too, listed or not. */
 typedef struct {

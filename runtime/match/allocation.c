@@ -22,11 +22,6 @@ bool jslm_allocation_was_range(const jslm_allocation *allocation, uint32_t reque
     return request < allocation->request_count && allocation->requests[request].ranged;
 }
 
-static const char *labels_of(const jslm_allocation *allocation)
-{
-    return (const char *)(allocation_picks(allocation) + allocation->pick_count);
-}
-
 static const Pick *find_pick(const jslm_allocation *allocation, const Granted *request, uint64_t unit)
 {
     const Pick *picks = allocation_picks(allocation) + request->first_pick;
@@ -84,7 +79,7 @@ bool jslm_allocation_next(const jslm_allocation *allocation, jslm_cursor *cursor
     const Granted *request = &allocation->requests[cursor->request - 1];
     const Pick *pick = find_pick(allocation, request, cursor->unit);
     uint64_t offset = cursor->unit - pick->first;
-    bool run = request->hold == HOLD_SHARED || request->hold == HOLD_EXCLUSIVE;
+    bool run = comes_in_runs(request);
     uint64_t left_in_parent = request->each - cursor->unit % request->each;
     *grant = (jslm_grant){
         .request = pick->request,

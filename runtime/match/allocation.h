@@ -19,6 +19,7 @@ typedef struct {
     uint64_t first, count;
 } Pick;
 
+/* These numbers are in the encoded form: add at the end. */
 typedef enum {
     HOLD_NOTHING, /* a choice or a root, which callers do not see */
     HOLD_SLOT,
@@ -54,6 +55,16 @@ static inline const Pick *allocation_picks(const jslm_allocation *allocation)
     return (const Pick *)(allocation->requests + allocation->request_count);
 }
 
+static inline const char *labels_of(const jslm_allocation *allocation)
+{
+    return (const char *)(allocation_picks(allocation) + allocation->pick_count);
+}
+
+static inline size_t labels_size(const jslm_allocation *allocation)
+{
+    return allocation->size - (size_t)(labels_of(allocation) - (const char *)allocation);
+}
+
 /* The job's own picks are its links: `vertex` is the supplier, and `first` is this key. */
 static inline uint64_t link_key(uint32_t request, uint32_t supplied)
 {
@@ -64,6 +75,19 @@ static inline uint32_t link_request(const Pick *link)
 {
     return (uint32_t)(link->first >> 32);
 }
+
+static inline bool is_link(const jslm_allocation *allocation, const Pick *pick)
+{
+    return pick->request == allocation->request_count - 2;
+}
+
+static inline bool comes_in_runs(const Granted *request)
+{
+    return request->hold == HOLD_SHARED || request->hold == HOLD_EXCLUSIVE;
+}
+
+/* Judges one whose indexes are all in range, and fills in its requests' `parent` and `depth`. */
+jslm_status jslm_check_allocation(jslm_allocation *allocation, jslm_error *error);
 
 /* Whether a request's picks change the state. */
 static inline bool holds_resources(const Granted *request)

@@ -33,5 +33,6 @@ jslm_status jslm_order_vertices(jslm_cluster *cluster, const jslm_builder *build
                                 jslm_error *error);
 jslm_status jslm_index_shapes(jslm_cluster *cluster, jslm_error *error);
 bool jslm_index_edges(jslm_cluster *cluster);
+bool jslm_number_foreign_vertices(jslm_cluster *cluster);
 
 #endif

@@ -101,6 +101,11 @@ typedef struct {
     uint64_t *drawn; /* from each pool vertex */
 } Availability;
 
+/* Entry I is about the Ith foreign vertex, and about the Ith portable number that such vertices have. */
+typedef struct {
+    uint32_t number, vertex;
+} Portable;
+
 struct jslm_cluster {
     Vertex *vertices;
     uint32_t *vertex_at; /* by position */
@@ -113,6 +118,7 @@ struct jslm_cluster {
     uint32_t *hosts_by_rank;
     Attribute *attributes; /* by vertex, then key */
     Edge *edges;
+    Portable *portable;
     Neighbours suppliers, supplied, pools; /* flow pools are not among the supplied */
     uint64_t *down;                        /* a bit for each vertex built so */
     uint32_t vertex_count, shape_count, type_count, kind_count, host_count, attribute_count, edge_count;
@@ -151,6 +157,19 @@ static inline bool is_pool(const jslm_cluster *cluster, uint32_t vertex)
 static inline bool is_foreign_vertex(const jslm_cluster *cluster, uint32_t vertex)
 {
     return vertex >= cluster->vertices[ROOT].end;
+}
+
+/* A number for a vertex that does not depend on the order in which the cluster was built. */
+static inline uint32_t portable_number(const jslm_cluster *cluster, uint32_t vertex)
+{
+    uint32_t first = cluster->vertices[ROOT].end;
+    return vertex < first ? vertex : cluster->portable[vertex - first].number;
+}
+
+static inline uint32_t vertex_numbered(const jslm_cluster *cluster, uint32_t number)
+{
+    uint32_t first = cluster->vertices[ROOT].end;
+    return number < first ? number : cluster->portable[number - first].vertex;
 }
 
 static inline Range neighbours_of(const Neighbours *neighbours, uint32_t vertex)

@@ -1,0 +1,195 @@
+/*
+ * The lock is not on the state file, which may not exist yet and is replaced by every save. It is on the
+ * draft: a file with a fixed name beside it, into which the new state is written and which is then renamed
+ * over it. Only the holder renames or removes the draft, so a run holds the lock once it has locked the file
+ * that still has that name. A killed run leaves at most the draft, which the next run takes over.
+ */
+#include "compiler/cli/state_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "compiler/base/disk.h"
+#include "compiler/cli/message.h"
+#include "compiler/cli/output.h"
+#include "compiler/schedule/state.h"
+
+enum { MAX_STATE_BYTES = 1 << 30 };
+
+struct StateFile {
+    const char *name; /* as the user gave it */
+    const char *path, *draft_path, *folder;
+    int draft; /* locked; negative before that, and once it has become the state */
+};
+
+static Status cannot(const char *verb, const StateFile *file, int failure)
+{
+    return trouble("cannot %s the state file %s: %s", verb, file->name, strerror(failure));
+}
+
+static void unlock(void *object)
+{
+    StateFile *file = object;
+    if (file->draft < 0)
+        return;
+    unlink(file->draft_path);
+    close(file->draft);
+    file->draft = -1;
+}
+
+static mode_t wanted_mode(const StateFile *file)
+{
+    struct stat old;
+    return stat(file->path, &old) == 0 ? old.st_mode & 0777 : default_file_mode();
+}
+
+/* As far as we are allowed to. Whoever shares the state can then open the draft, to wait for it. */
+static void keep_ownership(const StateFile *file, int draft)
+{
+    struct stat old;
+    if (stat(file->path, &old) == 0 && fchown(draft, old.st_uid, old.st_gid) != 0)
+        (void)!fchown(draft, (uid_t)-1, old.st_gid);
+    fchmod(draft, wanted_mode(file));
+}
+
+static int open_draft(const StateFile *file)
+{
+    mode_t mode = wanted_mode(file) | S_IRUSR | S_IWUSR;
+    mode_t mask = umask(0);
+    int draft = open(file->draft_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode);
+    umask(mask);
+    return draft;
+}
+
+/* Returns an errno, which is EINTR if it is worth another try. */
+static int wait_for_draft(const StateFile *file, int draft)
+{
+    struct stat locked, named;
+    if (flock(draft, LOCK_EX) != 0 || fstat(draft, &locked) != 0)
+        return errno;
+    if (lstat(file->draft_path, &named) != 0)
+        return errno == ENOENT ? EINTR : errno;
+    if (named.st_dev != locked.st_dev || named.st_ino != locked.st_ino)
+        return EINTR;
+    return S_ISREG(locked.st_mode) && locked.st_nlink == 1 ? 0 : EEXIST;
+}
+
+static Status lock(StateFile *file)
+{
+    for (;;) {
+        int draft = open_draft(file);
+        int failure = draft < 0 ? errno : wait_for_draft(file, draft);
+        if (!failure) {
+            file->draft = draft;
+            keep_ownership(file, draft);
+            return STATUS_OK;
+        }
+        if (draft >= 0)
+            close(draft);
+        if (failure != EINTR)
+            return trouble("cannot lock the state file %s: %s: %s", file->name, file->draft_path, strerror(failure));
+    }
+}
+
+static size_t state_size_limit(const char *start, size_t length)
+{
+    (void)start;
+    (void)length;
+    return MAX_STATE_BYTES;
+}
+
+static Status load(const StateFile *file, Schedule *schedule)
+{
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == ENOENT ? STATUS_OK : cannot("read", file, errno);
+    Arena scratch = {0};
+    const Source *source = disk_read(&scratch, descriptor, file->name, state_size_limit);
+    Status status = source ? STATUS_OK : cannot("read", file, errno);
+    close(descriptor);
+    const char *fault = source ? state_read(schedule, source->text, source->length) : NULL;
+    if (fault)
+        status = show_fault(E_STATE, file->name, (Position){0}, arena_printf(&scratch, "%s %s", file->name, fault));
+    arena_free(&scratch);
+    return status;
+}
+
+Status state_file_open(StateFile **file, const char *path, Schedule *schedule)
+{
+    Arena *arena = schedule->arena;
+    const char *target = follow_links(arena, path);
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (!target || !*path || same_text(path, "-") || (exists && !S_ISREG(old.st_mode)))
+        return trouble("cannot keep the state in `%s`: it is not a regular file", path);
+    const char *slash = strrchr(target, '/');
+    const char *draft_name = arena_printf(arena, ".%s.jsl-lock", slash ? slash + 1 : target);
+    StateFile *opened = *file = NEW(arena, StateFile);
+    *opened = (StateFile){.name = arena_strdup(arena, path),
+                          .path = arena_strdup(arena, target),
+                          .draft_path = path_beside(arena, target, draft_name),
+                          .folder = path_beside(arena, target, "."),
+                          .draft = -1};
+    if (exists && access(target, W_OK) != 0)
+        return cannot("write", opened, errno);
+    arena_defer(arena, unlock, opened);
+    Status status = lock(opened);
+    if (status == STATUS_OK)
+        status = load(opened, schedule);
+    if (status != STATUS_OK)
+        unlock(opened);
+    return status;
+}
+
+/* A state that no later run could open must not replace one that it can. */
+static Status check_readable(const StateFile *file, const Schedule *schedule, const Text *text)
+{
+    if (text->length > MAX_STATE_BYTES)
+        return trouble("cannot write the state file %s: it would pass the limit of 1 GiB", file->name);
+    Arena scratch = {0};
+    Schedule copy = {.arena = &scratch, .cluster = schedule->cluster};
+    const char *fault = state_read(&copy, text->data, text->length);
+    Status status = fault ? trouble("cannot write the state file %s: the new state %s", file->name, fault) : STATUS_OK;
+    arena_free(&scratch);
+    return status;
+}
+
+/* Makes the rename outlast a power cut, where the file system can. */
+static void sync_folder(const StateFile *file)
+{
+    int folder = open(file->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
+}
+
+static Status replace(StateFile *file, Output *draft)
+{
+    if (ftruncate(file->draft, 0) != 0)
+        return cannot("write", file, errno);
+    if (!output_flush(draft))
+        return cannot("write", file, draft->failure);
+    if (fsync(file->draft) != 0 || rename(file->draft_path, file->path) != 0)
+        return cannot("write", file, errno);
+    sync_folder(file);
+    close(file->draft);
+    file->draft = -1;
+    return STATUS_OK;
+}
+
+Status state_file_save(StateFile *file, const Schedule *schedule)
+{
+    Output draft = {.descriptor = file->draft};
+    state_write(&draft.pending, schedule);
+    Status status = check_readable(file, schedule, &draft.pending);
+    if (status == STATUS_OK)
+        status = replace(file, &draft);
+    text_free(&draft.pending);
+    unlock(file);
+    return status;
+}
