@@ -67,3 +67,15 @@ const char *timestamp_parse(const char *text, double *seconds)
         return "there is no such day or time of day";
     return *seconds < 0 ? "it is before 1970" : NULL;
 }
+
+void text_add_timestamp(Text *text, int64_t seconds)
+{
+    char written[64];
+    struct tm parts;
+    if (!gmtime_r(&(time_t){seconds}, &parts)) {
+        text_add(text, "the end of time");
+        return;
+    }
+    strftime(written, sizeof written, parts.tm_sec ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%MZ", &parts);
+    text_add(text, written);
+}

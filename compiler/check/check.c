@@ -66,5 +66,7 @@ static void check_jobs(Checker *checker, Jobs *jobs, bool batch_is_sound)
 
 void check_program(Program *program, Diagnostics *diagnostics)
 {
-    check_jobs(&(Checker){.diagnostics = diagnostics}, &program->jobs, false);
+    Checker checker = {.diagnostics = diagnostics};
+    check_jobs(&checker, &program->reservations, false);
+    check_jobs(&checker, &program->jobs, false);
 }

@@ -1,5 +1,6 @@
 /* Whether a job can fit in the allocation around it. Only what is certain, on any cluster, is reported. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "compiler/check/checks.h"
 #include "compiler/ir/total.h"
@@ -128,8 +129,30 @@ static void check_time_fits(Checker *checker, const Job *job, const Job *outer)
     add_advice(longer, "shorten this duration, or lengthen that one");
 }
 
+static void check_start_fits(Checker *checker, const Job *job, const Job *reservation)
+{
+    double closing = reservation->window->start.seconds + reservation->duration.seconds;
+    EACH (dependency, job->dependencies) {
+        double start = same_text(dependency->scheme, "begin-time") ? strtod(dependency->value, NULL) : 0;
+        if (start < closing && start + job->duration.seconds <= closing)
+            continue;
+        Diagnostic *late =
+            report(checker->diagnostics, E_NO_FIT, dependency->span,
+                   "starting this late, job `%s` would outlast `%s`", job->id, reservation->id);
+        add_note_at(late, reservation->window->start.span, "its window opens here");
+        add_advice(late, "start the job earlier, or move the reservation");
+    }
+}
+
 void check_fit(Checker *checker, const Job *job)
 {
+    const Job *reservation = job->reservation;
+    if (reservation && !reservation->damaged) {
+        exceeds_resources(checker, job, reservation);
+        check_time_fits(checker, job, reservation);
+        if (job->duration.seconds <= reservation->duration.seconds)
+            check_start_fits(checker, job, reservation);
+    }
     if (!job->batch || !checker->batch_is_sound)
         return;
     /* An inner batch of whole nodes says nothing of their size, but one around it may. */

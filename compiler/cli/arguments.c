@@ -28,6 +28,13 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_BUDGET] = {.name = "--budget", .value = "STEPS"},
     [FLAG_POLICY] = {.name = "--policy", .value = "NAME"},
     [FLAG_FORMAT] = {.name = "--format", .value = "FORMAT"},
+    [FLAG_RESERVE] = {.name = "--reserve"},
+    [FLAG_NOW] = {.name = "--now", .value = "TIME"},
+    [FLAG_USER] = {.name = "--user", .value = "NAME"},
+    [FLAG_STATE] = {.name = "--state", .value = "FILE"},
+    [FLAG_RELEASE] = {.name = "--release", .value = "NAME", .repeats = true},
+    [FLAG_HTML] = {.name = "--html"},
+    [FLAG_ACCOUNTING] = {.name = "--accounting"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
     [FLAG_DEFINE] = {.name = "--define", .short_name = "-D", .value = "NAME=VALUE", .repeats = true},
@@ -117,7 +124,8 @@ static Status check_files(const Arguments *arguments)
     const Command *command = arguments->command;
     if (command->operands)
         return STATUS_OK;
-    if (!arguments->files.count)
+    /* What a state keeps can be shown or released with nothing new. */
+    if (!arguments->files.count && !flag_given(arguments, FLAG_STATE))
         return wrong_call(command, NULL, "no file given; `-` is standard input");
     if (arguments->files.count > 1 && !command->many_files)
         return wrong_call(command, NULL, "one file at a time, but both `%s` and `%s` were given",

@@ -1,6 +1,5 @@
 /* jsl build: checks every job for the target first, so that nothing is written unless all of it can be. */
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "compiler/cli/cluster.h"
@@ -39,14 +38,6 @@ static Jobs chosen_jobs(const Arguments *arguments, const Program *program)
             PUSH(arguments->arena, jobs, *job);
     }
     return jobs;
-}
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat file;
-    struct stat other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && S_ISREG(file.st_mode) &&
-           file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
 
 static Status check_output_flags(const Arguments *arguments, const Target *target)
@@ -113,9 +104,8 @@ static Status build_jobs(const Arguments *arguments)
 
 static Status run_build(const Arguments *arguments)
 {
-    const char *path = flag_value(arguments, FLAG_OUTPUT);
-    if (path && is_same_file(path, arguments->files.items[0]))
-        return wrong_call(arguments->command, NULL, "`-o %s` would replace the input", path);
+    if (check_output_spares_inputs(arguments) != STATUS_OK)
+        return STATUS_TROUBLE;
     if (is_cluster_target(flag_value(arguments, FLAG_TO)))
         return build_cluster(arguments);
     if (flag_given(arguments, FLAG_CLUSTER))

@@ -26,8 +26,10 @@ static Status check_clusters(ClusterChoice *named, const Program *program, Diagn
     cluster_take_own(&own, program, diagnostics);
     Status status = own.declared_at ? STATUS_OK : cluster_settle(named);
     const jslm_cluster *cluster = own.declared_at ? own.cluster : named->cluster;
-    if (cluster)
+    if (cluster) {
+        check_jobs_fit(&program->reservations, cluster, diagnostics);
         check_jobs_fit(&program->jobs, cluster, diagnostics);
+    }
     return status;
 }
 

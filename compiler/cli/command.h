@@ -29,6 +29,13 @@ typedef enum {
     FLAG_DENY_WARNINGS,
     FLAG_CHECK,
     FLAG_FORMAT,
+    FLAG_RESERVE,
+    FLAG_NOW,
+    FLAG_USER,
+    FLAG_STATE,
+    FLAG_RELEASE,
+    FLAG_HTML,
+    FLAG_ACCOUNTING,
     FLAG_COUNT
 } Flag;
 
@@ -56,7 +63,7 @@ struct Command {
     Status (*run)(const Arguments *arguments);
 };
 
-extern const Command build_command, check_command, match_command;
+extern const Command build_command, check_command, match_command, schedule_command;
 extern const Command explain_command, fmt_command, import_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */

@@ -7,15 +7,15 @@
 
 #define VERSION "0.1.0"
 
-static const Command *const commands[] = {&build_command,  &check_command, &fmt_command,
-                                          &import_command, &match_command, &explain_command};
+static const Command *const commands[] = {&build_command, &check_command,    &fmt_command,    &import_command,
+                                          &match_command, &schedule_command, &explain_command};
 
 static void add_overview(Text *text)
 {
     text_add(text, "jsl: compile HPC jobs to Flux jobspecs, and place them on a cluster\n\n"
                    "Usage: jsl COMMAND FILE... [FLAG...]\n\nCommands:\n");
     for (size_t i = 0; i < LENGTH_OF(commands); i++)
-        text_printf(text, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        text_printf(text, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     text_add(text, "\n`jsl COMMAND --help` lists a command's flags; `jsl --version` prints the version.\n\n"
                    "Example:\n  echo 'job hello { node 2; run hostname }' | jsl build -\n");
 }

@@ -111,3 +111,23 @@ Status output_close(Output *output)
         return STATUS_OK;
     return trouble("cannot write %s: %s", output->name, strerror(output->failure));
 }
+
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat file;
+    struct stat other;
+    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && S_ISREG(file.st_mode) &&
+           file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+}
+
+Status check_output_spares_inputs(const Arguments *arguments)
+{
+    const char *path = flag_value(arguments, FLAG_OUTPUT);
+    const Strings *inputs[] = {&arguments->files, &arguments->values[FLAG_CLUSTER],
+                               &arguments->values[FLAG_STATE]};
+    for (size_t i = 0; path && i < LENGTH_OF(inputs); i++)
+        EACH (input, *inputs[i])
+            if (is_same_file(path, *input) || (i && same_text(path, *input) && !same_text(path, "-")))
+                return wrong_call(arguments->command, NULL, "`-o %s` would replace the input", path);
+    return STATUS_OK;
+}

@@ -33,5 +33,7 @@ const char *path_beside(Arena *arena, const char *path, const char *name);
 const char *follow_links(Arena *arena, const char *path);
 /* What the umask gives a new file. */
 mode_t default_file_mode(void);
+/* Complains if `-o` names a file that the command reads. */
+Status check_output_spares_inputs(const Arguments *arguments);
 
 #endif

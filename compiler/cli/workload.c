@@ -6,12 +6,12 @@
 #include "compiler/cli/message.h"
 #include "compiler/import/format.h"
 
-/* Takes over the bytes. */
-static Status add_plans(Workload *workload, Text plans, const char *file)
+/* Takes over the bytes. `jobs` are those that the plans were made from, if they are known. */
+static Status add_plans(Workload *workload, Text plans, Jobs jobs, const char *file)
 {
     arena_defer(workload->arena, free, plans.data);
-    for (size_t at = 0; at < plans.length;) {
-        PlannedJob job = {0};
+    for (size_t at = 0, index = 0; at < plans.length; index++) {
+        PlannedJob job = {.job = index < jobs.count ? jobs.items[index] : NULL};
         jslm_error error;
         if (jslm_plan_open(plans.data + at, plans.length - at, &job.plan, &error) != JSLM_OK)
             return show_fault(E_PLAN, file, (Position){0},
@@ -22,38 +22,43 @@ static Status add_plans(Workload *workload, Text plans, const char *file)
     return STATUS_OK;
 }
 
-static Status compile_plans(Workload *workload, const Arguments *arguments, const Source *source,
-                            Diagnostics *diagnostics, Text *plans)
+static Status add_program(Workload *workload, const Arguments *arguments, const Source *source,
+                          Diagnostics *diagnostics)
 {
     const Target *target = target_named("plan");
     const TargetOptions options = {0};
     const Program *program = input_program(arguments, source, diagnostics);
-    if (!program->clusters.count)
+    if (!program->clusters.count && !program->reservations.count)
         expect_jobs(program, source, diagnostics);
     cluster_take_own(&workload->choice, program, diagnostics);
+    Jobs jobs = {0};
+    EACH (reservation, program->reservations)
+        PUSH(workload->arena, jobs, *reservation);
     EACH (job, program->jobs)
+        PUSH(workload->arena, jobs, *job);
+    EACH (job, jobs)
         target_check(target, &options, *job, diagnostics);
     input_conclude(arguments, source, diagnostics);
     if (show_diagnostics(diagnostics) != STATUS_OK)
         return STATUS_BAD_INPUT;
-    EACH (job, program->jobs)
-        target_emit(target, &options, *job, plans);
-    return STATUS_OK;
+    Text plans = {0};
+    EACH (job, jobs)
+        target_emit(target, &options, *job, &plans);
+    return add_plans(workload, plans, jobs, source->name);
 }
 
 Status workload_add_file(Workload *workload, const Arguments *arguments, const char *path)
 {
-    Arena arena = {0};
-    Diagnostics diagnostics = {.arena = &arena};
-    Text plans = {0};
+    Diagnostics diagnostics = {.arena = workload->arena};
     const Source *source;
     Status status = input_read(path, &diagnostics, &source);
-    if (status == STATUS_OK && input_format(source->text, source->length) == FORMAT_PLAN)
-        text_add_bytes(&plans, source->text, source->length);
-    else if (status == STATUS_OK)
-        status = compile_plans(workload, arguments, source, &diagnostics, &plans);
-    arena_free(&arena);
-    return worse(status, add_plans(workload, plans, input_name(path)));
+    if (status != STATUS_OK)
+        return status;
+    if (input_format(source->text, source->length) != FORMAT_PLAN)
+        return add_program(workload, arguments, source, &diagnostics);
+    Text plans = {0};
+    text_add_bytes(&plans, source->text, source->length);
+    return add_plans(workload, plans, (Jobs){0}, source->name);
 }
 
 Status show_runtime_error(const jslm_plan *plan, const jslm_error *error)

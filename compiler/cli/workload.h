@@ -3,11 +3,7 @@
 #define JSL_CLI_WORKLOAD_H
 
 #include "compiler/cli/cluster.h"
-
-typedef struct {
-    jslm_plan plan;
-    const jslm_binding *binding; /* shared by all jobs with the same request */
-} PlannedJob;
+#include "compiler/schedule/scheduler.h"
 
 /* Set `arena`, which comes to own everything, and `choice.arguments`, and leave the rest zeroed. */
 typedef struct {

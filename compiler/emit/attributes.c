@@ -102,6 +102,7 @@ static json_t *settings_of(const Job *job, json_t *shell_options, Arena *scratch
     json_put_text(system, "queue", job->queue.text);
     json_put_text(system, "bank", job->bank.text);
     json_put_text(system, "project", job->project.text);
+    json_put_text(system, "reservation", job->within.text);
     if (span_source(job->preemptible_after.span))
         json_put(system, "preemptible-after", json_real(job->preemptible_after.seconds));
     json_put(system, "environment", jobspec_environment(&job->environment));
@@ -135,6 +136,7 @@ static const KnownKey known_keys[] = {
     {"system.cwd", JSON_STRING, "a string", "cwd"},
     {"system.queue", JSON_STRING, "a string", "queue"},
     {"system.bank", JSON_STRING, "a string", "bank"},
+    {"system.reservation", JSON_STRING, "a string", "within"},
     {"system.project", JSON_STRING, "a string", "project"},
     {"system.environment", JSON_OBJECT, "an object", "env"},
     {"system.constraints", JSON_OBJECT, "an object", "require"},

@@ -3,7 +3,6 @@
 
 #include "compiler/base/json.h"
 #include "compiler/base/limits.h"
-#include "compiler/base/timestamp.h"
 #include "compiler/eval/expression.h"
 #include "compiler/eval/setting.h"
 
@@ -118,13 +117,8 @@ void evaluate_after(const Scope *scope, const Statement *statement, Place *place
 void apply_not_before(const Scope *scope, const Statement *statement, Place *place, const Setting *setting)
 {
     const Expr *argument = statement->arguments.items[0];
-    const char *text = evaluate_string(scope, argument);
     Value seconds = {.kind = VALUE_DECIMAL};
-    const char *fault = text ? timestamp_parse(text, &seconds.decimal) : NULL;
-    if (fault)
-        add_advice(complain(scope, E_TIME, argument->span, "bad time: %s", fault), "write it like `%s`",
-                   setting->form.usage);
-    else if (text)
+    if (evaluate_time(scope, argument, setting, &seconds.decimal))
         add_dependency(scope, place,
                        (Dependency){.scheme = "begin-time",
                                     .value = value_text(scope, argument->span, seconds),

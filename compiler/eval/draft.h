@@ -56,6 +56,11 @@ Jobs evaluate_jobs(Evaluator *evaluator, const Declarations *declarations, Job *
 /* The jobs of the family that a target of `after` names; NULL after an error. */
 const Jobs *find_members(const Scope *scope, const Expr *target, Family *family);
 
+/* reservation.c */
+void evaluate_reservation(const Declaration *declaration);
+bool suits_reservation(const Scope *scope, const Statement *statement);
+void finish_reservation(const Scope *scope, const Draft *draft);
+
 /* batch.c */
 void finish_batch(const Scope *scope, Draft *draft);
 

@@ -20,7 +20,9 @@ Program *evaluate(const Source *source, const CompileOptions *options, Diagnosti
         warn_of_unused(module->tree, !module->jobs.count, diagnostics);
     program->source = source;
     program->clusters = evaluator.clusters;
+    EACH (entry, evaluator.reservations.entries)
+        PUSH(evaluator.arena, program->reservations, entry->value);
     if (evaluator.halted)
-        program->jobs.count = program->clusters.count = 0;
+        program->jobs.count = program->reservations.count = program->clusters.count = 0;
     return program;
 }

@@ -105,10 +105,11 @@ static void reject_word(const Scope *scope, const Statement *statement, Place *p
 static bool reject_misplaced(const Scope *scope, const Statement *statement, Place *place, const char *advice)
 {
     Word head = statement->head;
-    const char *where = scope->in_defaults ? "defaults"
-                        : place->is_task   ? "a task"
-                        : place->resource  ? "a resource"
-                                           : "a job";
+    const char *where = scope->in_defaults          ? "defaults"
+                        : place->draft->job->window ? "a reservation"
+                        : place->is_task            ? "a task"
+                        : place->resource           ? "a resource"
+                                                    : "a job";
     add_advice(complain(scope, E_MISPLACED, head.span, "`%s` cannot stand in %s", head.text, where), "%s",
                advice);
     note_loss(place->draft, head.text, statement->body != NULL);
@@ -170,6 +171,11 @@ static void visit(Scope *scope, const Statement *statement, void *context)
     if (scope->in_defaults && !may_be_default(scope, statement)) {
         reject_misplaced(scope, statement, place,
                          "defaults hold settings; share resources and commands with a template");
+        return;
+    }
+    if (place->draft->job->window && !suits_reservation(scope, statement)) {
+        reject_misplaced(scope, statement, place,
+                         "a reservation only holds resources; put this in a job `within` it");
         return;
     }
     switch (statement->kind) {
@@ -249,7 +255,8 @@ void evaluate_job(const Scope *outer, const Block *body, Job *job, const Map *si
     Scope scope = *outer;
     scope.scratch = &draft.scratch;
     draft.root = place_new(&draft, NULL);
-    apply_defaults(&scope, &draft);
+    if (!job->window)
+        apply_defaults(&scope, &draft);
     evaluate_body(&scope, body, draft.root);
     job->damaged |= diagnostics->errors > earlier_errors || scope.evaluator->error_values > earlier_values;
     finish_claims(&scope, &draft);
@@ -257,7 +264,10 @@ void evaluate_job(const Scope *outer, const Block *body, Job *job, const Map *si
     if (job->kind == JOB_BATCH)
         finish_batch(&scope, &draft);
     finish_scripts(&scope, &draft);
-    finish_tasks(&scope, &draft);
+    if (job->window)
+        finish_reservation(&scope, &draft);
+    else
+        finish_tasks(&scope, &draft);
     job->damaged |= diagnostics->errors > earlier_errors;
     if (draft.jobs.count)
         job->jobs = evaluate_jobs(scope.evaluator, &draft.jobs, job);

@@ -4,6 +4,7 @@
 
 #include "compiler/base/limits.h"
 #include "compiler/eval/cluster.h"
+#include "compiler/eval/draft.h"
 #include "compiler/eval/expression.h"
 #include "compiler/eval/stdlib.h"
 #include "compiler/syntax/lint.h"
@@ -27,6 +28,8 @@ Module *module_load(Evaluator *evaluator, const Source *source, const char *name
     module->loading = false;
     EACH (cluster, module->clusters)
         PUSH(evaluator->arena, evaluator->clusters, evaluate_cluster(cluster));
+    EACH (reservation, module->reservations)
+        evaluate_reservation(reservation);
     EACH (job, module->jobs)
         PUSH(evaluator->arena, *evaluator->declared_jobs, *job);
     return module;

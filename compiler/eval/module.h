@@ -30,7 +30,7 @@ struct Module {
     const SyntaxTree *tree;
     Map names[NAMESPACE_COUNT];
     VECTOR(Module *) used;
-    Declarations types, jobs, defaults, clusters;
+    Declarations types, jobs, defaults, clusters, reservations;
     bool loading;
     bool incomplete; /* a declaration may have been lost to an error, so an unknown name is not blamed */
 };

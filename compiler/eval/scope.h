@@ -15,6 +15,7 @@ typedef struct {
     Map modules; /* by identity */
     Module *prelude;
     Clusters clusters;
+    Map reservations;                   /* Job by name */
     struct Declarations *declared_jobs; /* of every file, each after those of the files it uses */
     Map constraints, files, scripts;    /* read once, however many jobs have them */
     uint64_t steps;

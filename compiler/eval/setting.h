@@ -32,6 +32,9 @@ Apply apply_env, apply_unset, apply_attr;
 void merge_attribute(const Scope *scope, const Statement *statement, Place *place, Attributes *attributes);
 /* batch.c */
 Apply apply_limit, apply_service, apply_ready, apply_config, apply_outer_text;
+/* reservation.c */
+Apply apply_start, apply_members, apply_within;
+bool evaluate_time(const Scope *scope, const Expr *expr, const Setting *setting, double *seconds);
 /* command.c */
 Apply apply_task, apply_tasks, apply_distribution;
 /* embed.c */

@@ -28,6 +28,17 @@ static void declare_cluster(Scope *scope, const Statement *statement)
              (Declaration){.statement = statement, .scope = *scope});
 }
 
+static void declare_reservation(Scope *scope, const Statement *statement)
+{
+    if (declared_name(scope, statement,
+                      (Form){"reservation NAME { ... }", PART_ARGUMENT | PART_BLOCK, PART_BLOCK})
+            .text)
+        PUSH(scope->evaluator->arena, scope->home->reservations,
+             (Declaration){.statement = statement, .scope = *scope});
+    else
+        scope->module->incomplete = true;
+}
+
 static const struct {
     const char *word;
     void (*declare)(Scope *scope, const Statement *statement);
@@ -36,7 +47,7 @@ static const struct {
     {"type", declare_type, false},         {"subsystem", declare_subsystem, false},
     {"use", evaluate_use, false},          {"param", declare_param, false},
     {"template", declare_template, false}, {"defaults", declare_defaults, true},
-    {"cluster", declare_cluster, true},
+    {"cluster", declare_cluster, true},    {"reservation", declare_reservation, true},
 };
 
 bool is_declaration_word(const char *word)

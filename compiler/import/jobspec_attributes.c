@@ -154,6 +154,8 @@ static void read_system_attribute(JobReading *reading, const Field *field)
         job->queue = read_text(reading, field);
     else if (same_text(field->key, "bank"))
         job->bank = read_text(reading, field);
+    else if (same_text(field->key, "reservation"))
+        job->within = read_text(reading, field);
     else if (same_text(field->key, "project"))
         job->project = read_text(reading, field);
     else if (same_text(field->key, "duration"))

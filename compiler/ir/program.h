@@ -106,7 +106,13 @@ typedef struct {
  * A batch runs its command once, on its first node, or else holds jobs. Its tasks, one for each slot, say
  * what $JSL_LAUNCH starts; each carries the batch's command, which is empty if it holds jobs.
  */
-typedef enum { JOB_PLAIN, JOB_BATCH } JobKind;
+typedef enum { JOB_PLAIN, JOB_BATCH, JOB_RESERVATION } JobKind;
+
+/* What a reservation has besides resources, a duration, requirements and a bank. It has no tasks. */
+typedef struct {
+    TimeSetting start;     /* since the epoch */
+    Strings users, groups; /* anyone, if both are empty */
+} Window;
 
 struct Job {
     JobKind kind;
@@ -126,7 +132,10 @@ struct Job {
     TimeSetting duration;             /* 0: unlimited */
     TimeSetting preemptible_after;
     Signal signal;
-    const Sweep *sweep; /* or NULL */
+    Window *window;         /* of a reservation */
+    TextSetting within;     /* the name of the reservation that it runs in */
+    const Job *reservation; /* that one, if this program makes it */
+    const Sweep *sweep;     /* or NULL */
     Limit limit;
     Job *batch;             /* that it is submitted in, or NULL */
     Jobs jobs;              /* that a batch holds, ordered like a program's */
@@ -140,7 +149,8 @@ struct Job {
 };
 
 typedef struct {
-    Jobs jobs;         /* once checked: as written, each preceded by those it waits for */
+    Jobs jobs; /* once checked: as written, each preceded by those it waits for */
+    Jobs reservations;
     Clusters clusters; /* those of the files it uses first */
     const Source *source;
 } Program;

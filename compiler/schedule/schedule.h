@@ -46,6 +46,15 @@ typedef struct {
     Bookings bookings; /* those kept, then new reservations, then new jobs */
 } Schedule;
 
+static inline BookingStatus booking_status_of(jslm_verdict verdict)
+{
+    static const BookingStatus statuses[] = {[JSLM_ALLOCATED] = BOOKING_ALLOCATED,
+                                             [JSLM_BUSY] = BOOKING_BUSY,
+                                             [JSLM_NEVER] = BOOKING_NEVER,
+                                             [JSLM_UNDECIDED] = BOOKING_UNDECIDED};
+    return statuses[verdict];
+}
+
 static inline const char *booking_status_name(BookingStatus status)
 {
     static const char *const names[] = {"allocated", "reserved", "busy", "never", "undecided", "skipped"};

@@ -1,0 +1,93 @@
+"""`jsl schedule`, and `jsl match` with time."""
+import grp
+import os
+import pwd
+
+import pytest
+
+NOW, NOW_SECONDS = "2027-01-01T00:00Z", 1798761600
+CLUSTER = 'cluster c { hosts "n[0-3]"; node 4 { core 4; memory 8GiB } }\n'
+DAT = 'reservation dat { start "2027-01-01T01:00Z"; duration 1h; node 2; users "alice" }\n'
+
+
+def minutes(jsl, source, *flags, command="schedule", status=0):
+    """Each job's start in minutes from now, or its status if it has none."""
+    results = jsl(command, "--json", "--now", NOW, *flags, "-", stdin=CLUSTER + source, status=status).objects
+    return {r["job"]: (r["start"] - NOW_SECONDS) / 60 if "start" in r else r["status"] for r in results}
+
+
+def test_a_short_job_backfills_and_a_long_one_does_not(jsl):
+    assert minutes(jsl, """job a { node 3; duration 1h; run x }
+        job wide { node 4; duration 1h; run x }
+        job long { node; duration 61m; run x }
+        job short { node; duration 60m; run x }""") == {"a": 0, "wide": 60, "long": 120, "short": 0}
+
+
+def test_a_pool_is_held_over_time(jsl):
+    assert minutes(jsl, 'job m for i in 1..3 { require "host:n0"; core; memory 4GiB; duration i * 10m; run x }') == {
+        "m.1": 0, "m.2": 0, "m.3": 10}
+
+
+def test_dependencies(jsl):
+    assert minutes(jsl, """job a { not-before "2027-01-01T00:05Z"; duration 10m; run x }
+        job ok { after a, "f123"; duration 1m; run x }
+        job beside { after started a; run x }
+        job handler { after failed a; run x }
+        job chained { after handler; run x }
+        job always { after any handler; duration 1m; run x }
+        job stuck { after beside; run x }""") == {
+        "a": 5, "ok": 15, "beside": 5, "handler": "skipped", "chained": "skipped", "always": 15, "stuck": "skipped"}
+
+
+def test_a_limit_lets_a_later_job_use_an_earlier_gap(jsl):
+    assert minutes(jsl, """job s for i in 1..5 {
+        limit 2; duration 10m; run x
+        if i <= 2 { not-before "2027-01-01T00:10Z" }
+    }""") == {"s.1": 10, "s.2": 10, "s.3": 0, "s.4": 0, "s.5": 20}
+
+
+def test_an_unlimited_job_holds_for_good(jsl):
+    source = CLUSTER + "job a { node 4; run x }\njob b { duration 1m; run x }"
+    first, second = jsl("schedule", "--json", "--now", NOW, "-", stdin=source).objects
+    assert "end" not in first and first["R"]["execution"]["starttime"] == NOW_SECONDS
+    assert second["status"] == "busy" and second["reason"]
+
+
+def test_jobs_in_a_reservation_take_turns(jsl):
+    assert minutes(jsl, DAT + """job outside { node 3; duration 2h; run x }
+        job in for i in 1..4 { within dat; node 2; duration 25m; run x }
+        job rest { within dat; run x }
+        job stranger { within "other"; run x }""", status=1) == {
+        "dat": 60, "outside": 120, "in.1": 60, "in.2": 85, "in.3": "busy", "in.4": "busy", "rest": 110,
+        "stranger": "never"}
+
+
+def test_only_its_users_may_use_a_reservation(jsl):
+    job = "job hero { within dat; duration 1m; run x }"
+    assert minutes(jsl, DAT + job, "--user", "alice")["hero"] == 60
+    assert minutes(jsl, DAT + job, "--user", "mallory", status=1)["hero"] == "never"
+    me = pwd.getpwuid(os.getuid())
+    by_group = DAT.replace('users "alice"', f'groups "{grp.getgrgid(me.pw_gid).gr_name}"')
+    assert minutes(jsl, by_group + job, "--user", me.pw_name)["hero"] == 60
+
+
+def test_match_reserves_only_when_asked_and_ignores_dependencies(jsl):
+    source = "job a { node 4; duration 1h; run x }\njob b { after failed a; duration 1h; run x }"
+    assert minutes(jsl, source, command="match") == {"a": 0, "b": "busy"}
+    assert minutes(jsl, source, "--reserve", command="match") == {"a": 0, "b": 60}
+
+
+@pytest.mark.parametrize("source, words", [
+    (DAT + DAT.replace("dat", "big").replace("node 2", "node 3"), ["`big` collides with reservation `dat`"]),
+    (DAT + DAT.replace("dat", "named").replace("node 2", 'node; require "host:n1"'), ["`named`", "`dat`"]),
+    (DAT.replace("2027", "2026"), ["in the past"]),
+    (DAT.replace("00Z", "00"), ["time zone"]),
+    (DAT.replace("node 2", "node 5"), ["cannot be made", "5 node"]),
+])
+def test_a_reservation_that_cannot_be_made(jsl, source, words):
+    result = jsl("schedule", "--now", NOW, "-", stdin=CLUSTER + source, status=1)
+    assert all(word in result.err for word in words) and not result.stdout
+
+
+def test_now_needs_a_zone(jsl):
+    assert "time zone" in jsl("schedule", "--now", "2027-01-01T00:00", "-", stdin=CLUSTER + DAT, status=2).err
