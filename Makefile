@@ -34,7 +34,7 @@ GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
 GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c $(BUILD)/schedule_page.c
 PAGE := compiler/schedule/page
-PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js)
+PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -165,6 +165,7 @@ lint-format: | need-lint
 lint-scripts: | need-lint
 	shellcheck .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
 	flake8 . tests/bench/sweep
+	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
 
 lint-layers: $(BUILD)/libjslmatch.a
 	CC='$(CC)' sh .ci/layers $<

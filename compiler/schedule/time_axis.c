@@ -8,7 +8,7 @@ enum { LABEL_GAP = 2, LONGEST_STEP_WITHOUT_YEAR = 14 * DAY };
 
 TimeParts time_parts(int64_t time)
 {
-    TimeParts parts = {"far", "??-??", "??:??", ":??"};
+    TimeParts parts = {"yyyy", "mm-dd", "hh:mm", ":ss"};
     struct tm fields;
     if (!gmtime_r(&(time_t){time}, &fields))
         return parts;
