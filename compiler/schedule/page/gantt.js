@@ -10,7 +10,10 @@ const hostRows = Math.max(1, schedule.hosts.length);
 const gantt = new Plot(byId("gantt"), Math.min(hostRows * 48, 520), AXIS_HEIGHT);
 const downPatches = schedule.down.map((host) => /** @type {Patch} */ ([host, 1, 0, 1]));
 
-/** What the latest frame shows, the uppermost last. @type {{booking: Placed, boxes: Box[]}[]} */
+/**
+ * What the latest frame shows, the uppermost last.
+ * @type {{booking: Placed, boxes: Box[]}[]}
+ */
 let drawn = [];
 /** @type {Booking | undefined} */
 let chosen;

@@ -93,7 +93,10 @@ function onPointerMove(event) {
     gantt.pen.strokeRect(drag.x, drag.y, width, height);
 }
 
-/** A flat drag zooms only time, and an upright one only hosts. @param {PointerEvent} event */
+/**
+ * A flat drag zooms only time, and an upright one only hosts.
+ * @param {PointerEvent} event
+ */
 function onPointerUp(event) {
     if (drag && !drag.moves) {
         const [left, right] = [drag.x, event.offsetX].sort((a, b) => a - b);
@@ -105,7 +108,10 @@ function onPointerUp(event) {
     drag = undefined;
 }
 
-/** The wheel alone still scrolls the page. @param {WheelEvent} event */
+/**
+ * The wheel alone still scrolls the page.
+ * @param {WheelEvent} event
+ */
 function onWheel(event) {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

@@ -51,7 +51,10 @@ class Plot {
         this.pen.textBaseline = "middle";
     }
 
-    /** Stays near the canvas, however far off the time is. @param {number} time */
+    /**
+     * Stays near the canvas, however far off the time is.
+     * @param {number} time
+     */
     xOf(time) {
         const x = ((time - view.from) / (view.to - view.from)) * this.width;
         return LEFT_MARGIN + Math.max(-10, Math.min(this.width + 10, x));
