@@ -162,13 +162,13 @@ function drawBookings() {
         pen.globalAlpha = booking.reservation ? 0.18 : 1;
         for (const box of boxes) pen.fillRect(...inset(box, marginOf(booking)));
         pen.globalAlpha = 1;
-        writeName(booking, boxes, booking.reservation ? purple : "#14202e");
     }
     for (const { booking, boxes } of drawn) {
         if (booking.reservation) outline(boxes, purple, 1);
         else if (critical.has(booking)) outline(boxes, orange, marginOf(booking) + 1);
         if (booking === chosen) outline(boxes, colour("ink"), 1);
     }
+    for (const { booking, boxes } of drawn) writeName(booking, boxes, booking.reservation ? purple : "#14202e");
 }
 
 const jobs = placed.filter((booking) => !booking.reservation);
