@@ -48,7 +48,7 @@ static void place_vertex(HostIndex *index, uint32_t vertex)
     place->size = info.size;
     place->kind = kind_of(vertex, &info);
     place->down = info.down || (info.parent != JSLM_NONE && index->places[info.parent].down);
-    if (place->host == JSLM_NONE)
+    if (place->host >= index->hosts.count)
         return;
     Host *host = &index->hosts.items[place->host];
     place->cores_before = host->cores;
