@@ -91,7 +91,8 @@ static Status lock(StateFile *file)
         if (draft >= 0)
             close(draft);
         if (failure != EINTR)
-            return trouble("cannot lock the state file %s: %s: %s", file->name, file->draft_path, strerror(failure));
+            return trouble("cannot lock the state file %s: %s: %s", file->name, file->draft_path,
+                           strerror(failure));
     }
 }
 
@@ -113,7 +114,8 @@ static Status load(const StateFile *file, Schedule *schedule)
     close(descriptor);
     const char *fault = source ? state_read(schedule, source->text, source->length) : NULL;
     if (fault)
-        status = show_fault(E_STATE, file->name, (Position){0}, arena_printf(&scratch, "%s %s", file->name, fault));
+        status = show_fault(E_STATE, file->name, (Position){0},
+                            arena_printf(&scratch, "%s %s", file->name, fault));
     arena_free(&scratch);
     return status;
 }
@@ -153,7 +155,8 @@ static Status check_readable(const StateFile *file, const Schedule *schedule, co
     Arena scratch = {0};
     Schedule copy = {.arena = &scratch, .cluster = schedule->cluster};
     const char *fault = state_read(&copy, text->data, text->length);
-    Status status = fault ? trouble("cannot write the state file %s: the new state %s", file->name, fault) : STATUS_OK;
+    Status status =
+        fault ? trouble("cannot write the state file %s: the new state %s", file->name, fault) : STATUS_OK;
     arena_free(&scratch);
     return status;
 }

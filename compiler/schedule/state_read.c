@@ -1,4 +1,5 @@
-/* Reads a state file. The checksum catches accidents, but anyone can compute one, so all else is checked too. */
+/* Reads a state file. The checksum catches accidents, but anyone can compute one, so all else is checked too.
+ */
 #include "compiler/base/base64.h"
 #include "compiler/base/json.h"
 #include "compiler/schedule/state.h"
@@ -220,7 +221,8 @@ const char *state_read(Schedule *schedule, const char *text, size_t length)
     if (!document && text[0] == '{' && json_error_code(&error) == json_error_premature_end_of_input)
         return "is damaged: it is cut short";
     if (!document)
-        return arena_printf(schedule->arena, "is damaged, or is no state file: line %d is not valid JSON", error.line);
+        return arena_printf(schedule->arena, "is damaged, or is no state file: line %d is not valid JSON",
+                            error.line);
     const char *fault = read_document(schedule, document, is_sealed(text, length));
     json_decref(document);
     return fault;

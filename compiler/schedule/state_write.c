@@ -181,7 +181,8 @@ void state_write(Text *text, const Schedule *schedule)
 {
     Arena scratch = {0};
     ClusterIdentity cluster = cluster_identity(&scratch, schedule->cluster);
-    text_printf(text, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"cluster\": {\"name\": ", STATE_FORMAT,
+    text_printf(text,
+                "{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"cluster\": {\"name\": ", STATE_FORMAT,
                 STATE_VERSION);
     text_add_json_string(text, cluster.name);
     text_printf(text, ", \"hosts\": %" PRIu32 ", \"digest\": \"%s\"},\n  \"bookings\": [", cluster.host_count,

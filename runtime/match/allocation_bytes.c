@@ -1,6 +1,6 @@
 /*
- * An allocation as bytes, version 1. After the magic all is numbers, seven bits a byte, lowest first, with the
- * top bit set in every byte but the last.
+ * An allocation as bytes, version 1. After the magic all is numbers, seven bits a byte, lowest first, with
+ * the top bit set in every byte but the last.
  *
  *   header    version, the cluster's vertex count, slot count, request count, pick count, size of the labels
  *   labels    bytes, each label ended by a NUL
@@ -61,7 +61,8 @@ static void put_pick(Writer *writer, const jslm_allocation *allocation, const Pi
 static void put_request(Writer *writer, const jslm_allocation *allocation, const Granted *request)
 {
     put(writer, request->hold);
-    put(writer, (request->flow ? FLOW : 0) | (request->ranged ? RANGED : 0) | (request->covered ? COVERED : 0));
+    put(writer,
+        (request->flow ? FLOW : 0) | (request->ranged ? RANGED : 0) | (request->covered ? COVERED : 0));
     put(writer, request->each);
     put(writer, request->count);
     put(writer, request->minimum);
@@ -192,8 +193,9 @@ jslm_status jslm_allocation_decode(const jslm_cluster *cluster, const void *byte
     Reader reader = {(const unsigned char *)bytes + MAGIC_SIZE, size - MAGIC_SIZE, false};
     uint32_t version = get_word(&reader, JSLM_NONE);
     if (version > JSLM_ALLOCATION_VERSION)
-        return jslm_fail(error, JSLM_UNSUPPORTED, "the allocation has format version %u; this release reads up to %d",
-                         version, JSLM_ALLOCATION_VERSION);
+        return jslm_fail(error, JSLM_UNSUPPORTED,
+                         "the allocation has format version %u; this release reads up to %d", version,
+                         JSLM_ALLOCATION_VERSION);
     uint32_t vertex_count = get_word(&reader, JSLM_NONE);
     jslm_allocation header = {.cluster = cluster};
     if (version == 0 || !get_counts(&reader, &header))
@@ -205,7 +207,8 @@ jslm_status jslm_allocation_decode(const jslm_cluster *cluster, const void *byte
     if (!decoded)
         return out_of_memory(error);
     *decoded = header;
-    jslm_status status = get_body(&reader, decoded) ? jslm_check_allocation(decoded, error) : malformed(error);
+    jslm_status status =
+        get_body(&reader, decoded) ? jslm_check_allocation(decoded, error) : malformed(error);
     if (status == JSLM_OK)
         *allocation = decoded;
     else

@@ -23,7 +23,8 @@ static bool is_sound_pick(const jslm_allocation *allocation, const Pick *pick)
     const Granted *request = &allocation->requests[pick->request];
     if (request->hold == HOLD_SLOT)
         return pick->count > 0 && !request->flow;
-    if (pick->vertex == ROOT || (request->flow && (request->hold != HOLD_AMOUNT || owner_of(cluster, pick->vertex) == JSLM_NONE)))
+    if (pick->vertex == ROOT ||
+        (request->flow && (request->hold != HOLD_AMOUNT || owner_of(cluster, pick->vertex) == JSLM_NONE)))
         return false;
     if (is_link(allocation, pick))
         return link_request(pick) < allocation->request_count && is_vertex(cluster, (uint32_t)pick->first);
@@ -53,7 +54,8 @@ static bool fills_units(const jslm_allocation *allocation, const Granted *reques
     return filled == units && units < UINT64_MAX;
 }
 
-/* Where the walk is: under `parent`, which has `units`, with `level` requests above, `depth` of them seen by callers. */
+/* Where the walk is: under `parent`, which has `units`, with `level` requests above, `depth` of them seen by
+ * callers. */
 typedef struct {
     uint32_t parent, level, depth;
     uint64_t units;

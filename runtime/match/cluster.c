@@ -16,6 +16,7 @@ void jslm_cluster_free(jslm_cluster *cluster)
                       cluster->hosts_by_rank,
                       cluster->attributes,
                       cluster->edges,
+                      cluster->portable,
                       cluster->suppliers.starts,
                       cluster->suppliers.items,
                       cluster->supplied.starts,

@@ -107,7 +107,8 @@ uint64_t jslm_cluster_digest(const jslm_cluster *cluster)
     uint64_t edges = 0; /* a sum, which has no order */
     for (uint32_t i = 0; i < cluster->edge_count; i++) {
         const Edge *edge = &cluster->edges[i];
-        edges += digest_edge(cluster, edge, portable_number(cluster, edge->from), portable_number(cluster, edge->to));
+        edges += digest_edge(cluster, edge, portable_number(cluster, edge->from),
+                             portable_number(cluster, edge->to));
     }
     return absorb(digest, edges);
 }

@@ -138,7 +138,8 @@ static jslm_status run_stages(jslm_cluster *cluster, const jslm_builder *builder
     if (status != JSLM_OK)
         return status;
     if (!copy_attributes(cluster, builder, numbers) || !copy_edges(cluster, builder, numbers) ||
-        !jslm_index_edges(cluster) || !make_everything_available(cluster))
+        !jslm_index_edges(cluster) || !jslm_number_foreign_vertices(cluster) ||
+        !make_everything_available(cluster))
         return out_of_memory(error);
     return index_hosts(cluster, error);
 }

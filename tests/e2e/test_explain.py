@@ -15,6 +15,7 @@ NO_SHORT_EXAMPLE = {
     "too-many-diagnostics",  # takes a thousand mistakes
     "undecided",  # takes a packing that the search cannot settle
     "bad-plan",  # takes a binary file
+    "bad-state",  # takes a file from an earlier run
 }
 
 
