@@ -6,39 +6,7 @@
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
-
-/* A sweep's name stands for all its jobs: `sim` for `sim.0` and `sim.1`. */
-static bool is_called(const Job *job, const char *name)
-{
-    return same_text(job->id, name) || (starts_with(job->id, name) && job->id[strlen(name)] == '.');
-}
-
-static Status check_job_name(const Arguments *arguments, const Program *program, const char *name)
-{
-    EACH (job, program->jobs)
-        if (is_called(*job, name))
-            return STATUS_OK;
-    Nearest nearest = {.word = name};
-    EACH (job, program->jobs)
-        nearest_offer(&nearest, (*job)->id);
-    return wrong_call(arguments->command, nearest.best, "%s has no job `%s`",
-                      input_name(arguments->files.items[0]), name);
-}
-
-static Jobs chosen_jobs(const Arguments *arguments, const Program *program)
-{
-    if (!flag_given(arguments, FLAG_JOB))
-        return program->jobs;
-    Jobs jobs = {0};
-    EACH (job, program->jobs) {
-        bool chosen = false;
-        EACH (name, arguments->values[FLAG_JOB])
-            chosen |= is_called(*job, *name);
-        if (chosen)
-            PUSH(arguments->arena, jobs, *job);
-    }
-    return jobs;
-}
+#include "compiler/cli/shipping.h"
 
 static Status check_output_flags(const Arguments *arguments, const Target *target)
 {
@@ -77,29 +45,39 @@ static Status write_jobs(const Arguments *arguments, const Target *target, Targe
     return output_close(&output);
 }
 
+/* With no folder to write to, only what the system itself would read is shown. */
+static Status write_for_system(const Arguments *arguments, const Target *target, TargetOptions options,
+                               const Shipment *shipment)
+{
+    const char *folder = flag_value(arguments, FLAG_OUTPUT);
+    Bundle bundle = {.arena = arguments->arena};
+    options.syntax = flag_given(arguments, FLAG_YAML) ? SYNTAX_YAML : SYNTAX_JSON_LINES;
+    target_bundle(target, &options, shipment, &bundle);
+    if (folder && !same_text(folder, "-"))
+        return write_bundle(&bundle, folder);
+    Output output = standard_output();
+    EACH (file, bundle.files)
+        if (file->kind == BUNDLE_DOCUMENT)
+            text_add_bytes(&output.pending, file->data, file->size);
+    return output_close(&output);
+}
+
 static Status build_jobs(const Arguments *arguments)
 {
     const Target *target;
     TargetOptions options;
-    const Source *source;
-    Diagnostics diagnostics = {.arena = arguments->arena};
+    Shipment shipment;
     if (choose_target(arguments, &target, &options) != STATUS_OK ||
-        check_output_flags(arguments, target) != STATUS_OK ||
-        input_read(arguments->files.items[0], &diagnostics, &source) != STATUS_OK)
+        check_output_flags(arguments, target) != STATUS_OK)
         return STATUS_TROUBLE;
-
-    const Program *program = input_program(arguments, source, &diagnostics);
-    expect_jobs(program, source, &diagnostics);
-    Jobs jobs = chosen_jobs(arguments, program);
-    EACH (job, jobs)
-        target_check(target, &options, *job, &diagnostics);
-    input_conclude(arguments, source, &diagnostics);
-    if (show_diagnostics(&diagnostics) != STATUS_OK)
-        return STATUS_BAD_INPUT;
-    EACH (name, arguments->values[FLAG_JOB])
-        if (check_job_name(arguments, program, *name) != STATUS_OK)
-            return STATUS_TROUBLE;
-    return write_jobs(arguments, target, options, jobs);
+    if (target->handlings && !target->bundle)
+        return wrong_call(arguments->command, NULL, "`%s` has nothing to build; use `jsl %s`", target->name,
+                          target->name);
+    Status status = prepare_shipment(arguments, target, &options, &shipment);
+    if (status != STATUS_OK)
+        return status;
+    return target->bundle ? write_for_system(arguments, target, options, &shipment)
+                          : write_jobs(arguments, target, options, shipment.jobs);
 }
 
 static Status run_build(const Arguments *arguments)
@@ -124,7 +102,7 @@ const Command build_command = {
             {FLAG_LOSSY, "only warn of what the target cannot say: all, or these kinds"},
             {FLAG_JOB, "build only this job; may be repeated"},
             {FLAG_CLUSTER, "which of the file's clusters to write, with --to rv2, rv1 or jgf"},
-            {FLAG_OUTPUT, "write there; after an error the file is as it was"},
+            {FLAG_OUTPUT, "the file, or a system's folder; after an error it is as it was"},
             {FLAG_YAML, "write YAML instead of JSON"},
             {FLAG_DEFINE, "set a `param`; may be repeated"},
             {FLAG_DENY_WARNINGS, "treat every warning as an error"},

@@ -43,8 +43,7 @@ static Status check_file(const Arguments *arguments, ClusterChoice *named, const
     Status status = input_read(path, &diagnostics, &source);
     if (status == STATUS_OK) {
         const Program *program = input_program(arguments, source, &diagnostics);
-        EACH (job, program->jobs)
-            target_check(target, options, *job, &diagnostics);
+        target_check_all(target, options, &(Shipment){program->jobs, program->reservations}, &diagnostics);
         status = check_clusters(named, program, &diagnostics);
         input_conclude(arguments, source, &diagnostics);
         status = worse(status, json ? write_json(&diagnostics, json) : show_diagnostics(&diagnostics));

@@ -36,6 +36,9 @@ typedef enum {
     FLAG_RELEASE,
     FLAG_HTML,
     FLAG_ACCOUNTING,
+    FLAG_DRY_RUN,
+    FLAG_WAIT,
+    FLAG_OVERSUBSCRIBE,
     FLAG_COUNT
 } Flag;
 
@@ -63,7 +66,8 @@ struct Command {
     Status (*run)(const Arguments *arguments);
 };
 
-extern const Command build_command, check_command, match_command, schedule_command;
+extern const Command build_command, check_command, match_command, run_command, submit_command,
+    schedule_command;
 extern const Command explain_command, fmt_command, import_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */

@@ -104,7 +104,13 @@ static Status unknown_target(const Arguments *arguments, const char *name)
 
 Status choose_target(const Arguments *arguments, const Target **target, TargetOptions *options)
 {
-    const char *name = flag_value(arguments, FLAG_TO);
+    return choose_target_or(arguments, NULL, target, options);
+}
+
+Status choose_target_or(const Arguments *arguments, const char *fallback, const Target **target,
+                        TargetOptions *options)
+{
+    const char *name = flag_given(arguments, FLAG_TO) ? flag_value(arguments, FLAG_TO) : fallback;
     *target = name ? target_named(name) : target_at(0);
     if (!*target)
         return unknown_target(arguments, name);

@@ -25,4 +25,8 @@ void expect_jobs(const Program *program, const Source *source, Diagnostics *diag
 /* Reads --to, --strict and --lossy. */
 Status choose_target(const Arguments *arguments, const Target **target, TargetOptions *options);
 
+/* Likewise, with another default than v2 unless `fallback` is NULL. */
+Status choose_target_or(const Arguments *arguments, const char *fallback, const Target **target,
+                        TargetOptions *options);
+
 #endif

@@ -7,8 +7,9 @@
 
 #define VERSION "0.1.0"
 
-static const Command *const commands[] = {&build_command, &check_command,    &fmt_command,    &import_command,
-                                          &match_command, &schedule_command, &explain_command};
+static const Command *const commands[] = {&build_command,  &check_command,  &fmt_command,
+                                          &import_command, &match_command,  &schedule_command,
+                                          &submit_command, &explain_command};
 
 static void add_overview(Text *text)
 {
@@ -54,7 +55,7 @@ static const Command *find_command(const char *name)
     return NULL;
 }
 
-static Status run_command(const Command *command, int count, char **words)
+static Status invoke(const Command *command, int count, char **words)
 {
     Arena arena = {0};
     Arguments arguments = {.command = command, .arena = &arena};
@@ -79,7 +80,7 @@ static Status run(int count, char **words)
     const Command *command = find_command(words[wants_help ? 1 : 0]);
     if (!command)
         return STATUS_TROUBLE;
-    return wants_help ? show_help(command) : run_command(command, count - 1, words + 1);
+    return wants_help ? show_help(command) : invoke(command, count - 1, words + 1);
 }
 
 int main(int count, char **words)

@@ -2,6 +2,7 @@
 
 #include "compiler/emit/jobspec.h"
 #include "compiler/emit/plan.h"
+#include "compiler/emit/systems.h"
 #include "compiler/emit/view.h"
 
 static const Target targets[] = {
@@ -26,14 +27,14 @@ static const Target targets[] = {
 
 const Target *target_at(size_t index)
 {
-    return index < LENGTH_OF(targets) ? &targets[index] : NULL;
+    return index < LENGTH_OF(targets) ? &targets[index] : system_at(index - LENGTH_OF(targets));
 }
 
 const Target *target_named(const char *name)
 {
-    for (size_t i = 0; i < LENGTH_OF(targets); i++)
-        if (same_text(targets[i].name, name))
-            return &targets[i];
+    for (size_t i = 0; target_at(i); i++)
+        if (same_text(target_at(i)->name, name))
+            return target_at(i);
     return NULL;
 }
 
@@ -44,7 +45,28 @@ void target_check(const Target *target, const TargetOptions *options, const Job 
         return;
     Arena scratch = {0};
     const char *name = options->strict && target->strict_name ? target->strict_name : target->name;
-    target->check(&(Emitter){name, options, diagnostics, &scratch}, job);
+    const Emitter emitter = {name, options, diagnostics, &scratch};
+    if (target->handlings)
+        check_features(&emitter, target->handlings, job);
+    target->check(&emitter, job);
+    arena_free(&scratch);
+}
+
+void target_check_all(const Target *target, const TargetOptions *options, const Shipment *shipment,
+                      Diagnostics *diagnostics)
+{
+    if (target->handlings)
+        EACH (reservation, shipment->reservations)
+            target_check(target, options, *reservation, diagnostics);
+    EACH (job, shipment->jobs)
+        target_check(target, options, *job, diagnostics);
+}
+
+void target_bundle(const Target *target, const TargetOptions *options, const Shipment *shipment,
+                   Bundle *bundle)
+{
+    Arena scratch = {0};
+    target->bundle(&(Emitter){target->name, options, NULL, &scratch}, shipment, bundle);
     arena_free(&scratch);
 }
 

@@ -4,7 +4,8 @@
 #define JSL_EMIT_TARGET_H
 
 #include "compiler/base/diagnostic.h"
-#include "compiler/ir/program.h"
+#include "compiler/emit/bundle.h"
+#include "compiler/emit/feature.h"
 
 typedef enum { SYNTAX_JSON_LINES, SYNTAX_JSON_INDENTED, SYNTAX_YAML } DocumentSyntax;
 
@@ -14,6 +15,12 @@ typedef struct {
     Strings losses; /* the kinds of --lossy=WHAT */
     DocumentSyntax syntax;
 } TargetOptions;
+
+/* The part of a program that goes to a target. */
+typedef struct {
+    Jobs jobs;
+    Jobs reservations; /* only a system that runs jobs sees them */
+} Shipment;
 
 /* One pass of a target over one job. */
 typedef struct {
@@ -31,6 +38,10 @@ typedef struct {
     void (*emit)(const Emitter *emitter, const Job *job, Text *out);
     /* A view has this instead of those two: it can say anything, and makes one text of all the jobs. */
     void (*show)(Arena *scratch, const Jobs *jobs, Text *out);
+    /* A system that runs jobs has these instead of `emit`; its `check` is for what they leave open. */
+    const Handling *handlings; /* by Feature */
+    const char *standing;      /* for the manual: how it is tested */
+    void (*bundle)(const Emitter *emitter, const Shipment *shipment, Bundle *bundle);
 } Target;
 
 /* The targets in turn, the default first, then NULL. */
@@ -40,6 +51,11 @@ const Target *target_named(const char *name);
 /* Reports what the target cannot say. Passes over a damaged job. */
 void target_check(const Target *target, const TargetOptions *options, const Job *job,
                   Diagnostics *diagnostics);
+void target_check_all(const Target *target, const TargetOptions *options, const Shipment *shipment,
+                      Diagnostics *diagnostics);
+/* Fills the bundle with a shipment that passed the check. */
+void target_bundle(const Target *target, const TargetOptions *options, const Shipment *shipment,
+                   Bundle *bundle);
 /* Appends a job for which target_check, with the same options, reported no error. */
 void target_emit(const Target *target, const TargetOptions *options, const Job *job, Text *out);
 /* Appends the jobs, which are siblings, as a target that has `show` sees them. */

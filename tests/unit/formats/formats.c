@@ -193,8 +193,7 @@ Test(formats, flux_config_entries_add_up)
 {
     read_as("[{'hosts':'b,a','cores':'0'},{'properties':['p'],'hosts':'a','cores':'0-1','gpus':'2'}]",
             "cluster0(b#0(core0) a#1@p(core0 core1 gpu2))");
-    read_as("{'norestrict':true,'exclude':'0,2','config':[" FOUR "]}",
-            "cluster0(n1#1(core0) n3#3(core0))");
+    read_as("{'norestrict':true,'exclude':'0,2','config':[" FOUR "]}", "cluster0(n1#1(core0) n3#3(core0))");
     read_stream(fopen(SEEDS "flux-config.json", "r"));
 #define CORES "core0 core1 core2 core3"
     expect_cluster("cluster0(n0#1(" CORES ") n1#2@batch(" CORES " gpu0 gpu1) n3#4@batch(" CORES

@@ -1,0 +1,20 @@
+/* Getting a program ready for a target: what `jsl build`, `jsl submit` and `jsl run` share. */
+#ifndef JSL_CLI_SHIPPING_H
+#define JSL_CLI_SHIPPING_H
+
+#include "compiler/cli/command.h"
+#include "compiler/emit/target.h"
+
+/*
+ * Compiles the command's file, picks the jobs of --job, checks them for the target and shows the diagnostics.
+ * For a target that runs jobs, --job brings along all that they wait for.
+ */
+Status prepare_shipment(const Arguments *arguments, const Target *target, const TargetOptions *options,
+                        Shipment *shipment);
+
+/* Writes the files into a new folder, or in place of an earlier bundle, whole or not at all. */
+Status write_bundle(const Bundle *bundle, const char *folder);
+/* Removes a folder that holds a bundle. */
+void remove_bundle(const char *folder);
+
+#endif

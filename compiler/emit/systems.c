@@ -1,0 +1,67 @@
+/* The targets that run jobs, and the manual's table of what each can do. */
+#include "compiler/emit/systems.h"
+
+/* clang-format off */
+static const Target *const systems[] = {
+    /* run */
+
+    /* flux */
+
+    /* slurm */
+
+    /* kubernetes, minicluster */
+
+    /* aws-batch, google-batch */
+
+    NULL,
+};
+/* clang-format on */
+
+const Target *system_at(size_t index)
+{
+    return index < LENGTH_OF(systems) ? systems[index] : NULL;
+}
+
+typedef struct {
+    const Emitter *emitter;
+    const Handling *handlings;
+} Judge;
+
+static void judge_feature(Feature feature, Span span, const void *context)
+{
+    const Judge *judge = context;
+    Handling handling = judge->handlings[feature];
+    if (!handling.is_done)
+        report_loss(judge->emitter,
+                    (Loss){feature_info(feature)->kind, handling.how ? handling.how : "it is left out", span},
+                    "%s", feature_info(feature)->phrase);
+}
+
+void check_features(const Emitter *emitter, const Handling *handlings, const Job *job)
+{
+    visit_features(job, judge_feature, &(Judge){emitter, handlings});
+    EACH (held, job->jobs)
+        if (handlings[FEATURE_HELD_JOBS].is_done && !(*held)->damaged)
+            check_features(emitter, handlings, *held);
+}
+
+void text_add_feature_table(Text *text)
+{
+    text_add(text, "| |");
+    for (size_t i = 0; system_at(i); i++)
+        text_printf(text, " `%s` |", system_at(i)->name);
+    text_add(text, "\n|---|");
+    for (size_t i = 0; system_at(i); i++)
+        text_add(text, "---|");
+    text_add(text, "\n| tested by |");
+    for (size_t i = 0; system_at(i); i++)
+        text_printf(text, " %s |", system_at(i)->standing);
+    for (Feature feature = 0; feature < FEATURE_COUNT; feature++) {
+        text_printf(text, "\n| %s |", feature_info(feature)->phrase);
+        for (size_t i = 0; system_at(i); i++) {
+            Handling handling = system_at(i)->handlings[feature];
+            text_printf(text, " %s |", !handling.is_done ? "**no**" : handling.how ? handling.how : "yes");
+        }
+    }
+    text_add_char(text, '\n');
+}
