@@ -33,6 +33,7 @@ STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
 GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c $(BUILD)/schedule_page.c
+GENERATED += $(BUILD)/ordered_driver_script.c
 PAGE := compiler/schedule/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
@@ -99,6 +100,10 @@ docs: $(BUILD)/jsl
 $(BUILD)/flux_driver.c: compiler/emit/flux_driver.py compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text flux_driver $< > $@
+
+$(BUILD)/ordered_driver_script.c: compiler/emit/ordered_driver.sh compiler/embed.sh
+	@mkdir -p $(@D)
+	sh compiler/embed.sh text ordered_driver_script $< > $@
 
 $(BUILD)/schedule_page.c: $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS) compiler/embed.sh
 	@mkdir -p $(@D)
