@@ -28,9 +28,14 @@ static void put(Writer *writer, uint64_t number)
     write_bytes(writer, bytes, length);
 }
 
-/* A run of foreign vertices is written one by one, as it may be no run when the cluster is read again. */
+/*
+ * A choice's picks served only the search, and are left out. A run of foreign vertices is written one by one,
+ * as it may be no run when the cluster is read again.
+ */
 static uint32_t pieces_of(const jslm_allocation *allocation, const Pick *pick)
 {
+    if (allocation->requests[pick->request].hold == HOLD_NOTHING && !is_link(allocation, pick))
+        return 0;
     bool splits = comes_in_runs(&allocation->requests[pick->request]) && pick->count > 1 &&
                   is_foreign_vertex(allocation->cluster, pick->vertex);
     return splits ? (uint32_t)pick->count : 1;

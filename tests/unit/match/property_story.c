@@ -213,6 +213,24 @@ static jslm_verdict check_every_policy(Story *story, const Trial *trial)
     return verdict;
 }
 
+/* The story goes on with the decoded allocation, so every later check is one of the encoding too. */
+static jslm_allocation *copy_through_bytes(Story *story, const Trial *trial, const jslm_allocation *original)
+{
+    jslm_buffer bytes = {0};
+    jslm_allocation *copy = NULL;
+    if (expect(story,
+               jslm_allocation_encode(original, &bytes) == JSLM_OK &&
+                   jslm_allocation_decode(story->cluster, bytes.data, bytes.length, &copy, NULL) == JSLM_OK,
+               "the allocation did not decode")) {
+        Audit audit;
+        if (expect_no(story, audit_allocation(&trial->situation, story->cluster, copy, &audit)) &&
+            expect_no(story, audit_links(&trial->situation, story->cluster, copy, &audit)))
+            expect_no(story, audit_debits(&trial->situation, story->cluster, copy, NULL, &audit));
+    }
+    jslm_buffer_free(&bytes);
+    return copy ? copy : jslm_allocation_copy(original);
+}
+
 static void place_job(Story *story, const Trial *trial)
 {
     Running job = {.event = story->event};
@@ -221,7 +239,7 @@ static void place_job(Story *story, const Trial *trial)
         check_refusal(story, trial->binding, result.verdict, trial->digest);
         return;
     }
-    job.allocation = jslm_allocation_copy(result.allocation);
+    job.allocation = copy_through_bytes(story, trial, result.allocation);
     story->running[story->running_count++] = job;
     check_rv1(story, &job);
     check_release_and_claim(story, job.allocation, trial->digest);
