@@ -4,6 +4,7 @@
 #include "compiler/cli/message.h"
 #include "compiler/cli/module_page.h"
 #include "compiler/cli/output.h"
+#include "compiler/emit/systems.h"
 
 #define LIBRARY "std"
 
@@ -91,6 +92,10 @@ static Status add_topic(Text *text, const Arguments *arguments, const char *topi
             text_add_module_section(text, module);
             return STATUS_OK;
         }
+    }
+    if (is_topic(&nearest, &containing, "systems")) {
+        text_add_feature_table(text);
+        return STATUS_OK;
     }
     if (is_topic(&nearest, &containing, LIBRARY)) {
         text_add_library_page(text);

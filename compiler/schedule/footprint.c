@@ -158,12 +158,16 @@ static void add_host(Tracer *tracer, const Piece *piece, const Piece *end)
         tracer->footprint.gpus += host->gpus;
         return;
     }
-    if (piece->kind != PIECE_CORE)
-        add_patch(tracer, piece->host, 0, 0);
+    uint32_t number = piece->host;
+    bool has_cores = piece->kind == PIECE_CORE;
+    uint64_t gpus = 0;
     while (piece < end && piece->kind == PIECE_CORE)
         piece = add_cores(tracer, piece, end);
     for (; piece < end && piece->kind == PIECE_GPU; piece++)
-        tracer->footprint.gpus += piece->amount;
+        gpus += piece->amount;
+    tracer->footprint.gpus += gpus;
+    if (!has_cores)
+        add_patch(tracer, number, 0, gpus ? (double)gpus / (double)host->gpus : 0);
 }
 
 static void add_hosts(Tracer *tracer)

@@ -194,8 +194,20 @@ static bool find_scarcity(const Search *search, uint32_t parent, bool innermost,
     return false;
 }
 
+/* Slots of one node each are what `node 8` comes to, so they are spoken of as nodes. */
+static uint32_t as_written(const Search *search, uint32_t request)
+{
+    uint32_t only = search->requests[request].kind == JSLM_SLOT ? first_child(search, request) : JSLM_NONE;
+    bool is_one_node = only != JSLM_NONE && next_sibling(search, only) == JSLM_NONE &&
+                       search->counts[only] == 1 && search->requests[only].kind == JSLM_RESOURCE &&
+                       search->requests[only].type != JSLM_NONE &&
+                       search->requests[only].type == search->cluster->node_type;
+    return is_one_node ? only : request;
+}
+
 static void say_asked(Explainer *explainer, Scarcity scarcity)
 {
+    scarcity.request = as_written(&explainer->search, scarcity.request);
     const Request *request = &explainer->search.requests[scarcity.request];
     jslm_say_units(explainer, scarcity.request, scarcity.asked);
     if (request->exclusive && request->type != JSLM_NONE &&

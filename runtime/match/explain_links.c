@@ -221,8 +221,9 @@ static uint64_t most_on_one_target(Suspect *suspect, bool with_contents)
                           (target = jslm_first_site(linker, link->target, ANYWHERE, &targets)) != JSLM_NONE;
          targets.first++) {
         Checkpoint before = checkpoint(search);
+        jslm_change(search, &linker->wanted[link->target], 1); /* so that only its sites are looked at */
         jslm_change(search, &linker->progress[link->common].open, true);
-        jslm_change(search, &linker->progress[link->target].placed, 1);
+        jslm_change(search, &linker->progress[link->target].placed, jslm_total_wanted(linker, link->target));
         jslm_change(search, &linker->progress[link->target].vertex, target);
         jslm_change(search, &linker->notes[target].granted_to, link->target + 1);
         if (jslm_site_capacity(linker, link->target, ANYWHERE, target, 1)) {
@@ -239,9 +240,10 @@ static bool explain_label(Suspect *suspect)
     const Linker *linker = suspect->linker;
     const Link *link = &linker->links[suspect->tie];
     uint64_t groups = link->target == JSLM_NONE ? 0 : jslm_total_wanted(linker, link->common);
-    if (groups == 0 || jslm_total_wanted(linker, link->target) != groups || suspect->asked < groups)
+    uint64_t targets = groups ? jslm_total_wanted(linker, link->target) : 0;
+    if (targets == 0 || suspect->asked < targets)
         return false;
-    suspect->asked /= groups;
+    suspect->asked = (suspect->asked - 1) / targets + 1;
     if (most_on_one_target(suspect, false) < suspect->asked) {
         const char *target = type_of(suspect, suspect->tie);
         jslm_say(suspect->explainer,
@@ -255,6 +257,33 @@ static bool explain_label(Suspect *suspect)
         return false;
     say_taken(suspect, suspect->asked, "the same");
     return blame(suspect, JSLM_CAUSE_LINKED_AMOUNT);
+}
+
+/* Some target must serve at least its share of the askers. */
+static bool overloads_label(Suspect *suspect)
+{
+    uint64_t targets = jslm_total_wanted(suspect->linker, suspect->linker->links[suspect->tie].target);
+    uint64_t askers = jslm_total_wanted(suspect->linker, suspect->asker);
+    if (targets == 0 || askers <= targets)
+        return false;
+    suspect->asked = (askers - 1) / targets + 1;
+    return most_on_one_target(suspect, true) < suspect->asked;
+}
+
+bool jslm_labels_allow(Linker *linker)
+{
+    uint64_t targets = 0;
+    for (uint32_t i = 0; i < linker->search->binding->job; i++)
+        targets = plus(targets, linker->links[i].is_target ? jslm_total_wanted(linker, i) : 0);
+    for (uint32_t i = 0; targets > 1 && i < linker->tie_count; i++) {
+        uint32_t tie = linker->ties[i], asker = linker->requests[tie].parent;
+        uint32_t target = linker->links[tie].target;
+        if (target != JSLM_NONE && linker->requests[target].parent == linker->search->binding->job &&
+            linker->requests[asker].kind == JSLM_RESOURCE && jslm_counts_anywhere(linker, asker) &&
+            overloads_label(&(Suspect){.linker = linker, .tie = tie, .asker = asker}))
+            return linker->search->stopped;
+    }
+    return true;
 }
 
 /* The request at or around `request` whose sites can be counted; for a group, the first one in it. */

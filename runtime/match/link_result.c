@@ -150,7 +150,8 @@ bool jslm_place_linked(Search *search, bool keep)
     Linker linker;
     bool known_to_fit = search->policy != NULL;
     bool placed = jslm_begin_links(&linker, search) && jslm_exceeded_budget(&linker) == JSLM_NONE &&
-                  (known_to_fit || (jslm_totals_allow(&linker) && relaxed_plan_fits(search))) &&
+                  (known_to_fit ||
+                   (jslm_totals_allow(&linker) && jslm_labels_allow(&linker) && relaxed_plan_fits(search))) &&
                   jslm_pursue_goals(&linker);
     if (placed && keep)
         keep_allocation(&linker);

@@ -210,6 +210,10 @@ uint32_t jslm_exceeded_budget(const Linker *linker);
 /* False if counting over the whole job rules it out. */
 bool jslm_totals_allow(Linker *linker);
 
+/* In explain_links.c: false if a label's targets cannot serve all that ask for it. With one, searching is as
+ * quick. */
+bool jslm_labels_allow(Linker *linker);
+
 /* ---- link_search.c and link_result.c ---- */
 
 bool jslm_pursue_goals(Linker *linker);

@@ -91,3 +91,11 @@ def test_a_reservation_that_cannot_be_made(jsl, source, words):
 
 def test_now_needs_a_zone(jsl):
     assert "time zone" in jsl("schedule", "--now", "2027-01-01T00:00", "-", stdin=CLUSTER + DAT, status=2).err
+
+
+def test_a_host_that_is_down_is_never_booked(jsl):
+    source = CLUSTER.replace("node 4", 'down "n0"; node 4')
+    source += "job a { node 3; duration 1h; run x }\njob b { node 4; run x }"
+    three, four = jsl("schedule", "--json", "--now", NOW, "-", stdin=source).objects
+    assert three["R"]["execution"]["nodelist"] == ["n[1-3]"]
+    assert four["status"] == "busy" and four["reason"].startswith("4 node") and "n0 is down" in four["reason"]

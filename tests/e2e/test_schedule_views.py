@@ -56,3 +56,9 @@ def test_a_name_stays_text(jsl, flag):
     assert "\x1b" not in shown
     text = page_data(shown)["bookings"][0]["name"] if flag == "--html" else shown
     assert HOSTILE.replace("\x1b", "<U+001B>") in text
+
+
+def test_a_job_with_no_cores_is_charged_for_its_gpus(jsl):
+    source = "cluster c { node { core 8; gpu 4 } }\njob g { gpu; duration 2h; run x }"
+    first = jsl("schedule", "--accounting", "--json", "-", stdin=source).objects[0]
+    assert first["node_hours"] == 0.5
