@@ -34,6 +34,7 @@ GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
 GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c $(BUILD)/schedule_page.c
 GENERATED += $(BUILD)/ordered_driver_script.c
+GENERATED += $(BUILD)/container_launcher.c
 PAGE := compiler/schedule/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
@@ -104,6 +105,10 @@ $(BUILD)/flux_driver.c: compiler/emit/flux_driver.py compiler/embed.sh
 $(BUILD)/ordered_driver_script.c: compiler/emit/ordered_driver.sh compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text ordered_driver_script $< > $@
+
+$(BUILD)/container_launcher.c: $(BUILD)/%.c: compiler/emit/%.sh compiler/embed.sh
+	@mkdir -p $(@D)
+	sh compiler/embed.sh text $* $< > $@
 
 $(BUILD)/schedule_page.c: $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS) compiler/embed.sh
 	@mkdir -p $(@D)
