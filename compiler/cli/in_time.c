@@ -102,6 +102,8 @@ Status lay_out(Placement *placement, SchedulerOptions options, Schedule *schedul
     Status status = read_now(arguments, &schedule->now);
     if (status == STATUS_OK && path)
         status = state_file_open(&state, path, schedule);
+    if (status == STATUS_OK)
+        status = read_now(arguments, &schedule->now); /* again, as the lock may have taken a while */
     if (status != STATUS_OK || (status = release_named(arguments, schedule)) != STATUS_OK)
         return status;
 

@@ -22,6 +22,7 @@ Value evaluate_text(const Scope *scope, const Expr *string_or_word);
 const char *value_text(const Scope *scope, Span span, Value value);
 /* Warns of `%j` and its like in the double-quoted parts of a path. */
 void warn_of_slurm_patterns(const Scope *scope, const Expr *path);
+void warn_of_tilde(const Scope *scope, const Expr *path);
 
 /* operator.c */
 Value apply_binary(const Scope *scope, const Expr *expr, Value left, Value right);

@@ -74,6 +74,16 @@ void warn_of_slurm_patterns(const Scope *scope, const Expr *path)
     }
 }
 
+void warn_of_tilde(const Scope *scope, const Expr *path)
+{
+    const Expr *first = path->kind == EXPR_STRING && path->operands.count ? path->operands.items[0] : NULL;
+    if (first && first->kind == EXPR_PIECE && first->quote == '"' && first->text[0] == '~')
+        add_advice(complain(scope, W_UNEXPANDED,
+                            (Span){first->span.origin, first->span.start, first->span.start + 1},
+                            "nothing expands `~` here"),
+                   "write the whole path, or one relative to where the job is submitted");
+}
+
 static bool append(const Scope *scope, Span span, Text *text, Value value)
 {
     if (value.kind == VALUE_ERROR || !spend(scope, span, value_weight(value)))

@@ -24,7 +24,7 @@ static const Setting settings[] = {
      "The time limit, or `unlimited`."},
     {"name", ONE("name \"TEXT\""), REACH_JOB, apply_text, FIELD(name),
      "The name that the scheduler shows. Dependencies still use the job's own name."},
-    {"cwd", ONE("cwd \"PATH\""), REACH_JOB, apply_text, FIELD(cwd),
+    {"cwd", ONE("cwd \"PATH\""), REACH_JOB, apply_path, FIELD(cwd),
      "The folder that the tasks start in."},
     {"queue", ONE("queue \"NAME\""), REACH_JOB, apply_outer_text, FIELD(queue),
      "The queue, which Slurm calls a partition."},

@@ -25,7 +25,7 @@ const Setting *setting_at(size_t index);
 const Setting *setting_named(const char *name);
 
 /* setting_value.c */
-Apply apply_text, apply_output, apply_duration, apply_preemption, apply_inheritance, apply_signal,
+Apply apply_text, apply_path, apply_output, apply_duration, apply_preemption, apply_inheritance, apply_signal,
     apply_require, apply_option;
 /* setting_keyed.c */
 Apply apply_env, apply_unset, apply_attr;

@@ -22,10 +22,16 @@ void apply_text(const Scope *scope, const Statement *statement, Place *place, co
             (TextSetting){text, here(scope, statement->header)};
 }
 
+void apply_path(const Scope *scope, const Statement *statement, Place *place, const Setting *setting)
+{
+    warn_of_tilde(scope, statement->arguments.items[0]);
+    apply_text(scope, statement, place, setting);
+}
+
 void apply_output(const Scope *scope, const Statement *statement, Place *place, const Setting *setting)
 {
     warn_of_slurm_patterns(scope, statement->arguments.items[0]);
-    apply_text(scope, statement, place, setting);
+    apply_path(scope, statement, place, setting);
 }
 
 void apply_duration(const Scope *scope, const Statement *statement, Place *place, const Setting *setting)

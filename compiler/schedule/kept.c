@@ -111,16 +111,22 @@ void hold_kept(Scheduler *scheduler)
     }
 }
 
+static const Booking *find_oldest(const Schedule *schedule, const char *name, int64_t ending_after)
+{
+    EACH (booking, schedule->bookings)
+        if ((*booking)->end > ending_after && same_text((*booking)->name, name))
+            return *booking;
+    return NULL;
+}
+
 size_t schedule_release(Schedule *schedule, const char *name)
 {
-    const Booking *released = NULL;
+    const Booking *released = find_oldest(schedule, name, schedule->now);
+    released = released ? released : find_oldest(schedule, name, INT64_MIN);
     uint32_t left = 0, before = schedule->bookings.count;
-    EACH (booking, schedule->bookings) {
-        if (!released && same_text((*booking)->name, name))
-            released = *booking;
-        else if (!released || (*booking)->within != released)
+    EACH (booking, schedule->bookings)
+        if (!released || (*booking != released && (*booking)->within != released))
             schedule->bookings.items[left++] = *booking;
-    }
     schedule->bookings.count = left;
     return before - left;
 }

@@ -33,7 +33,10 @@ Scheduler *scheduler_start(Schedule *schedule, SchedulerOptions options, Diagnos
 void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *reservation);
 void scheduler_add_job(Scheduler *scheduler, const PlannedJob *job);
 
-/* Drops the oldest booking of that name, and returns how many went: a reservation takes its jobs along. */
+/*
+ * Drops the oldest booking of that name that has not ended, or else the oldest. Returns how many went: a
+ * reservation takes its jobs along.
+ */
 size_t schedule_release(Schedule *schedule, const char *name);
 
 #endif

@@ -99,3 +99,10 @@ def test_a_host_that_is_down_is_never_booked(jsl):
     three, four = jsl("schedule", "--json", "--now", NOW, "-", stdin=source).objects
     assert three["R"]["execution"]["nodelist"] == ["n[1-3]"]
     assert four["status"] == "busy" and four["reason"].startswith("4 node") and "n0 is down" in four["reason"]
+
+
+def test_a_release_frees_the_live_booking_rather_than_an_ended_one(jsl):
+    job = "job a { node 4; duration 1h; run x }"
+    jsl("match", "--state", "state", "--now", "2026-01-01T00:00Z", "-", stdin=CLUSTER + job)
+    assert minutes(jsl, job, "--state", "state", command="match") == {"a": 0}
+    assert minutes(jsl, job, "--state", "state", "--release", "a", command="match") == {"a": 0}
