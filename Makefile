@@ -34,7 +34,9 @@ GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
 GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c $(BUILD)/schedule_page.c
 GENERATED += $(BUILD)/ordered_driver_script.c
-GENERATED += $(BUILD)/container_launcher.c
+CONTAINER_SCRIPTS := $(addprefix $(BUILD)/,container_launcher.c kubernetes_prologue.c kubernetes_system.c \
+	minicluster_launcher.c)
+GENERATED += $(CONTAINER_SCRIPTS)
 PAGE := compiler/schedule/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
@@ -106,7 +108,7 @@ $(BUILD)/ordered_driver_script.c: compiler/emit/ordered_driver.sh compiler/embed
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text ordered_driver_script $< > $@
 
-$(BUILD)/container_launcher.c: $(BUILD)/%.c: compiler/emit/%.sh compiler/embed.sh
+$(CONTAINER_SCRIPTS): $(BUILD)/%.c: compiler/emit/%.sh compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text $* $< > $@
 

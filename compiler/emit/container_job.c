@@ -243,6 +243,15 @@ ContainerJob container_shape(const Emitter *emitter, const Job *job, LooseSlots 
     return division.shape;
 }
 
+/* A shell has the commands that it starts in the background ignore these two. */
+void check_launcher_signal(const Emitter *emitter, const Job *job)
+{
+    if (job->signal.name && (job->signal.number == SIGINT || job->signal.number == SIGQUIT))
+        add_advice(report_refusal(emitter, E_TARGET, job->signal.before.span, "%s cannot send SIG%s to tasks",
+                                  emitter->name, job->signal.name),
+                   "use another signal, such as \"USR1\" or \"TERM\"");
+}
+
 ContainerJob container_job(const Emitter *emitter, const Job *job, LooseSlots loose_slots)
 {
     ContainerJob shape = container_shape(emitter, job, loose_slots);
@@ -251,10 +260,6 @@ ContainerJob container_job(const Emitter *emitter, const Job *job, LooseSlots lo
                                   "%s cannot say a batch on several nodes: `$JSL_LAUNCH` reaches only one",
                                   emitter->name),
                    "make it a `job`, whose tasks start on every node");
-    /* A shell has the commands that it starts in the background ignore these two. */
-    if (job->signal.name && (job->signal.number == SIGINT || job->signal.number == SIGQUIT))
-        add_advice(report_refusal(emitter, E_TARGET, job->signal.before.span, "%s cannot send SIG%s to tasks",
-                                  emitter->name, job->signal.name),
-                   "use another signal, such as \"USR1\" or \"TERM\"");
+    check_launcher_signal(emitter, job);
     return shape;
 }

@@ -46,12 +46,16 @@ ContainerJob container_job(const Emitter *emitter, const Job *job, LooseSlots lo
 /* The same, for containers in which a scheduler starts and signals the tasks. */
 ContainerJob container_shape(const Emitter *emitter, const Job *job, LooseSlots loose_slots);
 
+/* Reports a `signal` that the script cannot send. container_job has done so. */
+void check_launcher_signal(const Emitter *emitter, const Job *job);
+
 typedef struct {
     /*
      * The target's own sh, or NULL. It sets what the container's environment does not: JSL_JOB_ID, and with
      * several containers JSL_NODE_RANK and JSL_HOSTS. The names of its own variables start with `jsl_`.
      */
     const char *prologue;
+    const char *ending;     /* sh that takes the place of the call of jsl_main, or NULL */
     bool files_are_mounted; /* at $JSL_FILES; else the script carries them */
     bool without_streams;   /* the target refuses them */
 } ContainerScript;

@@ -8,15 +8,14 @@
 extern const char container_launcher[];
 
 /* Some systems allow a job only a few kilobytes, so comments and indentation stay behind. */
-static void add_launcher(Text *text)
+static void add_code(Text *text, const char *code)
 {
-    text_add(text, "#!/bin/sh\n");
-    for (const char *line = container_launcher; *line;) {
+    for (const char *line = code; *line;) {
         line += strspn(line, " ");
-        size_t length = strcspn(line, "\n") + 1;
-        if (*line != '#' && *line != '\n')
-            text_add_bytes(text, line, length);
-        line += length;
+        size_t length = strcspn(line, "\n");
+        if (*line != '#' && length)
+            text_printf(text, "%.*s\n", (int)length, line);
+        line += length + (line[length] == '\n');
     }
 }
 
@@ -111,7 +110,8 @@ static void add_streams(Text *text, const ContainerJob *shape)
 static void add_preparation(Text *text, const ContainerJob *shape, ContainerScript options)
 {
     const Job *job = shape->job;
-    text_printf(text, "jsl_prepare() {\n%s\n", options.prologue ? options.prologue : "");
+    text_add(text, "jsl_prepare() {\n");
+    add_code(text, options.prologue ? options.prologue : "");
     if (options.files_are_mounted) {
         text_add(text, "true");
     } else {
@@ -204,11 +204,12 @@ static void add_tasks(Text *text, const ContainerJob *shape)
 
 void text_add_container_script(Text *text, const ContainerJob *shape, ContainerScript options)
 {
-    add_launcher(text);
+    text_add(text, "#!/bin/sh\n");
+    add_code(text, container_launcher);
     add_description(text, shape);
     add_preparation(text, shape, options);
     add_tasks(text, shape);
-    text_add(text, "jsl_main \"$@\"\n");
+    add_code(text, options.ending ? options.ending : "jsl_main \"$@\"");
 }
 
 Strings container_command(Arena *arena, const ContainerJob *shape, ContainerScript options)

@@ -10,6 +10,7 @@ static const Target *const systems[] = {
     /* slurm */
 
     /* kubernetes, minicluster */
+    &kubernetes_target, &minicluster_target,
 
     /* aws-batch, google-batch */
 
