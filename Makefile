@@ -2,6 +2,7 @@
 # make setup      install what building and testing need; with lint or fuzz, what those need too
 # make demo       compile an example and place it on a small cluster
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
+# make test-clouds  validate the documents for AWS Batch and Google Batch; installs what that needs
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/
@@ -33,10 +34,10 @@ STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
 GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c $(BUILD)/schedule_page.c
-GENERATED += $(BUILD)/ordered_driver_script.c
 CONTAINER_SCRIPTS := $(addprefix $(BUILD)/,container_launcher.c kubernetes_prologue.c kubernetes_system.c \
 	minicluster_launcher.c)
 GENERATED += $(CONTAINER_SCRIPTS)
+GENERATED += $(BUILD)/ordered_driver_script.c $(BUILD)/cloud_scripts.c
 PAGE := compiler/schedule/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
@@ -104,6 +105,12 @@ $(BUILD)/flux_driver.c: compiler/emit/flux_driver.py compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text flux_driver $< > $@
 
+$(BUILD)/cloud_scripts.c: $(addprefix compiler/emit/,aws_batch.sh google_batch.sh cloud_meeting.py) compiler/embed.sh
+	@mkdir -p $(@D)
+	sh compiler/embed.sh text aws_batch_script compiler/emit/aws_batch.sh > $@
+	sh compiler/embed.sh text google_batch_script compiler/emit/google_batch.sh >> $@
+	sh compiler/embed.sh text cloud_meeting_script compiler/emit/cloud_meeting.py >> $@
+
 $(BUILD)/ordered_driver_script.c: compiler/emit/ordered_driver.sh compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text ordered_driver_script $< > $@
@@ -142,6 +149,21 @@ $(BUILD)/docs/examples/embed: %: %.o $(BUILD)/libjslmatch.a
 
 test-e2e: $(BUILD)/jsl $(BUILD)/docs/examples/embed | need-test
 	JSL=$(abspath $<) $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e
+
+# Only the protos and their reader are used, so no package's scripts run.
+CLOUD_MODULES := build/clouds/node_modules
+$(CLOUD_MODULES)/installed: | need-clouds
+	npm install --prefix $(dir $(@D)) --ignore-scripts --no-package-lock --no-audit --no-fund \
+		@google-cloud/batch@2.5.0 protobufjs@7.6.6
+	@touch $@
+
+.PHONY: test-clouds need-clouds
+need-clouds:
+	@$(PACKAGES) install test clouds
+
+test-clouds: $(BUILD)/jsl $(CLOUD_MODULES)/installed | need-clouds
+	JSL=$(abspath $<) NODE_MODULES=$(abspath $(CLOUD_MODULES)) \
+		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_cloud_documents.py
 
 # ---- Benchmarks ----
 

@@ -11,6 +11,7 @@
 #   not-before SECONDS
 #   limit MOST GROUP
 set -o pipefail
+shopt -s extglob
 
 BUNDLE=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit 2
 RUN=$(printf '%x%04x%04x' "$(date +%s)" $(($$ % 65536)) "$RANDOM")
@@ -21,7 +22,7 @@ MOST_FAILED_POLLS=10
 . "$BUNDLE/system.sh" || exit 2
 
 # A job is held (here), chained (submitted; the system keeps its order), waiting, running, succeeded, failed or
-# skipped. Jobs from outside are numbered after the program's own.
+# skipped. Jobs from outside are numbered after the program's own, and unknown until the system has answered.
 names=() states=() ids=() waits=() begins=() limits=() groups=() failed_polls=() active_in_group=()
 job_count=0 held_count=0 interrupted=''
 
@@ -38,7 +39,7 @@ read_order() {
         job) job=$first names[first]=$rest states[first]=held ;;
         wait) waits[job]+=" $first:$rest" ;;
         outside)
-            names[outsider]=\"$rest\" ids[outsider]=$rest states[outsider]=waiting
+            names[outsider]=\"$rest\" ids[outsider]=$rest states[outsider]=unknown
             waits[job]+=" $first:$outsider"
             outsider=$((outsider + 1))
             ;;
@@ -159,7 +160,7 @@ poll_from() {
     local job
     for ((job = $1; job < ${#states[@]}; job++)); do
         [[ ! $interrupted ]] || give_up interrupted
-        [[ ${states[job]} != @(waiting|running) ]] || poll "$job"
+        [[ ${states[job]} != @(unknown|waiting|running) ]] || poll "$job"
     done
 }
 

@@ -13,6 +13,8 @@ static const Target *const systems[] = {
     &kubernetes_target, &minicluster_target,
 
     /* aws-batch, google-batch */
+    &aws_batch_target,
+    &google_batch_target,
 
     NULL,
 };
