@@ -4,12 +4,13 @@
 #include "compiler/base/json.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
+#include "compiler/run/launch.h"
 
 #define VERSION "0.1.0"
 
 static const Command *const commands[] = {&build_command,  &check_command,  &fmt_command,
                                           &import_command, &match_command,  &schedule_command,
-                                          &submit_command, &explain_command};
+                                          &run_command,    &submit_command, &explain_command};
 
 static void add_overview(Text *text)
 {
@@ -85,6 +86,8 @@ static Status run(int count, char **words)
 
 int main(int count, char **words)
 {
+    if (count > 0 && is_launcher(words[0]))
+        return launcher_main(count, words);
     json_use_checked_allocator();
     /* A closed pipe and a full quota then come back from write(), and no temporary file is left behind. */
     signal(SIGPIPE, SIG_IGN);

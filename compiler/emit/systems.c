@@ -4,6 +4,7 @@
 /* clang-format off */
 static const Target *const systems[] = {
     /* run */
+    &run_target,
 
     /* flux */
 

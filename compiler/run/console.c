@@ -1,0 +1,143 @@
+#include "compiler/run/console.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "compiler/emit/render.h"
+
+enum { CHUNK_BYTES = 65536, LONGEST_LINE = 1 << 20, USUAL_COLUMNS = 80 };
+#define ERASE_LINE "\r\033[K"
+
+static bool await_room(const Console *console, int descriptor)
+{
+    struct pollfd events[] = {{descriptor, POLLOUT, 0}, {console->interruption, POLLIN, 0}};
+    TEMP_FAILURE_RETRY(poll(events, LENGTH_OF(events), -1));
+    return events[0].revents != 0;
+}
+
+/* In pieces that cannot block, so that a reader who has stopped reading does not hold up Ctrl-C. */
+static void put(Console *console, int descriptor, const char *bytes, size_t length)
+{
+    while (length && await_room(console, descriptor)) {
+        ssize_t written = write(descriptor, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+        if (written < 0 && (errno == EINTR || errno == EAGAIN))
+            continue;
+        if (written < 0) {
+            console->write_error = console->write_error ? console->write_error : errno;
+            return;
+        }
+        bytes += written;
+        length -= (size_t)written;
+    }
+}
+
+static void show(Console *console, int descriptor, const char *bytes, size_t length)
+{
+    if (!length)
+        return;
+    bool shares_screen = descriptor == STDERR_FILENO || isatty(descriptor);
+    if (shares_screen)
+        console_show_status(console, "");
+    put(console, descriptor, bytes, length);
+    if (shares_screen)
+        console->in_mid_line = bytes[length - 1] != '\n';
+}
+
+/* A line that never ends is broken up, rather than kept without bound. */
+static void show_lines(Console *console, Relay *relay, bool is_last)
+{
+    Text *pending = &relay->unfinished, lines = {0};
+    size_t done = 0;
+    while (done < pending->length) {
+        const char *line = pending->data + done, *newline = memchr(line, '\n', pending->length - done);
+        size_t length = newline ? (size_t)(newline - line) : pending->length - done;
+        if (!newline && !is_last && length < LONGEST_LINE)
+            break;
+        text_add(&lines, relay->prefix);
+        text_add_bytes(&lines, line, length);
+        text_add_char(&lines, '\n');
+        done += length + (newline != NULL);
+    }
+    if (done) {
+        memmove(pending->data, pending->data + done, pending->length - done);
+        text_truncate(pending, pending->length - done);
+    }
+    show(console, relay->destination, lines.data, lines.length);
+    text_free(&lines);
+}
+
+static void close_source(Relay *relay)
+{
+    if (relay->source >= 0)
+        close(relay->source);
+    relay->source = -1;
+}
+
+bool relay_pump(Console *console, Relay *relay)
+{
+    if (relay->source < 0)
+        return false;
+    char chunk[CHUNK_BYTES];
+    ssize_t length = read(relay->source, chunk, sizeof chunk);
+    if (length == 0)
+        close_source(relay);
+    if (length <= 0)
+        return false;
+    if (relay->prefix) {
+        text_add_bytes(&relay->unfinished, chunk, (size_t)length);
+        show_lines(console, relay, false);
+    } else {
+        show(console, relay->destination, chunk, (size_t)length);
+    }
+    return true;
+}
+
+void relay_close(Console *console, Relay *relay)
+{
+    while (relay_pump(console, relay))
+        continue;
+    show_lines(console, relay, true);
+    text_free(&relay->unfinished);
+    close_source(relay);
+}
+
+void console_say(Console *console, const char *format, ...)
+{
+    Arena scratch = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vprintf(&scratch, format, arguments);
+    va_end(arguments);
+    Text line = {0};
+    text_add(&line, console->in_mid_line ? "\njsl: " : "jsl: ");
+    text_add_visible(&line, message);
+    text_add_char(&line, '\n');
+    show(console, STDERR_FILENO, line.data, line.length);
+    text_free(&line);
+    arena_free(&scratch);
+}
+
+/* How many bytes surely fit on one line: no character is wider than it is long. */
+static size_t fitting_length(const char *text)
+{
+    struct winsize window;
+    size_t columns =
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : USUAL_COLUMNS;
+    return utf8_valid_prefix(text, strnlen(text, columns - 1));
+}
+
+void console_show_status(Console *console, const char *status)
+{
+    if (!console->has_status || console->in_mid_line || same_text(status, text_string(&console->status)))
+        return;
+    text_free(&console->status);
+    text_add(&console->status, status);
+    Text drawing = {0};
+    text_add(&drawing, ERASE_LINE);
+    text_add_bytes(&drawing, status, fitting_length(status));
+    put(console, STDERR_FILENO, drawing.data, drawing.length);
+    text_free(&drawing);
+}
