@@ -3,6 +3,7 @@
 # make demo       compile an example and place it on a small cluster
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
 # make test-clouds  validate the documents for AWS Batch and Google Batch; installs what that needs
+# make test-kubernetes  run the Kubernetes targets against a control plane on loopback
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/
@@ -164,6 +165,17 @@ need-clouds:
 test-clouds: $(BUILD)/jsl $(CLOUD_MODULES)/installed | need-clouds
 	JSL=$(abspath $<) NODE_MODULES=$(abspath $(CLOUD_MODULES)) \
 		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_cloud_documents.py
+
+# Kubernetes' programs come from PATH, or else from conda-forge.
+KUBERNETES := $(abspath build/kubernetes)
+.PHONY: test-kubernetes
+test-kubernetes: export PATH := $(PATH):$(KUBERNETES)/bin
+test-kubernetes: $(BUILD)/jsl | need-test
+	@which etcd kube-apiserver kube-controller-manager kubectl openssl > /dev/null || \
+		micromamba create -qy -p $(KUBERNETES) -c conda-forge kubernetes-server kubernetes-client etcd openssl || \
+		{ echo "Put etcd, kube-apiserver, kube-controller-manager, kubectl and openssl on PATH, or micromamba" >&2; exit 1; }
+	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -rs -p no:cacheprovider \
+		tests/systems/test_kubernetes_cluster.py
 
 # ---- Benchmarks ----
 

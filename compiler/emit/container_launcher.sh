@@ -25,8 +25,8 @@ jsl_start() {
 # SECONDS EVENT
 jsl_timer() {
     (
+        trap 'kill -s KILL $!; exit' TERM
         sleep "$1" 9>&- &
-        trap 'kill $!; exit' TERM
         wait $! && echo "$2" >&9
     ) >/dev/null 2>&1 &
     jsl_timers="$jsl_timers $!"

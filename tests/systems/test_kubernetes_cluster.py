@@ -1,0 +1,158 @@
+"""The Kubernetes targets against a real API server and Job controller; see docs/kubernetes.md."""
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import programs
+from kubernetes_cluster import Cluster, Kubelet, wait_until
+from pods import environment_of_image, manifests, mount, with_image
+
+JSL = os.environ["JSL"]
+CRD = os.environ.get("MINICLUSTER_CRD")
+PROGRAMS = {program.name: program for program in programs.PROGRAMS if program.name != "service"}
+EVERYTHING = """
+job _Odd_name for i in 1..2 {
+  duration 1h; signal "USR1", 5m; queue "fast"; file "..a/b c" = "x"; file "binary" from "binary"
+  node 3 { storage 1GB; slot 2 { core 4; gpu; memory 1.5GiB } }
+  run ./simulate
+}
+job whole { node 2; run ./simulate }
+job largest { file "large" from "large"; run ./simulate }
+"""
+# Takes any MiniCluster, so it shows how the driver behaves and validates nothing.
+OPEN_CRD = {
+    "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+    "metadata": {"name": "miniclusters.flux-framework.org"},
+    "spec": {"group": "flux-framework.org", "scope": "Namespaced",
+             "names": {"kind": "MiniCluster", "plural": "miniclusters"},
+             "versions": [{"name": "v1alpha2", "served": True, "storage": True, "schema": {
+                 "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    started = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        started.start()
+        started.kubectl("create", "-f", "-", stdin=Path(CRD).read_text() if CRD else json.dumps(OPEN_CRD))
+        started.kubectl("wait", "--for=condition=Established", "crd/miniclusters.flux-framework.org")
+        yield started
+    finally:
+        started.stop()
+
+
+@pytest.fixture
+def kubelet(cluster, tmp_path):
+    running = Kubelet(cluster, tmp_path / "pods", tmp_path)
+    running.start()
+    yield running
+    running.stopping.set()
+    running.join()
+
+
+def build(folder, target, source):
+    (folder / "program.jsl").write_text(with_image(source))
+    return subprocess.run([JSL, "build", "--to", target, "--lossy=exclusive", "--lossy=streams", "program.jsl"],
+                          cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def submit(cluster, folder, target, source, *flags):
+    (folder / "program.jsl").write_text(with_image(source))
+    return subprocess.Popen([JSL, "submit", "--to", target, *flags, "program.jsl"], cwd=folder, text=True,
+                            env={**os.environ, **cluster.environment, "JSL_POLL_SECONDS": "0.5"},
+                            stdout=subprocess.PIPE)
+
+
+def names(cluster, kinds):
+    return {each["metadata"]["name"] for each in cluster.objects(kinds)}
+
+
+@pytest.mark.parametrize("target", [
+    "kubernetes", pytest.param("minicluster", marks=pytest.mark.skipif(not CRD, reason="MINICLUSTER_CRD is not set"))])
+def test_the_server_accepts_what_is_built(cluster, tmp_path, target):
+    (tmp_path / "binary").write_bytes(bytes(range(256)))
+    (tmp_path / "large").write_text("x" * (2**20 - 8000))
+    sources = [EVERYTHING, *(program.path.read_text() for program in PROGRAMS.values())]
+    text = "".join(build(tmp_path, target, source) for source in sources)
+    done = cluster.kubectl("create", "--dry-run=server", "--validate=strict", "-f", "-", stdin=text)
+    assert done.stderr == "" and len(done.stdout.splitlines()) == sum(map(len, manifests(text)))
+
+
+@pytest.mark.parametrize("name", ["diamond", "leader", "sweep", "awkward"])
+def test_shared_programs(cluster, kubelet, tmp_path, name):
+    driver = submit(cluster, tmp_path, "kubernetes", PROGRAMS[name].path.read_text(), "--wait")
+    driver.communicate(timeout=120)
+    PROGRAMS[name].verify(tmp_path, driver.returncode)
+
+
+def test_a_rejected_job_leaves_nothing_behind(cluster, tmp_path):
+    before = names(cluster, "jobs,services,configmaps")
+    source = """job good { run x }; job bad { run x; option kubernetes '{"spec": {"backoffLimit": -1}}' }"""
+    driver = submit(cluster, tmp_path, "kubernetes", source)
+    assert json.loads(driver.communicate(timeout=60)[0])["job"] == "good" and driver.returncode == 2
+    assert names(cluster, "jobs,services,configmaps") == before
+
+
+def test_a_deleted_job_has_failed_and_takes_its_parts_along(cluster, tmp_path):
+    with submit(cluster, tmp_path, "kubernetes", "job a { run x }", "--wait") as driver:
+        name = json.loads(driver.stdout.readline())["id"]
+        cluster.kubectl("delete", "job", name)
+        assert driver.wait(timeout=60) == 1
+    wait_until(lambda: name not in names(cluster, "services,configmaps"), "the garbage collector")
+
+
+@pytest.mark.parametrize("message, status", [("0\n", 0), ("3\n", 1)])
+def test_a_minicluster_ends_as_its_first_pod_says(cluster, tmp_path, message, status):
+    """The test plays the operator, which makes a Job of the same name."""
+    with submit(cluster, tmp_path, "minicluster", "job a { run x }", "--wait") as driver:
+        name = json.loads(driver.stdout.readline())["id"]
+        template = {"spec": {"restartPolicy": "Never", "containers": [{"name": name, "image": "none"}]}}
+        cluster.kubectl("create", "-f", "-", stdin=json.dumps({
+            "apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name},
+            "spec": {"completionMode": "Indexed", "completions": 1, "template": template}}))
+        wait_until(lambda: any(pod.startswith(name) for pod in names(cluster, "pods")), "the pod")
+        pod, = [pod for pod in names(cluster, "pods") if pod.startswith(name)]
+        ended = {"name": name, "state": {"terminated": {"exitCode": 0, "message": message}}}
+        Kubelet(cluster, tmp_path, tmp_path).report(pod, {"phase": "Succeeded", "containerStatuses": [ended]})
+        assert driver.wait(timeout=60) == status
+
+
+def run_on_flux(folder, source):
+    """Runs each MiniCluster's commands as the operator would, and returns the worst exit status."""
+    statuses = []
+    for number, objects in enumerate(manifests(build(folder, "minicluster", source))):
+        pod, spec = folder / f"pod-{number}", objects["MiniCluster"]["spec"]
+        container, = spec["containers"]
+        items = container["volumes"][objects["ConfigMap"]["metadata"]["name"]]["items"]
+        mount(objects["ConfigMap"], [{"key": key, "path": path} for key, path in items.items()], pod / "jsl")
+        script = f"{container['commands']['pre']}; flux start --test-size={spec['size']} {container['command']}"
+        environment = {**environment_of_image(pod), **container["environment"]}
+        statuses.append(subprocess.run(script.replace(" /jsl/", f" {pod}/jsl/"), shell=True, env=environment,
+                                       cwd=folder, timeout=120, check=False).returncode)
+    return max(statuses)
+
+
+@pytest.mark.skipif(not shutil.which("flux"), reason="flux is not on PATH")
+class TestMiniClusterOnFlux:
+    @pytest.mark.parametrize("name", ["leader", "launch"])
+    def test_shared_programs(self, tmp_path, name):
+        PROGRAMS[name].verify(tmp_path, run_on_flux(tmp_path, PROGRAMS[name].path.read_text()))
+
+    def test_flux_and_jsl_agree_on_ranks(self, tmp_path):
+        source = """batch a { node 2 { slot 3 total { core } }; env TEXT = '$$ $(X) {{id}}'
+                              run sh -c '$JSL_LAUNCH sh -c "$0"' 'echo $JSL_RANK $PMI_RANK $JSL_NODE_RANK $TEXT >> r' }
+                    job b { node 2 { slot { core }; slot { core } }
+                            run sh -c 'echo $JSL_RANK $PMI_RANK $JSL_NODE_RANK >> s' }"""
+        assert run_on_flux(tmp_path, source) == 0
+        assert sorted(programs.lines(tmp_path, "r")) == [f"{rank} {rank} {rank // 2} $$ $(X) {{{{id}}}}"
+                                                         for rank in range(3)]
+        assert sorted(programs.lines(tmp_path, "s")) == [f"{rank} {rank} {rank % 2}" for rank in range(4)]
+
+    def test_the_signal_arrives_and_the_status_returns(self, tmp_path):
+        source = """job a { duration 1m; signal "USR1", 58s
+                            run sh -c 'trap "exit 7" USR1; while :; do sleep 0.1; done' }"""
+        assert run_on_flux(tmp_path, source) == 7
