@@ -4,6 +4,8 @@
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
 # make test-clouds  validate the documents for AWS Batch and Google Batch; installs what that needs
 # make test-kubernetes  run the Kubernetes targets against a control plane on loopback
+
+# make test-slurm  run the end-to-end programs on a private Slurm, installed if it is missing
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/
@@ -39,6 +41,7 @@ CONTAINER_SCRIPTS := $(addprefix $(BUILD)/,container_launcher.c kubernetes_prolo
 	minicluster_launcher.c)
 GENERATED += $(CONTAINER_SCRIPTS)
 GENERATED += $(BUILD)/ordered_driver_script.c $(BUILD)/cloud_scripts.c
+GENERATED += $(BUILD)/slurm_scripts.c
 PAGE := compiler/schedule/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
@@ -120,6 +123,11 @@ $(CONTAINER_SCRIPTS): $(BUILD)/%.c: compiler/emit/%.sh compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text $* $< > $@
 
+$(BUILD)/slurm_scripts.c: $(patsubst %,compiler/emit/slurm_%.sh,job submit supervisor) compiler/embed.sh
+	@mkdir -p $(@D)
+	for name in job submit supervisor; do \
+		sh compiler/embed.sh text slurm_$$name compiler/emit/slurm_$$name.sh || exit; done > $@
+
 $(BUILD)/schedule_page.c: $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS) compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text schedule_page $(PAGE)/page.html > $@
@@ -176,6 +184,12 @@ test-kubernetes: $(BUILD)/jsl | need-test
 		{ echo "Put etcd, kube-apiserver, kube-controller-manager, kubectl and openssl on PATH, or micromamba" >&2; exit 1; }
 	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -rs -p no:cacheprovider \
 		tests/systems/test_kubernetes_cluster.py
+
+.PHONY: test-slurm
+test-slurm: $(BUILD)/jsl | need-test
+	@$(PACKAGES) install slurm
+	JSL=$(abspath $<) bash tests/systems/with-slurm.sh \
+		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_real_slurm.py
 
 # ---- Benchmarks ----
 

@@ -3,7 +3,7 @@
 
 #include "compiler/emit/systems.h"
 
-#define EARLIEST_SIGNAL 65535     /* seconds before the time limit */
+#define EARLIEST_SIGNAL 65535          /* seconds before the time limit */
 #define LONGEST_DURATION 31536000000.0 /* a thousand years, well within Slurm's count of minutes */
 #define MOST_CORES_OF_A_TASK 65533
 #define MOST_TASKS INT32_MAX
@@ -49,7 +49,8 @@ static const Handling handlings[FEATURE_COUNT] = {
 static void check_name(const Emitter *emitter, const char *what, TextSetting name)
 {
     if (name.text && !slurm_is_plain(name.text))
-        add_advice(report_refusal(emitter, E_TARGET_LIMIT, name.span, "slurm cannot take this as the name of %s", what),
+        add_advice(report_refusal(emitter, E_TARGET_LIMIT, name.span,
+                                  "slurm cannot take this as the name of %s", what),
                    "such a name has only ASCII letters, digits and `_-./,:+@`");
 }
 
@@ -66,15 +67,19 @@ static void check_option(const Emitter *emitter, const Job *job, const Option *o
 {
     static const struct {
         const char *option, *instead;
-    } taken[] = {{"--array", "`job NAME for ...`"}, {"-a", "`job NAME for ...`"},
-                 {"--wrap", "`run`"},               {"--wait", "`jsl submit --wait`"},
-                 {"-W", "`jsl submit --wait`"},     {"--test-only", "`jsl submit --dry-run`"}};
+    } taken[] = {{"--array", "`job NAME for ...`"},
+                 {"-a", "`job NAME for ...`"},
+                 {"--wrap", "`run`"},
+                 {"--wait", "`jsl submit --wait`"},
+                 {"-W", "`jsl submit --wait`"},
+                 {"--test-only", "`jsl submit --dry-run`"}};
     if (option->text[0] != '-' || strpbrk(option->text, "\n\r"))
-        report_refusal(emitter, E_TARGET_LIMIT, option->span, "an option of sbatch is one line that starts with `-`");
+        report_refusal(emitter, E_TARGET_LIMIT, option->span,
+                       "an option of sbatch is one line that starts with `-`");
     for (size_t i = 0; i < LENGTH_OF(taken); i++)
         if (has_option(option->text, taken[i].option))
-            add_advice(report_refusal(emitter, E_TARGET_LIMIT, option->span, "jsl cannot follow a job that has `%s`",
-                                      taken[i].option),
+            add_advice(report_refusal(emitter, E_TARGET_LIMIT, option->span,
+                                      "jsl cannot follow a job that has `%s`", taken[i].option),
                        "use %s", taken[i].instead);
     if ((job->dependencies.count || job->limit.jobs) &&
         (has_option(option->text, "--dependency") || has_option(option->text, "-d")))
@@ -166,12 +171,14 @@ static void check_shape(const Emitter *emitter, const Job *job, const SlurmShape
         const SlurmPart *part = &shape->parts.items[i];
         slurm_step_options(emitter, job, shape, i);
         if (part->cores > MOST_CORES_OF_A_TASK || part->tasks > MOST_TASKS || part->units > MOST_TASKS)
-            report_refusal(emitter, E_TARGET_LIMIT, job->span, "slurm takes at most %d tasks, of %d cores each",
-                           MOST_TASKS, MOST_CORES_OF_A_TASK);
+            report_refusal(emitter, E_TARGET_LIMIT, job->span,
+                           "slurm takes at most %d tasks, of %d cores each", MOST_TASKS,
+                           MOST_CORES_OF_A_TASK);
     }
     EACH (task, job->tasks)
         if (task->attributes && json_object_size(task->attributes))
-            report_loss(emitter, (Loss){"task-attributes", "they are left out", task->span}, "a task's attributes");
+            report_loss(emitter, (Loss){"task-attributes", "they are left out", task->span},
+                        "a task's attributes");
 }
 
 static void slurm_check(const Emitter *emitter, const Job *job)

@@ -46,7 +46,8 @@ const char *slurm_stream_pattern(const Emitter *emitter, const Job *job, TextSet
 /* The #SBATCH lines of a job, but for its name and array. */
 const char *slurm_directives(const Emitter *emitter, const Job *job);
 /* The options of srun that start a part's tasks. */
-const char *slurm_step_options(const Emitter *emitter, const Job *job, const SlurmShape *shape, uint32_t part);
+const char *slurm_step_options(const Emitter *emitter, const Job *job, const SlurmShape *shape,
+                               uint32_t part);
 /* Appends the settings for `scontrol create reservation`. */
 void slurm_add_reservation(const Emitter *emitter, const Job *reservation, Text *out);
 

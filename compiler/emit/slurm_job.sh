@@ -11,7 +11,7 @@ fail() {
 
 load() {
     number=$1 name='' kind=plain cwd='' input='' output='' error='' clean='' sweep='' limit=0 service='' ready=''
-    seconds=0 signal='' signal_after='' begin=0 placed=''
+    seconds=0 signal='' signal_after='' begin=0 placed='' renamed=''
     environment=() files=() steps=() counts=() cores=() parts=() held=() waits=()
     "job_$1"
 }
@@ -111,7 +111,7 @@ enter() {
 become() {
     local +x each unsets=() values=() self=$BASHPID
     if [[ $signal_after ]]; then
-        (sleep "$signal_after" && kill -s "$signal" "$self") &>/dev/null &
+        (timeout "$signal_after" tail --pid="$self" -f /dev/null || kill -s "$signal" "$self") &>/dev/null &
     fi
     if [[ $clean ]]; then
         while IFS= read -rd '' each; do
@@ -248,7 +248,8 @@ run_job() {
 
 run_allocation() {
     local +x part lists='' srun reason
-    srun=$(command -v srun) && [[ ${SLURM_JOB_ID-} ]] || fail "this script is for sbatch; run ./submit"
+    [[ ${SLURM_JOB_ID-} ]] || fail "this script is for sbatch; run ./submit"
+    srun=$(command -v srun) || fail "srun is not on PATH"
     for ((part = 0; part < ${SLURM_HET_SIZE:-1}; part++)); do
         lists+=${lists:+,}$(of_part SLURM_JOB_NODELIST $part)
     done
@@ -257,6 +258,8 @@ run_allocation() {
     [[ ! ${SLURM_ARRAY_JOB_ID-} ]] || JSL_JOB_ID=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
     unset JSL_LAUNCH
     load "$(first_job)"
+    # An array has one name, until its jobs start.
+    [[ ! $renamed || $name == "$SLURM_JOB_NAME" ]] || scontrol update "JobId=$JSL_JOB_ID" "JobName=$name"
     # Slurm's own file is /dev/null when the job names another, so a failure to open that needs a place.
     if [[ $cwd$input$output$error ]] && ! reason=$( (input=${input:+/dev/null} && enter) 2>&1); then
         [[ ! $output ]] || exec 2>>"slurm-$JSL_JOB_ID.out"
@@ -270,7 +273,7 @@ run_allocation() {
 
 main() {
     local +x folder=${0%/*} number name kind cwd input output error clean sweep limit service ready seconds
-    local +x signal signal_after begin placed environment files steps counts cores parts held waits
+    local +x signal signal_after begin placed renamed environment files steps counts cores parts held waits
     (($#)) || run_allocation
     load "$2"
     case $1 in

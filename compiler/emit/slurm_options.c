@@ -97,9 +97,10 @@ SlurmConstraint slurm_constraint(const Emitter *emitter, const Job *job, const S
     }
     size_t count;
     jslm_error error;
-    if (sum.only_hosts && shape->parts.count && jslm_hostlist_count(sum.only_hosts, &count, &error) == JSLM_OK)
-        sum.takes_all_hosts = (int64_t)count == shape->parts.items->nodes &&
-                              (int64_t)count == shape->parts.items->most_nodes;
+    if (sum.only_hosts && shape->parts.count &&
+        jslm_hostlist_count(sum.only_hosts, &count, &error) == JSLM_OK)
+        sum.takes_all_hosts =
+            (int64_t)count == shape->parts.items->nodes && (int64_t)count == shape->parts.items->most_nodes;
     return sum;
 }
 
@@ -116,7 +117,8 @@ PRINTF_LIKE(2) static void add_option(Options *options, const char *format, ...)
     Arena arena = {0};
     va_list arguments;
     va_start(arguments, format);
-    text_printf(&options->text, "%s%s%s", options->before, arena_vprintf(&arena, format, arguments), options->after);
+    text_printf(&options->text, "%s%s%s", options->before, arena_vprintf(&arena, format, arguments),
+                options->after);
     va_end(arguments);
     arena_free(&arena);
 }
@@ -137,7 +139,8 @@ static void add_memory(Options *options, const char *name, int64_t mebibytes)
 {
     bool whole = mebibytes % 1024 == 0;
     if (mebibytes)
-        add_option(options, "%s=%lld%c", name, (long long)(whole ? mebibytes / 1024 : mebibytes), whole ? 'G' : 'M');
+        add_option(options, "%s=%lld%c", name, (long long)(whole ? mebibytes / 1024 : mebibytes),
+                   whole ? 'G' : 'M');
 }
 
 static void add_gpus(Options *options, const char *start, const char *model, int64_t count)
@@ -152,7 +155,8 @@ static void add_time(Options *options, const char *name, double duration)
     if (!seconds)
         add_option(options, "%s=UNLIMITED", name);
     else if (days)
-        add_option(options, "%s=%lld-%02lld:%02lld:%02lld", name, days, seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+        add_option(options, "%s=%lld-%02lld:%02lld:%02lld", name, days, seconds / 3600 % 24,
+                   seconds / 60 % 60, seconds % 60);
     else
         add_option(options, "%s=%02lld:%02lld:%02lld", name, seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
@@ -324,7 +328,8 @@ void slurm_add_reservation(const Emitter *emitter, const Job *reservation, Text 
     const Window *window = reservation->window;
     char start[64] = "";
     struct tm parts;
-    if (gmtime_r(&(time_t){(time_t)window->start.seconds}, &parts) && strftime(start, sizeof start, "%FT%T", &parts))
+    if (gmtime_r(&(time_t){(time_t)window->start.seconds}, &parts) &&
+        strftime(start, sizeof start, "%FT%T", &parts))
         add_text(&options, "StartTime", start);
     add_time(&options, "Duration", reservation->duration.seconds);
     add_reserved_amounts(emitter, reservation, &shape, &options);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "compiler/base/json.h"
 #include "compiler/emit/slurm.h"
 
 #define LONGEST_ARRAY 1000 /* within Slurm's default MaxArraySize */
@@ -11,7 +12,7 @@ extern const char slurm_submit[];
 /* Where a job went. */
 typedef struct {
     const SlurmSubmission *submission;
-    uint32_t position;                 /* in that */
+    uint32_t position; /* in that */
 } Berth;
 
 typedef struct {
@@ -65,7 +66,8 @@ static void wait_for(Waits *waits, const char *scheme, const Job *job, bool whol
     const SlurmSubmission *submission = berth->submission;
     const char *line = arena_printf(waits->arena, "after %s %u", scheme, submission->number);
     if (submission->indices.count && !whole_array)
-        line = arena_printf(waits->arena, "%s %lld", line, (long long)submission->indices.items[berth->position]);
+        line = arena_printf(waits->arena, "%s %lld", line,
+                            (long long)submission->indices.items[berth->position]);
     add_line(waits, line);
 }
 
@@ -117,7 +119,8 @@ static bool wait_alike(const Job *a, const Job *b)
         return false;
     for (uint32_t i = 0; i < a->dependencies.count; i++) {
         const Dependency *one = &a->dependencies.items[i], *other = &b->dependencies.items[i];
-        if (one->job != other->job || !same_text(one->scheme, other->scheme) || !same_text(one->value, other->value))
+        if (one->job != other->job || !same_text(one->scheme, other->scheme) ||
+            !same_text(one->value, other->value))
             return false;
     }
     return true;
@@ -184,15 +187,14 @@ static void add_members(Planner *planner, const SlurmSubmission *submission)
     for (uint32_t i = 0; i < submission->jobs.count; i++) {
         const char *id = submission->jobs.items[i]->id;
         map_put(arena, &planner->berths, id, arena_copy(arena, &(Berth){submission, i}, sizeof(Berth)));
-        json_t *name = json_string(id);
-        char *quoted = json_dumps(name, JSON_ENCODE_ANY);
+        Text quoted = {0};
+        text_add_json_string(&quoted, id);
         text_add(&planner->plan, "job");
-        slurm_add_word(&planner->plan, quoted);
+        slurm_add_word(&planner->plan, text_string(&quoted));
         if (submission->indices.count)
             text_printf(&planner->plan, " %lld", (long long)submission->indices.items[i]);
         text_add_char(&planner->plan, '\n');
-        free(quoted);
-        json_decref(name);
+        text_free(&quoted);
     }
 }
 
@@ -257,7 +259,8 @@ static bool is_one_array(const Emitter *emitter, const Jobs *jobs)
 static void add_arrays(Planner *planner, Family *family)
 {
     while (family->written < family->jobs.count) {
-        uint32_t left = family->jobs.count - family->written, count = left < LONGEST_ARRAY ? left : LONGEST_ARRAY;
+        uint32_t left = family->jobs.count - family->written,
+                 count = left < LONGEST_ARRAY ? left : LONGEST_ARRAY;
         add_submission(planner, (Jobs){family->jobs.items + family->written, count, count}, true, family);
     }
 }
@@ -284,7 +287,8 @@ static void add_reservation(Planner *planner, const Job *reservation)
     text_printf(&planner->plan, "reservation %s%s\n", reservation->id, text_string(&settings));
     text_printf(&command, "TZ=UTC scontrol create reservation ReservationName=%s%s\n", reservation->id,
                 text_string(&settings));
-    const char *file = arena_printf(planner->emitter->scratch, "reservation-%u", planner->bundle->files.count);
+    const char *file =
+        arena_printf(planner->emitter->scratch, "reservation-%u", planner->bundle->files.count);
     bundle_add(planner->bundle, file, BUNDLE_DOCUMENT, &command);
     text_free(&settings);
 }

@@ -120,13 +120,15 @@ static void put_variables(Arena *arena, Map *changes, const Environment *environ
 {
     EACH (variable, *environment)
         map_put(arena, changes, variable->name,
-                variable->value ? arena_printf(arena, "%s=%s", variable->name, variable->value) : variable->name);
+                variable->value ? arena_printf(arena, "%s=%s", variable->name, variable->value)
+                                : variable->name);
 }
 
 /* A job has its batch's variables too. Returns whether they start from a clean environment. */
 static bool put_job_variables(Arena *arena, Map *changes, const Job *job)
 {
-    bool is_clean = job->clean_environment.origin || (job->batch && put_job_variables(arena, changes, job->batch));
+    bool is_clean =
+        job->clean_environment.origin || (job->batch && put_job_variables(arena, changes, job->batch));
     put_variables(arena, changes, &job->environment);
     return is_clean;
 }
@@ -157,7 +159,8 @@ static void set_shape(const Script *script, const Job *job, const SlurmShape *sh
     bool is_pooled = false;
     for (uint32_t part = 0; part < shape->parts.count; part++) {
         const char *options = slurm_step_options(script->emitter, job, shape, part);
-        PUSH(arena, steps, job->batch ? arena_printf(arena, "%s--job-name=jsl-%u", options, number) : options);
+        PUSH(arena, steps,
+             job->batch ? arena_printf(arena, "%s--job-name=jsl-%u", options, number) : options);
         is_pooled |= shape->parts.items[part].pooled;
     }
     EACH (task, shape->tasks) {
@@ -193,7 +196,8 @@ static void set_supervision(const Script *script, const Job *job, const Map *num
     EACH (dependency, job->dependencies)
         if (dependency->job)
             PUSH(arena, waits,
-                 arena_printf(arena, "%s:%s", dependency->scheme, (char *)map_get(numbers, dependency->job->id)));
+                 arena_printf(arena, "%s:%s", dependency->scheme,
+                              (char *)map_get(numbers, dependency->job->id)));
     set_list(script->out, "waits", waits);
     set_number(script->out, "begin", slurm_begin_time(job));
     set_number(script->out, "seconds", (int64_t)ceil(job->duration.seconds));
@@ -204,7 +208,8 @@ static void set_supervision(const Script *script, const Job *job, const Map *num
         set_number(script->out, "limit", job->limit.jobs);
     }
     if (job->signal.name && job->duration.seconds > 0)
-        set_number(script->out, "signal_after", (int64_t)fmax(1, job->duration.seconds - job->signal.before.seconds));
+        set_number(script->out, "signal_after",
+                   (int64_t)fmax(1, job->duration.seconds - job->signal.before.seconds));
 }
 
 static void add_job(Script *script, const Job *job, uint32_t number, const Map *siblings)
@@ -220,6 +225,7 @@ static void add_job(Script *script, const Job *job, uint32_t number, const Map *
     text_printf(script->out, "job_%u() {\n", number);
     set_text(script->out, "name", job->name.text ? job->name.text : job->id);
     set_text(script->out, "kind", job->jobs.count ? "holder" : job->kind == JOB_BATCH ? "batch" : NULL);
+    set_number(script->out, "renamed", job->sweep && job->name.text && !job->batch);
     set_number(script->out, "clean", put_job_variables(arena, &changes, job));
     set_list(script->out, "environment", values_of(arena, &changes));
     set_list(script->out, "files", files);
@@ -266,7 +272,8 @@ const char *slurm_name(const SlurmSubmission *submission)
 void slurm_add_script(const Emitter *emitter, const SlurmSubmission *submission, Text *out)
 {
     const Integers *indices = &submission->indices;
-    Script script = {emitter, out, {{0}, NULL, 0}, indices->count ? indices->items[indices->count - 1] + 1 : 1};
+    Script script = {
+        emitter, out, {{0}, NULL, 0}, indices->count ? indices->items[indices->count - 1] + 1 : 1};
     text_add(out, "#!/bin/bash\n");
     if (slurm_is_plain(slurm_name(submission)))
         text_printf(out, "#SBATCH --job-name=%s\n", slurm_name(submission));

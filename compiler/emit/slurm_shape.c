@@ -53,7 +53,8 @@ static bool is_node_range(const Job *job, const Resource *resource)
     const Task *task = job->tasks.items;
     const Resource *inner = resources_find(&resource->children, NODE);
     return task->count.kind != TASKS_TOTAL && resource_contains(resource, task->slot) &&
-           (resource_is(resource, NODE) || (inner && resource == task->slot && how_many(inner, resource) == 1));
+           (resource_is(resource, NODE) ||
+            (inner && resource == task->slot && how_many(inner, resource) == 1));
 }
 
 static Fate judge_resource(const Emitter *emitter, Resource *resource, const void *job)
@@ -76,7 +77,8 @@ static Fate judge_resource(const Emitter *emitter, Resource *resource, const voi
     resource->tests.count = kept;
     if (resource->id)
         report_loss(emitter, (Loss){"id", "any will do", resource->span}, "a resource's `id`");
-    if (resource->sharing == SHARING_SHARED && resource_is(resource, ROLE_BIT(ROLE_CORE) | ROLE_BIT(ROLE_GPU)))
+    if (resource->sharing == SHARING_SHARED &&
+        resource_is(resource, ROLE_BIT(ROLE_CORE) | ROLE_BIT(ROLE_GPU)))
         report_loss(emitter, (Loss){"shared", "it is the job's alone", resource->span}, "a shared `%s`",
                     resource->type->name);
     return KEEP;
@@ -110,7 +112,8 @@ static bool holds_tasks(const Job *job, const Resource *resource)
 static Fate judge_idle(const Emitter *emitter, Resource *resource, const void *context)
 {
     const Job *job = context;
-    if (resource->per_node || resource_is_slot(resource) || owner_of(job, resource) || holds_tasks(job, resource))
+    if (resource->per_node || resource_is_slot(resource) || owner_of(job, resource) ||
+        holds_tasks(job, resource))
         return KEEP;
     report_loss(emitter, (Loss){"shape", "it is left out", resource->span},
                 "`%s` apart from every task's slot and node", resource_phrase(emitter, resource));
@@ -183,16 +186,18 @@ static void cut_into_tasks(SlurmPart *part)
     int64_t each = part->tasks / part->units;
     if (each > 1 && part->units == 1 && !part->nodes)
         part->nodes = part->most_nodes = part->units_per_node = 1;
-    part->pooled = part->tasks % part->units != 0 || part->cores % each != 0 ||
-                   (each > 1 && !part->units_per_node);
+    part->pooled =
+        part->tasks % part->units != 0 || part->cores % each != 0 || (each > 1 && !part->units_per_node);
     if (part->pooled)
         return;
     if (part->units_per_node) {
-        part->node_memory = saturating_sum(part->node_memory, saturating_product(part->memory, part->units_per_node));
+        part->node_memory =
+            saturating_sum(part->node_memory, saturating_product(part->memory, part->units_per_node));
         part->memory = 0;
     }
     if (part->gpus % each) {
-        part->node_gpus = saturating_sum(part->node_gpus, saturating_product(part->gpus, part->units_per_node));
+        part->node_gpus =
+            saturating_sum(part->node_gpus, saturating_product(part->gpus, part->units_per_node));
         part->gpus = 0;
     }
     part->units = part->tasks;
@@ -225,7 +230,8 @@ static void shape_slot(const Shaper *shaper, const Resource *slot, SlurmPart *pa
         pieces = how_many(inner, slot);
         EACH_RESOURCE (other, &slot->children)
             if (other != inner && resource_is(other, NODE))
-                report_loss(shaper->emitter, (Loss){"shape", "the first kind has to hold it all", other->span},
+                report_loss(shaper->emitter,
+                            (Loss){"shape", "the first kind has to hold it all", other->span},
                             "two kinds of node in one slot");
     }
     if (part->nodes && part->units % part->nodes == 0)
@@ -264,8 +270,10 @@ static void settle_amounts(const Shaper *shaper, const Task *first, SlurmPart *p
     int64_t together = part->units == 1 ? 1 : part->units_per_node;
     bool mixed = (part->memory && part->node_memory) || (part->gpus && part->node_gpus);
     if (!together && mixed) {
-        report_loss(shaper->emitter, (Loss){"per-node", "each node is asked to hold all the slots' share", first->slot->span},
-                    "the same resource both in a slot and per node, unless it knows how many slots a node has");
+        report_loss(
+            shaper->emitter,
+            (Loss){"per-node", "each node is asked to hold all the slots' share", first->slot->span},
+            "the same resource both in a slot and per node, unless it knows how many slots a node has");
         together = part->units;
     }
     if (together && part->memory) {
@@ -372,8 +380,10 @@ static void fit_for_steps(Shaper *shaper)
     const Job *job = shaper->job;
     const SlurmShape *shape = &shaper->shape;
     bool is_step = job->batch && !job->jobs.count, is_outermost_holder = !job->batch && job->jobs.count;
-    if ((shape->parts.count > 1 && (is_step || is_outermost_holder)) || (is_step && shape->parts.items->pooled)) {
-        report_loss(shaper->emitter, (Loss){"shape", "each task gets as much as the largest", job->span}, "%s",
+    if ((shape->parts.count > 1 && (is_step || is_outermost_holder)) ||
+        (is_step && shape->parts.items->pooled)) {
+        report_loss(shaper->emitter, (Loss){"shape", "each task gets as much as the largest", job->span},
+                    "%s",
                     is_step ? "a job inside a batch whose tasks do not all get the same whole number of cores"
                             : "a batch that holds jobs and has several kinds of slot or node");
         level(shaper);

@@ -85,6 +85,28 @@ only_hosts() {
     [[ ! $others ]] || options+=("--exclude=$others${2:+,$2}")
 }
 
+# sbatch would let its variables overrule the script's directives.
+run_sbatch() (
+    local +x pair
+    for pair in partition:PARTITION account:ACCOUNT time:TIMELIMIT reservation:RESERVATION wckey:WCKEY \
+        constraint:CONSTRAINT job-name:JOB_NAME gres:GRES output:OUTPUT error:ERROR signal:SIGNAL \
+        gpus-per-task:GPUS_PER_TASK mem:MEM_PER_NODE mem-per-cpu:MEM_PER_CPU; do
+        if [[ -v SBATCH_${pair#*:} ]] && grep -q "^#SBATCH --${pair%:*}=" "${!#}"; then
+            unset "SBATCH_${pair#*:}"
+        fi
+    done
+    unset SBATCH_WAIT SBATCH_ARRAY_INX
+    exec "$@"
+)
+
+# When this runs inside a job, the new jobs must not take what describes that one for their own.
+leave_job() {
+    local +x variable
+    for variable in "${!SLURM_@}"; do
+        [[ $variable =~ ^SLURM_(CONF|CLUSTERS|JWT|TIME_FORMAT|MPI_TYPE) ]] || unset "$variable"
+    done
+}
+
 submission() {
     local +x command=(sbatch --parsable --hold --ignore-pbs "${options[@]}") id="ID${#ids[@]}"
     command+=(${dependencies:+"--dependency=$dependencies"})
@@ -92,7 +114,7 @@ submission() {
         show "${command[@]}" "$1"
     else
         # An interruption must not come between Slurm's taking the job and our learning its id.
-        id=$(trap '' INT TERM HUP && "${command[@]}" "$folder/$1") || give_up "Slurm refused $1"
+        id=$(trap '' INT TERM HUP && run_sbatch "${command[@]}" "$folder/$1") || give_up "Slurm refused $1"
     fi
     ids+=("${id%%;*}")
     options=() dependencies=''
@@ -180,6 +202,7 @@ main() {
     done
     [[ $dry_run ]] || command -v sbatch >/dev/null || give_up "sbatch is not on PATH"
     [[ -r $folder/plan ]] || give_up "cannot read $folder/plan"
+    [[ ! ${SLURM_JOB_ID-} ]] || leave_job
     trap 'interrupted=yes' INT TERM HUP
     # shellcheck source=/dev/null
     source "$folder/plan"

@@ -9,6 +9,7 @@ static const Target *const systems[] = {
     /* flux */
 
     /* slurm */
+    &slurm_target,
 
     /* kubernetes, minicluster */
     &kubernetes_target, &minicluster_target,

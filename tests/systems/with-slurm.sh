@@ -50,10 +50,12 @@ END
 echo "NodeName=n[2-3] Name=gpu Type=a100 File=/dev/null,/dev/zero" >"$folder/gres.conf"
 echo CgroupPlugin=cgroup/v1 >"$folder/cgroup.conf"
 
-mkdir "$folder/state" "$folder"/spool-n{0..3}
+export NODE_TMPDIR=$folder/local # a different file system on each node
+mkdir "$NODE_TMPDIR" "$folder/state" "$folder"/spool-n{0..3}
 slurmctld
 for node in n{0..3}; do
-    slurmd -N "$node"
+    # shellcheck disable=SC2016
+    unshare --mount sh -c 'mount -t tmpfs tmpfs "$NODE_TMPDIR" && slurmd -N "$0"' "$node"
 done
 for ((tries = 0; tries < 100; tries++)); do
     if [ "$(sinfo --noheader --partition=main --format='%t %D')" = "idle 4" ]; then
