@@ -125,6 +125,8 @@ static Documents translate(const Emitter *emitter, const Job *job)
 
 static void check(const Emitter *emitter, const Job *job)
 {
+    if (job->kind == JOB_RESERVATION)
+        return; /* refused as a whole */
     ordered_driver_check(emitter, job);
     Documents documents = translate(emitter, job);
     if (!json_object_get(documents.request, "jobQueue"))

@@ -135,6 +135,8 @@ static json_t *translate(const Emitter *emitter, const Job *job)
 
 static void check(const Emitter *emitter, const Job *job)
 {
+    if (job->kind == JOB_RESERVATION)
+        return; /* refused as a whole */
     ordered_driver_check(emitter, job);
     cloud_name(emitter, job, name_rule);
     const json_t *allocation = json_object_get(translate(emitter, job), "allocationPolicy");

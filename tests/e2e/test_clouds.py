@@ -107,6 +107,15 @@ def test_a_task_that_fails_ends_every_node(cloud, rank):
                  status=1)
 
 
+def test_a_signal_and_a_limit_shorter_than_the_clouds(cloud):
+    cloud.submit("""job a {
+        duration 3s
+        signal "USR1", 1s
+        run sh -c 'trap "touch warned" USR1; while :; do sleep 0.1; done'
+    }""", "--wait", status=1)
+    assert os.listdir(cloud.work) == ["warned"]
+
+
 def test_ref_is_not_substituted(aws):
     aws.submit("""job a { env X = "Ref::x"; run sh -c 'echo "$0 $X $JSL_SCRIPT." > out' Ref::y }""", "--wait")
     assert aws.read("out") == "Ref::y Ref::x .\n"
@@ -269,3 +278,8 @@ def test_refusals_of_one_cloud(jsl, target, statement, words):
 def test_aws_needs_an_image_and_a_queue(jsl):
     messages = " ".join(found["message"] for found in jsl.check("job a { run true }", "--to", "aws-batch"))
     assert "needs an image" in messages and "needs a queue" in messages
+
+
+def test_a_reservation_is_refused_once(cloud):
+    [message] = cloud.errors('reservation r { start "2027-01-05T08:00Z"; duration 1h; node 2 }')
+    assert "`reservation`" in message
