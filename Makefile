@@ -8,7 +8,7 @@
 # make test-slurm  run the end-to-end programs on a private Slurm, installed if it is missing
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
-# make docs       write docs/stdlib.md from the comments in stdlib/
+# make docs       write docs/stdlib.md from the comments in stdlib/, and docs/features.md from the emitters
 # make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
 # make format     apply clang-format
 #
@@ -104,6 +104,7 @@ $(BUILD)/diagnostics_page.c: docs/diagnostics.md compiler/embed.sh
 .PHONY: docs
 docs: $(BUILD)/jsl
 	$< explain std > docs/stdlib.md
+	$< explain systems > docs/features.md
 
 $(BUILD)/flux_driver.c: compiler/emit/flux_driver.py compiler/embed.sh
 	@mkdir -p $(@D)

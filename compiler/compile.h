@@ -8,7 +8,8 @@
 
 typedef struct {
     Loader loader;
-    Defines *defines; /* or NULL; the caller checks for unknown names once every file is read */
+    Defines *defines;     /* or NULL; the caller checks for unknown names once every file is read */
+    uint64_t spent_steps; /* count against the limit from the start, for a caller that cannot wait as long */
 } CompileOptions;
 
 /*

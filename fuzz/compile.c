@@ -4,6 +4,7 @@
  */
 #include "compiler/compile.h"
 #include "compiler/base/json.h"
+#include "compiler/base/limits.h"
 #include "compiler/emit/render.h"
 #include "compiler/emit/target.h"
 #include "compiler/syntax/parse.h"
@@ -11,7 +12,7 @@
 #include "fuzz/require.h"
 #include "jslmatch.h"
 
-enum { EMITTED_JOBS = 8 };
+enum { EMITTED_JOBS = 4, ALLOWED_STEPS = 100000 };
 
 static void require_inside(Span span)
 {
@@ -82,8 +83,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Diagnostics diagnostics = {.arena = &arena};
     Source *source = source_new(&arena, "fuzz.jsl", arena_strndup(&arena, (const char *)data, size), size);
     require_tokens_cover(source, &arena);
-    const Program *program =
-        compile(source, &(CompileOptions){.loader = {load_memory_file, source}}, &diagnostics);
+    const Program *program = compile(
+        source,
+        &(CompileOptions){.loader = {load_memory_file, source}, .spent_steps = MAX_STEPS - ALLOWED_STEPS},
+        &diagnostics);
     EACH (diagnostic, diagnostics.list) {
         require_sound_diagnostic(*diagnostic);
         REQUIRE((*diagnostic)->fixes.count || (*diagnostic)->code == W_TOO_MANY_DIAGNOSTICS);

@@ -13,7 +13,7 @@ const Target *system_at(size_t index);
 /* Reports each use of a feature that is not done, also in the jobs that a batch holds. */
 void check_features(const Emitter *emitter, const Handling *handlings, const Job *job);
 
-/* Feature against system, in Markdown. */
+/* The manual's page of feature against system. */
 void text_add_feature_table(Text *text);
 
 #endif

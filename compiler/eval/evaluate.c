@@ -6,7 +6,10 @@
 
 Program *evaluate(const Source *source, const CompileOptions *options, Diagnostics *diagnostics)
 {
-    Evaluator evaluator = {.arena = diagnostics->arena, .diagnostics = diagnostics, .options = options};
+    Evaluator evaluator = {.arena = diagnostics->arena,
+                           .diagnostics = diagnostics,
+                           .options = options,
+                           .steps = options->spent_steps};
     Declarations jobs = {0};
     evaluator.declared_jobs = &jobs;
     evaluator.prelude = module_builtin(&evaluator, "prelude");

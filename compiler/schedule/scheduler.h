@@ -30,8 +30,8 @@ typedef struct Scheduler Scheduler;
  */
 Scheduler *scheduler_start(Schedule *schedule, SchedulerOptions options, Diagnostics *diagnostics);
 /* Each appends a booking, except for a reservation that is kept already, or that fails. */
-void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *reservation);
-void scheduler_add_job(Scheduler *scheduler, const PlannedJob *job);
+void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned);
+void scheduler_add_job(Scheduler *scheduler, const PlannedJob *planned);
 
 /*
  * Drops the oldest booking of that name that has not ended, or else the oldest. Returns how many went: a

@@ -3,7 +3,8 @@ import pytest
 
 BLOCKS = {
     "uniform": 'rack 6 { node 18 { socket 2 { core 18; gpu { attr model = "a100" }; memory 2GB; memory 2GB } } }',
-    "power": "powerpanel { power 9kW }\nrack 2 { pdu { via power powerpanel; power 1kW }; node 4 { via power pdu; power 400W } }",
+    "power": "powerpanel { power 9kW }\n"
+             "rack 2 { pdu { via power powerpanel; power 1kW }; node 4 { via power pdu; power 400W } }",
     "dealt": "pdu 2 { power 1kW }\nnode 4 { via power pdu; core }",
     "rabbits": 'chassis 2 { rabbit { ssd 793GiB { ids "0-15"; down } }; node 2 { via storage rabbit; core 2 } }',
     "ranked": 'chassis 2 { store { hosts "s[1-2]"; ranks "8-9"; core }; node 2 { core } }',
