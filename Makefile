@@ -6,6 +6,7 @@
 # make test-kubernetes  run the Kubernetes targets against a control plane on loopback
 
 # make test-slurm  run the end-to-end programs on a private Slurm, installed if it is missing
+# make test-flux  run programs on a Flux instance of four nodes; needs `flux` on PATH
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/, and docs/features.md from the emitters
@@ -42,6 +43,7 @@ CONTAINER_SCRIPTS := $(addprefix $(BUILD)/,container_launcher.c kubernetes_prolo
 GENERATED += $(CONTAINER_SCRIPTS)
 GENERATED += $(BUILD)/ordered_driver_script.c $(BUILD)/cloud_scripts.c
 GENERATED += $(BUILD)/slurm_scripts.c
+GENERATED += $(BUILD)/flux_scripts.c
 PAGE := compiler/schedule/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
@@ -128,6 +130,11 @@ $(BUILD)/slurm_scripts.c: $(patsubst %,compiler/emit/slurm_%.sh,job submit super
 	@mkdir -p $(@D)
 	for name in job submit supervisor; do \
 		sh compiler/embed.sh text slurm_$$name compiler/emit/slurm_$$name.sh || exit; done > $@
+$(BUILD)/flux_scripts.c: $(addprefix compiler/emit/flux_,submit.py launch.py task.sh) compiler/embed.sh
+	@mkdir -p $(@D)
+	sh compiler/embed.sh text flux_submit compiler/emit/flux_submit.py > $@
+	sh compiler/embed.sh text flux_launch compiler/emit/flux_launch.py >> $@
+	sh compiler/embed.sh text flux_task compiler/emit/flux_task.sh >> $@
 
 $(BUILD)/schedule_page.c: $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS) compiler/embed.sh
 	@mkdir -p $(@D)
@@ -191,6 +198,14 @@ test-slurm: $(BUILD)/jsl | need-test
 	@$(PACKAGES) install slurm
 	JSL=$(abspath $<) bash tests/systems/with-slurm.sh \
 		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_real_slurm.py
+.PHONY: test-flux
+test-flux: $(BUILD)/jsl | need-test
+	@if command -v flux > /dev/null; then \
+		JSL=$(abspath $<) PYTHONPATH=$(abspath tests/e2e) flux start --test-size=4 \
+			$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_on_flux.py < /dev/null; \
+	else \
+		echo 'test-flux: SKIPPED, and nothing was tested: `flux` is not on PATH'; \
+	fi
 
 # ---- Benchmarks ----
 

@@ -13,13 +13,14 @@
 
 enum { JOBS_FILE_VERSION = 1 };
 
-static bool claim_file_name(const Emitter *emitter, const Job *batch, const char *name, const char *use)
+bool claim_file_name(const Emitter *emitter, const Job *job, const char *name, const char *use)
 {
-    EACH (file, batch->files) {
+    EACH (file, job->files) {
         if (!same_text(file->name, name))
             continue;
-        Diagnostic *error = report_refusal(emitter, E_TARGET_LIMIT, file->span,
-                                           "this batch needs the file name `%s` for %s", name, use);
+        Diagnostic *error =
+            report_refusal(emitter, E_TARGET_LIMIT, file->span, "this %s needs the file name `%s` for %s",
+                           job->kind == JOB_BATCH ? "batch" : "job", name, use);
         add_advice(error, "give this file another name");
         return false;
     }
@@ -78,7 +79,7 @@ static bool v1_can_say(const Job *job)
 }
 
 /* While checking, only reports, and the list stays empty. */
-static json_t *held_jobs(const Emitter *emitter, const Job *batch, HeldForm own)
+static json_t *held_jobs(const Emitter *emitter, const Job *batch, HeldForm own, bool prefers_v1)
 {
     json_t *entries = json_array();
     EACH (job, batch->jobs) {
@@ -86,7 +87,7 @@ static json_t *held_jobs(const Emitter *emitter, const Job *batch, HeldForm own)
             continue;
         Arena scratch = {0};
         const Emitter nested = {emitter->name, emitter->options, emitter->diagnostics, &scratch};
-        HeldForm form = own.check == v1_check || !v1_can_say(*job) ? own : (HeldForm){v1_check, v1_document};
+        HeldForm form = prefers_v1 && v1_can_say(*job) ? (HeldForm){v1_check, v1_document} : own;
         if (emitter->diagnostics)
             form.check(&nested, *job);
         else
@@ -96,9 +97,14 @@ static json_t *held_jobs(const Emitter *emitter, const Job *batch, HeldForm own)
     return json_pack("{s:i s:o}", "version", JOBS_FILE_VERSION, "jobs", entries);
 }
 
-static void embed_driver(const Emitter *emitter, Job *draft, HeldForm own)
+json_t *driver_jobs(const Emitter *emitter, Jobs jobs, HeldForm form)
 {
-    json_t *jobs = json_owned_by(emitter->scratch, held_jobs(emitter, draft, own));
+    return held_jobs(emitter, &(Job){.jobs = jobs}, form, false);
+}
+
+static void embed_driver(const Emitter *emitter, Job *draft, HeldForm own, bool prefers_v1)
+{
+    json_t *jobs = json_owned_by(emitter->scratch, held_jobs(emitter, draft, own, prefers_v1));
     if (claim_file_name(emitter, draft, JOBS_FILE, "the jobs it holds"))
         embed_json(emitter, draft, JOBS_FILE, json_incref(jobs));
     claim_file_name(emitter, draft, DRIVER_FILE, "the script that submits its jobs");
@@ -157,14 +163,14 @@ static void keep_broker_tasks(Job *draft)
     draft->tasks.count = kept;
 }
 
-void lower_batch(const Emitter *emitter, Job *draft, json_t *shell_options, HeldForm own)
+static void lower(const Emitter *emitter, Job *draft, json_t *shell_options, HeldForm own, bool prefers_v1)
 {
     if (draft->kind != JOB_BATCH || !draft->tasks.count)
         return;
     if (draft->config.count && claim_file_name(emitter, draft, CONFIG_FILE, "its `config`"))
         embed_json(emitter, draft, CONFIG_FILE, config_of(draft));
     if (draft->jobs.count)
-        embed_driver(emitter, draft, own);
+        embed_driver(emitter, draft, own, prefers_v1);
     keep_broker_tasks(draft);
     EACH (task, draft->tasks) {
         task->command = broker_command(emitter->scratch, draft, &task->command);
@@ -174,4 +180,14 @@ void lower_batch(const Emitter *emitter, Job *draft, json_t *shell_options, Held
     json_put(shell_options, "per-resource", json_pack("{s:s}", "type", "node"));
     json_put_text(shell_options, "mpi", "none");
     json_put_text(shell_options, "exit-timeout", "none");
+}
+
+void lower_batch(const Emitter *emitter, Job *draft, json_t *shell_options, HeldForm own)
+{
+    lower(emitter, draft, shell_options, own, true);
+}
+
+void lower_batch_as(const Emitter *emitter, Job *draft, json_t *shell_options, HeldForm form)
+{
+    lower(emitter, draft, shell_options, form, false);
 }

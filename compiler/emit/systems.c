@@ -7,6 +7,7 @@ static const Target *const systems[] = {
     &run_target,
 
     /* flux */
+    &flux_target,
 
     /* slurm */
     &slurm_target,

@@ -265,12 +265,12 @@ static void build_shape(const Emitter *emitter, Job *draft, const Shape *shape)
     draft->tasks.items[0].slot = slot;
 }
 
-static Lowered lower(const Emitter *emitter, const Job *job)
+Lowered v1_lower(const Emitter *emitter, const Job *job, HeldForm held)
 {
     Job *draft = job_draft(emitter, job);
     json_t *shell_options = json_owned_by(emitter->scratch, json_object());
     add_default_cores(emitter, draft);
-    lower_batch(emitter, draft, shell_options, (HeldForm){v1_check, v1_document});
+    lower_batch_as(emitter, draft, shell_options, held);
     lose_alternatives(emitter, draft);
     lose_further_tasks(emitter, draft);
     rewrite_resources(emitter, draft, judge_details, NULL);
@@ -286,6 +286,11 @@ static Lowered lower(const Emitter *emitter, const Job *job)
         build_shape(emitter, draft, &shape);
     }
     return (Lowered){draft, shell_options};
+}
+
+static Lowered lower(const Emitter *emitter, const Job *job)
+{
+    return v1_lower(emitter, job, (HeldForm){v1_check, v1_document});
 }
 
 void v1_check(const Emitter *emitter, const Job *job)

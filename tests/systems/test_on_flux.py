@@ -1,0 +1,167 @@
+"""`jsl submit --to flux`, and batches as v1 jobspecs. `make test-flux` runs this inside an instance of four nodes."""
+import json
+import os
+import subprocess
+
+import pytest
+
+from programs import PROGRAMS
+
+JSL = os.environ["JSL"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run(*command, stdin=""):
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120, check=False)
+
+
+def flux(*arguments):
+    done = run("flux", *arguments)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def submit(source, *flags, status=0):
+    done = run(JSL, "submit", "--to", "flux", *flags, "-", stdin=source)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def ids(done):
+    return {entry["job"]: entry["id"] for entry in map(json.loads, done.stdout.splitlines())}
+
+
+def lines(path):
+    return sorted(path.read_text().splitlines())
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
+def test_program(program, folder):
+    done = run(JSL, "submit", "--to", "flux", "--wait", program.path)
+    print(done.stderr)
+    program.verify(folder, done.returncode)
+    assert ids(done)
+
+
+def test_a_refusal_takes_back_what_was_submitted(folder):
+    done = submit('job first { run touch wrong }; job second { after any first; run touch wrong }\n'
+                  'job third { dependency "nonsense:1"; run true }', status=2)
+    assert done.stdout == ""
+    assert "Flux refused third" in done.stderr and "cancelled 2 of the 2" in done.stderr
+    flux("queue", "idle", "--quiet")
+    assert flux("jobs", "-an", "--count=2", "-o", "{name} {result}").split() == [
+        "first", "CANCELED", "second", "CANCELED"]
+    assert not (folder / "wrong").exists()
+
+
+def test_order_and_limits_hold_without_waiting(folder):
+    """The second step is skipped while the first runs, which must not let the third start."""
+    done = submit(r"""
+        job gate { run sh -c 'until test -e open; do sleep 0.1; done' }
+        job check for i in 1..3 { after gate; run test \(i) != 2 }
+        job step for i in 1..3 {
+          after check(i); limit 1
+          run sh -c 'echo "+$0 $JSL_JOB_ID" >> events; sleep 1; echo "-$0" >> events' \(i)
+        }""")
+    assert not (folder / "events").exists()
+    (folder / "open").touch()
+    flux("queue", "idle", "--quiet")
+    assert (folder / "events").read_text().split() == [
+        "+1", ids(done)["step.1"], "-1", "+3", ids(done)["step.3"], "-3"]
+
+
+def test_tasks_land_on_their_nodes(folder):
+    done = submit(r"""
+        template note(word) { run sh -c 'echo "$0 $JSL_RANK $JSL_NODE_RANK $JSL_LOCAL_RANK" >> out' \(word) }
+        job each { node 2; tasks 2 per node; note("each") }
+        job pair { node 2 { slot { core; note("a") }; slot { core; note("b") } } }""", "--wait")
+    assert list(ids(done)) == ["each", "pair"]
+    assert lines(folder / "out") == ["a 0 0 0", "a 1 1 0", "b 2 0 1", "b 3 1 1",
+                                     "each 0 0 0", "each 1 0 1", "each 2 1 0", "each 3 1 1"]
+
+
+def test_a_late_failure_ends_the_job():
+    done = submit("job a { slot 3 { core }; duration 1m\n"
+                  "run sh -c 'case $JSL_RANK in 1) sleep 1; exit 7;; 2) sleep 600;; esac' }", "--wait", status=1)
+    assert "task 1 ended with status 7" in done.stderr
+
+
+def test_a_signal_reaches_each_task(folder):
+    submit("""job a { node { slot 2 { core } }; duration 1m; signal "USR1", 57s
+              run sh -c 'trap "echo $JSL_RANK >> caught; exit" USR1; while :; do sleep 0.1; done' }""", "--wait")
+    assert lines(folder / "caught") == ["0", "1"]
+
+
+def test_options_and_a_clean_environment(folder, monkeypatch):
+    monkeypatch.setenv("CALLER", "set")
+    submit(f"""job a {{ option flux "--env=EXTRA=yes"; inherit-env false; cwd '{folder}'; stdout "out"
+                        run /bin/sh -c 'echo "$EXTRA $CALLER."' }}""", "--wait")
+    assert lines(folder / "out") == ["yes ."]
+    assert "changes resources" in submit('job a { option flux "-N2"; run true }', status=2).stderr
+
+
+def test_a_dry_run_submits_nothing():
+    before = flux("jobs", "-an", "-o", "{id}")
+    done = submit("job a for i in 1..2 { limit 1; run true }", "--dry-run")
+    second = json.loads(done.stdout.splitlines()[1])["jobspec"]["attributes"]["system"]
+    assert second["dependencies"] == [{"scheme": "jsl-afterany", "value": "a.1"}]
+    assert flux("jobs", "-an", "-o", "{id}") == before
+
+
+def test_a_reservation_becomes_a_batch(folder):
+    done = submit("""reservation dat { start "2020-01-01T00:00Z"; duration 5m; node; users "root" }
+                     job hero { within dat; duration 1m; stdout "out"; run flux config get policy.access }""",
+                  "--lossy", "--wait")
+    assert list(ids(done)) == ["reservation:dat"]
+    assert json.loads((folder / "out").read_text()) == {"allow-user": ["root"]}
+
+
+# ---- The plain target v1 ----
+
+def run_in_flux(folder, body):
+    settings = f"cwd '{folder}'; env PATH = '{os.environ['PATH']}'"
+    built = run(JSL, "build", "--to", "v1", "-", stdin=f"batch b {{ node 2; duration 5m; {settings}\n{body}\n}}")
+    assert built.returncode == 0, built.stderr
+    (folder / "batch.json").write_text(built.stdout)
+    return run("flux", "job", "attach", flux("job", "submit", "batch.json").strip())
+
+
+def test_services_limits_and_inheritance(folder):
+    done = run_in_flux(folder, r"""
+        env FOO = "$(foo)"; config tbon.topo = "kary:4"
+        job db { service; ready "test -e up"; run sh -c 'sleep 1; touch up; exec sleep 100' }
+        job c for i in 1..2 {
+          after ready db; limit 1; duration 5m
+          run sh -c 'test -e up && mkdir lock && sleep 0.5 && rmdir lock && echo "c $FOO"'
+        }
+        job clean { inherit-env false; run /bin/sh -c 'echo "clean $FOO."' }
+        job handler { after failed clean; run echo wrong }
+        job topo { run flux getattr tbon.topo }
+        batch bare { inherit-env false; run echo bare }
+        batch inner { job a { run sh -c 'echo "inner $FOO"' } }""")
+    assert done.returncode == 0, done.stderr
+    assert sorted(done.stdout.splitlines()) == ["bare", "c $(foo)", "c $(foo)", "clean .", "inner $(foo)", "kary:4"]
+
+
+def test_a_failure_skips_what_needs_success(folder):
+    done = run_in_flux(folder, """
+        job bad { run sh -c 'exit 3' }
+        job next { after bad; run echo wrong }
+        job handler { after failed bad; run echo handler }
+        job other { after failed next; run echo wrong }
+        job cleanup { after any next, handler; run echo cleanup }""")
+    assert done.returncode == 1
+    assert sorted(done.stdout.splitlines()) == ["cleanup", "handler"]
+    assert "bad failed: exit status 3" in done.stderr
+    assert "next is skipped" in done.stderr
+
+
+def test_nothing_runs_if_a_job_is_refused(folder):
+    done = run_in_flux(folder, 'job a { run echo wrong }; job z { dependency "nonsense:1"; run true }')
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Flux refused z" in done.stderr
