@@ -198,6 +198,7 @@ test-slurm: $(BUILD)/jsl | need-test
 	@$(PACKAGES) install slurm
 	JSL=$(abspath $<) bash tests/systems/with-slurm.sh \
 		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_real_slurm.py
+
 .PHONY: test-flux
 test-flux: $(BUILD)/jsl | need-test
 	@if command -v flux > /dev/null; then \

@@ -107,8 +107,12 @@ static void pass_options(const Emitter *emitter, Job *draft)
 /* Flux fills in the templates; flux_task.sh says what they are for. */
 static Strings wrapper_command(Arena *arena, const char *role)
 {
-    const char *const words[] = {
-        ("{{tmpdir}}/" WRAPPER_FILE), role, "{{id.f58plain}}", "{{node.id}}", "{{node.name}}", "{{node.ncores}}"};
+    const char *const words[] = {("{{tmpdir}}/" WRAPPER_FILE),
+                                 role,
+                                 "{{id.f58plain}}",
+                                 "{{node.id}}",
+                                 "{{node.name}}",
+                                 "{{node.ncores}}"};
     Strings command = {0};
     for (size_t i = 0; i < LENGTH_OF(words); i++)
         PUSH(arena, command, words[i]);
