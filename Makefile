@@ -4,7 +4,6 @@
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
 # make test-clouds  validate the documents for AWS Batch and Google Batch; installs what that needs
 # make test-kubernetes  run the Kubernetes targets against a control plane on loopback
-
 # make test-slurm  run the end-to-end programs on a private Slurm, installed if it is missing
 # make test-flux  run programs on a Flux instance of four nodes; needs `flux` on PATH
 # make lint       check format, static analysis and layering

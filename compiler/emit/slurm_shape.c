@@ -184,6 +184,10 @@ static const Resource *home_of(const Task *task)
 static void cut_into_tasks(SlurmPart *part)
 {
     int64_t each = part->tasks / part->units;
+    if (each == 0) {
+        part->pooled = true;
+        return;
+    }
     if (each > 1 && part->units == 1 && !part->nodes)
         part->nodes = part->most_nodes = part->units_per_node = 1;
     part->pooled =
@@ -398,6 +402,14 @@ static bool is_in_one_run(const Job *job, const Task *first)
     return true;
 }
 
+static bool is_parted_from_outer_slot(const Job *job, const Task *inner)
+{
+    EACH (task, job->tasks)
+        if (resource_contains(task->slot, inner->slot) && home_of(task) != home_of(inner))
+            return true;
+    return false;
+}
+
 SlurmShape slurm_shape(const Emitter *emitter, const Job *job)
 {
     Job *draft = job_draft(emitter, job);
@@ -419,6 +431,9 @@ SlurmShape slurm_shape(const Emitter *emitter, const Job *job)
         if (!is_in_one_run(draft, &tasks[first]))
             report_loss(emitter, (Loss){"shape", "the slot or node is asked for twice", tasks[first].span},
                         "tasks of one slot or node with others numbered between them");
+        if (is_parted_from_outer_slot(draft, &tasks[first]))
+            report_loss(emitter, (Loss){"shape", "the two are asked for apart", tasks[first].slot->span},
+                        "a slot within another that also runs tasks, unless a `node` is around both");
         add_part(&shaper, &tasks[first], &tasks[end]);
     }
     if (shaper.shape.parts.count)

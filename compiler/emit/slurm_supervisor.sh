@@ -4,6 +4,13 @@
 # Slurm makes a step wait until the allocation has room for it.
 
 MOST_STEPS_AT_ONCE=512
+SECONDS_TO_STOP=10
+
+# find_step JOB FORMAT prints nothing unless the job's step is running.
+find_step() {
+    (unset "${!SQUEUE_@}" && squeue --noheader --steps --jobs="$SLURM_JOB_ID" --format="%j $2") |
+        sed -n "s/^jsl-$1 //p"
+}
 
 await_ready() {
     signal_after=''
@@ -17,7 +24,7 @@ await_ready() {
 watch_job() {
     local +x nodes=$SLURMD_NODENAME
     while [[ $kind == plain ]]; do
-        nodes=$(squeue --noheader --steps --jobs="$SLURM_JOB_ID" --format='%j %N' | sed -n "s/^jsl-$number //p")
+        nodes=$(find_step "$number" %N)
         [[ ! $nodes ]] || break
         sleep 0.5
     done
@@ -91,8 +98,18 @@ collect() {
     ((limit == 0)) || running[sweep]=$((running[sweep] - 1))
 }
 
+# A terminated srun kills its tasks outright, so they are asked first.
 stop_all() {
-    local +x group
+    local +x job step group asked=() deadline=$((SECONDS + SECONDS_TO_STOP))
+    for job in "${!groups[@]}"; do
+        step=$(find_step "$job" %i)
+        [[ $step ]] && scancel --signal=TERM "$step" && asked+=("${groups[job]}")
+    done
+    for group in "${asked[@]}"; do
+        while ((SECONDS < deadline)) && kill -0 "$group" 2>/dev/null; do
+            sleep 0.1
+        done
+    done
     for group in "${groups[@]}"; do
         kill -- "-$group" 2>/dev/null
     done

@@ -57,6 +57,7 @@ def test_settings(jsl, body, expected):
 @pytest.mark.parametrize("source, kind", [
     ("job a { socket { core 2 }; run true }", "socket"),
     ("job a { core 2..4; run true }", "range"),
+    ("job a { slot { core; run true; slot 2 { core; run false } } }", "shape"),
     ("job a { node 2.. { core }; run true }", "range"),
     ('job a { gpu where model != "k80"; run true }', "where"),
     ('job a { require "not ssd"; run true }', "require"),
