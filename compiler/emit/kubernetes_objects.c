@@ -24,15 +24,14 @@ enum {
 static const char *name_stem(Arena *arena, const Job *job)
 {
     Text stem = {0};
-    text_add(&stem, isalpha((unsigned char)*job->id) ? "" : "job-");
-    for (const char *letter = job->id; *letter && stem.length < LONGEST_STEM; letter++) {
-        if (isalnum((unsigned char)*letter))
-            text_add_char(&stem, (char)tolower((unsigned char)*letter));
-        else if (stem.data[stem.length - 1] != '-')
-            text_add_char(&stem, '-');
+    text_add(&stem, isalpha((unsigned char)*job->id) ? "" : "job");
+    bool after_gap = stem.length > 0;
+    for (const char *letter = job->id; *letter && stem.length + after_gap < LONGEST_STEM; letter++) {
+        bool is_kept = isalnum((unsigned char)*letter);
+        if (is_kept)
+            text_printf(&stem, "%s%c", after_gap ? "-" : "", tolower((unsigned char)*letter));
+        after_gap = !is_kept;
     }
-    if (stem.data[stem.length - 1] == '-')
-        text_truncate(&stem, stem.length - 1);
     return text_finish(&stem, arena);
 }
 

@@ -20,7 +20,7 @@ def wait_until(condition, what, seconds=90):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.3)
+        time.sleep(0.5)
 
 
 class Cluster:
@@ -102,7 +102,7 @@ class Kubelet(threading.Thread):
         self.report(name, {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]})
 
     def run(self):
-        while not self.stopping.wait(0.2):
+        while not self.stopping.wait(0.5):
             for pod in self.cluster.objects("pods"):
                 if pod["metadata"]["name"] not in self.started and pod["status"]["phase"] == "Pending":
                     self.launch(pod)

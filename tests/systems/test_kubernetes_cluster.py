@@ -63,7 +63,7 @@ def build(folder, target, source):
 def submit(cluster, folder, target, source, *flags):
     (folder / "program.jsl").write_text(with_image(source))
     return subprocess.Popen([JSL, "submit", "--to", target, *flags, "program.jsl"], cwd=folder, text=True,
-                            env={**os.environ, **cluster.environment, "JSL_POLL_SECONDS": "0.5"},
+                            env={**os.environ, **cluster.environment, "JSL_POLL_SECONDS": "1"},
                             stdout=subprocess.PIPE)
 
 
