@@ -5,9 +5,11 @@ set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
 if [ $$ != 1 ]; then
-    as_root=()
-    [ "$(id -u)" = 0 ] || as_root=(--map-root-user)
-    exec unshare "${as_root[@]}" --net --pid --mount-proc --kill-child bash "$0" "$@"
+    if [ "$(id -u)" != 0 ]; then
+        echo "slurmd runs only as root, even in a user namespace; run this as root" >&2
+        exit 2
+    fi
+    exec unshare --net --pid --mount-proc --kill-child bash "$0" "$@"
 fi
 
 folder=$(mktemp -d)
