@@ -89,6 +89,10 @@ def test_library_page_is_current(jsl):
     assert jsl("explain", "std").out == (ROOT / "docs/stdlib.md").read_text(), "run `make docs`"
 
 
+def test_features_page_is_current(jsl):
+    assert jsl("explain", "systems").out == (ROOT / "docs/features.md").read_text(), "run `make docs`"
+
+
 def test_a_module_is_its_section_of_the_page(jsl):
     section = jsl("explain", "std.patterns").out
     assert f"\n{section}\n## " in jsl("explain", "std").out
