@@ -245,6 +245,15 @@ static Task stand_in(const Emitter *emitter, const Kinds *kinds)
     return merged;
 }
 
+/* A task that was read from a jobspec names its script only in its command. */
+static const char *script_of(const Task *task)
+{
+    static const char folder[] = "{{tmpdir}}/";
+    if (task->command.count && starts_with(task->command.items[0], folder))
+        return task->command.items[0] + strlen(folder);
+    return task->script;
+}
+
 static json_t *describe(const Kind *kind)
 {
     const Task *task = kind->task;
@@ -257,7 +266,7 @@ static json_t *describe(const Kind *kind)
         json_put(entry, "cores", json_integer(core ? amount_in(task->slot, "core") : 1));
     EACH (word, task->command)
         json_array_append_new(json_object_get(entry, "command"), json_string_nocheck(*word));
-    json_put_text(entry, "script", task->script);
+    json_put_text(entry, "script", script_of(task));
     json_put(entry, "environment", jobspec_environment(&task->environment));
     return entry;
 }

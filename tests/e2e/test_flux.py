@@ -32,6 +32,12 @@ def test_no_word_of_the_user_is_in_the_command(jsl):
     assert system(job)["jsl"]["tasks"] == [{"count": 1, "sharers": 1, "cores": 1, "command": ["echo", "{{name}}"]}]
 
 
+def test_the_script_of_a_jobspec_is_found(jsl):
+    jobspec = jsl("build", "--to", "v1", "-", stdin="job a { script <<E\nid\nE\n}").out
+    [job] = jobspecs(jsl, jobspec).values()
+    assert system(job)["jsl"]["tasks"][0]["script"] == "script" and "script" in system(job)["files"]
+
+
 @pytest.mark.parametrize("body, resources, counts, taskmap", [
     ("slot { core 2; run a }; slot 3 { core 2; run b }", "slot=4 core=2", [1, 3], None),
     ("node 2 { slot { core; run a }; slot 3 { core; run b } }", "node=2 slot=4 core=1", [2, 6],

@@ -53,7 +53,7 @@ def test_a_refusal_takes_back_what_was_submitted(folder):
                   'job third { dependency "nonsense:1"; run true }', status=2)
     assert done.stdout == ""
     assert "Flux refused third" in done.stderr and "cancelled 2 of the 2" in done.stderr
-    flux("queue", "idle", "--quiet")
+    flux("queue", "drain")
     assert flux("jobs", "-an", "--count=2", "-o", "{name} {result}").split() == [
         "first", "CANCELED", "second", "CANCELED"]
     assert not (folder / "wrong").exists()
@@ -70,7 +70,7 @@ def test_order_and_limits_hold_without_waiting(folder):
         }""")
     assert not (folder / "events").exists()
     (folder / "open").touch()
-    flux("queue", "idle", "--quiet")
+    flux("queue", "drain")
     assert (folder / "events").read_text().split() == [
         "+1", ids(done)["step.1"], "-1", "+3", ids(done)["step.3"], "-3"]
 
@@ -85,6 +85,20 @@ def test_tasks_land_on_their_nodes(folder):
                                      "each 0 0 0", "each 1 0 1", "each 2 1 0", "each 3 1 1"]
 
 
+def test_a_batch_launches_on_all_its_nodes(folder):
+    submit("""batch b { node 2 { slot { core } }; file "word" = "{{id}}"
+                script <<END
+                  #!/bin/sh
+                  echo "script $JSL_RANK $JSL_NODES $JSL_JOB_ID $JSL_HOSTS" > out
+                  $JSL_LAUNCH sh -c 'echo "$0$(cat "$JSL_FILES/word") $JSL_NODE_RANK $JSL_NODES $JSL_JOB_ID" \
+                    "$JSL_HOSTS" >> out' '{{name}}'
+                END
+              }""", "--wait")
+    script, *tasks = [line.split() for line in lines(folder / "out")]
+    assert script[:3] == ["script", "0", "2"] and len(script[4].split(",")) == 2
+    assert tasks == [["{{name}}{{id}}", node, *script[2:]] for node in "01"]
+
+
 def test_a_late_failure_ends_the_job():
     done = submit("job a { slot 3 { core }; duration 1m\n"
                   "run sh -c 'case $JSL_RANK in 1) sleep 1; exit 7;; 2) sleep 600;; esac' }", "--wait", status=1)
@@ -92,8 +106,8 @@ def test_a_late_failure_ends_the_job():
 
 
 def test_a_signal_reaches_each_task(folder):
-    submit("""job a { node { slot 2 { core } }; duration 1m; signal "USR1", 57s
-              run sh -c 'trap "echo $JSL_RANK >> caught; exit" USR1; while :; do sleep 0.1; done' }""", "--wait")
+    submit("""job a { node { slot 2 { core } }; duration 1m; signal "USR1", 56s
+              run sh -c 'trap "echo $JSL_RANK >> caught; exit 0" USR1; while :; do sleep 0.1; done' }""", "--wait")
     assert lines(folder / "caught") == ["0", "1"]
 
 
