@@ -5,55 +5,10 @@
  * With --oversubscribe, a job that waiting cannot help is pretended: it holds nothing, and others wait for
  * it.
  */
-#include "compiler/emit/cluster.h"
-#include "compiler/emit/rewrite.h"
+#include "compiler/run/request.h"
 #include "compiler/run/runner.h"
 
-static const jslm_time_options right_now = {.api = JSLM_API, .duration = JSLM_FOREVER};
-static const TargetOptions already_checked = {.lose_all = true};
-
-/* A task needs a core, whether or not the job names one. */
-static Job *with_cores(Arena *arena, const Job *job)
-{
-    const Emitter emitter = {"run", &already_checked, NULL, arena};
-    Job *draft = job_draft(&emitter, job);
-    add_default_cores(&emitter, draft);
-    return draft;
-}
-
-static void gather_requests(Arena *arena, const Jobs *jobs, Jobs *requests)
-{
-    EACH (job, *jobs) {
-        PUSH(arena, *requests, with_cores(arena, *job));
-        gather_requests(arena, &(*job)->jobs, requests);
-    }
-}
-
-void check_jobs_fit_here(const Jobs *jobs, const jslm_cluster *machine, Diagnostics *diagnostics)
-{
-    Arena scratch = {0};
-    Jobs requests = {0};
-    gather_requests(&scratch, jobs, &requests);
-    check_jobs_fit(&requests, machine, diagnostics);
-    arena_free(&scratch);
-}
-
-/* ---- Requests and queues ------------------------------------------------------------------------------ */
-
-static void free_binding(void *binding)
-{
-    jslm_binding_free(binding);
-}
-
-/* NULL for a plan that the matcher does not take. */
-static const jslm_binding *bind_plan(Runner *runner, const jslm_plan *plan)
-{
-    jslm_binding *binding = NULL;
-    if (jslm_bind(runner->host.cluster, plan, &binding, NULL) == JSLM_NO_MEMORY)
-        out_of_memory();
-    arena_defer(runner->arena, free_binding, binding);
-    return binding;
-}
+/* ---- Queues -------------------------------------------------------------------------------------------- */
 
 /* Such a job may have other rivals than the rest of its queue would. */
 static bool follows_running_job(const Run *run)
@@ -73,25 +28,12 @@ static bool are_alike(const Run *a, const Run *b)
 
 void bind_requests(Runner *runner)
 {
+    Binder binder = {.arena = runner->arena, .machine = runner->host.cluster};
     const Run *last = NULL;
-    jslm_plan last_plan = {0};
-    EACH (item, runner->all) {
-        Run *run = *item;
-        Arena scratch = {0};
-        Text bytes = {0};
-        jslm_plan plan;
-        target_emit(target_named("plan"), &already_checked, with_cores(&scratch, run->job), &bytes);
-        if (jslm_plan_open(text_string(&bytes), bytes.length, &plan, NULL) == JSLM_OK) {
-            bool is_known = last && last->binding && jslm_plan_same_request(&last_plan, &plan);
-            run->binding = is_known ? last->binding : bind_plan(runner, &plan);
-            if (!is_known)
-                last_plan =
-                    (jslm_plan){arena_copy(runner->arena, plan.bytes, plan.size), plan.size, plan.hash};
-        }
-        run->queue = last && are_alike(last, run) ? last->queue : NEW(runner->arena, Queue);
-        last = run;
-        text_free(&bytes);
-        arena_free(&scratch);
+    EACH (run, runner->all) {
+        (*run)->binding = bind_job(&binder, (*run)->job);
+        (*run)->queue = last && are_alike(last, *run) ? last->queue : NEW(runner->arena, Queue);
+        last = *run;
     }
 }
 
@@ -127,25 +69,11 @@ static bool has_rival(const Runner *runner, const Run *run, bool only_pretended)
     return false;
 }
 
-static jslm_result match(Runner *runner, const Run *run)
-{
-    jslm_result result = {.verdict = JSLM_NEVER};
-    if (run->binding && jslm_timeline_match(run->venue->timeline, run->binding, runner->workspace, &right_now,
-                                            &result, NULL, NULL) == JSLM_NO_MEMORY)
-        out_of_memory();
-    return result;
-}
-
 static void refuse(Runner *runner, Run *run, jslm_verdict verdict)
 {
-    jslm_reason reason = {.text = "the matcher does not take its request"};
-    if (run->binding)
-        jslm_timeline_explain(run->venue->timeline, run->binding, runner->workspace, &right_now, verdict,
-                              &reason, NULL);
     finish_run(runner, run, STATE_FAILED,
-               arena_printf(runner->arena, "%s (%s); `--oversubscribe` runs it anyway",
-                            verdict == JSLM_BUSY ? "services hold what it needs" : "there is no room for it",
-                            reason.text));
+               verdict == JSLM_BUSY ? "services hold what it needs; `--oversubscribe` runs it anyway"
+                                    : "the matcher found no room for it; `--oversubscribe` runs it anyway");
 }
 
 /* A pretended batch shares out the whole machine. */
@@ -191,7 +119,7 @@ static bool try_run(Runner *runner, Run *run)
         return true;
     if ((run->job->limit.jobs && *run->sweep_running >= run->job->limit.jobs) || has_rival(runner, run, true))
         return false;
-    jslm_result result = match(runner, run);
+    jslm_result result = match_now(run->venue->timeline, run->binding, runner->workspace);
     if (!result.allocation && has_rival(runner, run, false))
         return false;
     if (result.allocation || runner->options.oversubscribe)

@@ -9,6 +9,7 @@
 #include "compiler/emit/render.h"
 
 enum { CHUNK_BYTES = 65536, LONGEST_LINE = 1 << 20, USUAL_COLUMNS = 80 };
+enum { MARGIN = 3 }; /* so that an echoed ^C does not wrap the status line */
 #define ERASE_LINE "\r\033[K"
 
 static bool await_room(const Console *console, int descriptor)
@@ -126,7 +127,7 @@ static size_t fitting_length(const char *text)
     struct winsize window;
     size_t columns =
         ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : USUAL_COLUMNS;
-    return utf8_valid_prefix(text, strnlen(text, columns - 1));
+    return utf8_valid_prefix(text, strnlen(text, columns > MARGIN ? columns - MARGIN : 0));
 }
 
 void console_show_status(Console *console, const char *status)

@@ -120,10 +120,12 @@ static void attend(Loop *loop)
 static RunResult run_loop(Loop *loop)
 {
     Runner *runner = loop->runner;
-    for (double seconds = advance(runner); runner->top.unfinished; seconds = advance(runner)) {
+    double seconds = advance(runner);
+    while (runner->top.unfinished) {
         show_progress(runner);
         await_events(loop, seconds);
         attend(loop);
+        seconds = advance(runner);
     }
     int write_error = runner->console.write_error;
     if (write_error && write_error != EPIPE)

@@ -70,6 +70,18 @@ static const char *write_file(const Runner *runner, const char *path, const char
     return fclose(file) == 0 && is_written ? NULL : cannot(runner, "write", path);
 }
 
+/* Its name may lead through folders. If one cannot be made, writing says why. */
+static const char *write_embedded(const Runner *runner, Run *run, const EmbeddedFile *file)
+{
+    char *path = arena_printf(&run->arena, "%s/files/%s", run->folder, file->name);
+    for (char *slash = path + strlen(path) - strlen(file->name); (slash = strchr(slash, '/'));
+         *slash++ = '/') {
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+    return write_file(runner, path, file->data, file->size, file->executable ? 0700 : 0600);
+}
+
 static const char *make_folder(const Runner *runner, Run *run)
 {
     run->folder = arena_printf(&run->arena, "%s/%u", runner->folder, run->serial);
@@ -78,8 +90,7 @@ static const char *make_folder(const Runner *runner, Run *run)
         return cannot(runner, "make", files);
     EACH (file, run->job->files)
         if (!fault)
-            fault = write_file(runner, arena_printf(&run->arena, "%s/%s", files, file->name), file->data,
-                               file->size, file->executable ? 0700 : 0600);
+            fault = write_embedded(runner, run, file);
     return fault;
 }
 

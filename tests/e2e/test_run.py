@@ -109,6 +109,10 @@ def test_environment(jsl):
     assert result.out == "a/b | batch caller\na/c | 1\n"
 
 
+def test_files_in_folders(jsl):
+    assert run(jsl, """job a { file "d/e/f" = "text"; run sh -c 'cat "$JSL_FILES/d/e/f"' }""").out == "text"
+
+
 def test_job_and_define(jsl):
     source = "param n = 1; job a { run echo \\(n) }; job b { after a; run echo b }; job c { run echo c }"
     assert run(jsl, source, "--job", "b", "-D", "n=7").out == "a | 7\nb | b\n"
@@ -144,6 +148,13 @@ def test_a_job_too_big_is_refused_before_any_starts(jsl, big):
     assert not (jsl.folder / "ran").exists()
     run(jsl, source, "--oversubscribe")
     assert (jsl.folder / "ran").exists()
+
+
+def test_a_job_that_exceeds_its_batch_is_refused_before_any_starts(jsl):
+    source = "job small { run echo ran }; batch b { core 1; job whole { node 1; run true } }"
+    result = run(jsl, source, status=1)
+    assert "its batch does not hold" in result.err and not result.out
+    run(jsl, source, "--oversubscribe")
 
 
 def test_what_cannot_be_done_here(jsl):
