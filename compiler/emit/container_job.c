@@ -211,6 +211,9 @@ static void check_script(const Emitter *emitter, const ContainerJob *shape)
         add_advice(report_refusal(emitter, E_TARGET, job->span, "%s needs an image to run this job in",
                                   emitter->name),
                    "add `container \"IMAGE\"` to the job, or to `defaults { ... }`");
+    else if (*job->container.text == '-' || strpbrk(job->container.text, " \t\r\n"))
+        report_refusal(emitter, E_TARGET, job->container.span,
+                       "an image's name has no blanks, and does not start with `-`");
     if (shape->tasks > MOST_TASKS || shape->nodes > MOST_TASKS)
         report_refusal(emitter, E_TARGET_LIMIT, job->span, "%s starts at most %d tasks in a job",
                        emitter->name, MOST_TASKS);

@@ -169,8 +169,9 @@ static void add_command(Text *text, const Job *job, const Task *task)
         text_add_shell_word(text, task->script);
     } else if (!task->command.count) {
         text_add(text, " true"); /* a batch whose jobs --lossy left out */
-    } else if (strchr(*task->command.items, '=')) {
-        text_add(text, " /bin/sh -c 'exec \"$0\" \"$@\"'"); /* env would take the program for a variable */
+    } else if (strchr(*task->command.items, '=') || same_text(*task->command.items, "-")) {
+        /* env would take the program for a variable or an option. */
+        text_add(text, " /bin/sh -c 'exec \"$@\"' jsl");
     }
     for (uint32_t i = task->script ? 1 : 0; i < task->command.count; i++)
         add_word(text, task->command.items[i]);

@@ -143,6 +143,23 @@ static void wrap_batch_script(const Emitter *emitter, Job *draft, json_t *tasks)
     draft->tasks.items[0].command = wrapper_command(emitter->scratch, "batch");
 }
 
+/* Flux fills in the templates of output files only. */
+static void expand_input_path(const Emitter *emitter, Job *draft)
+{
+    if (!draft->input.text)
+        return;
+    if (strstr(draft->input.text, "{{id}}"))
+        report_refusal(emitter, E_TARGET_LIMIT, draft->input.span, "on Flux, `stdin` cannot hold `{{id}}`");
+    Text path = {0};
+    const char *rest = draft->input.text;
+    for (const char *found; (found = strstr(rest, "{{name}}")); rest = found + strlen("{{name}}")) {
+        text_add_bytes(&path, rest, (size_t)(found - rest));
+        text_add(&path, draft->name.text ? draft->name.text : draft->id);
+    }
+    text_add(&path, rest);
+    draft->input.text = text_finish(&path, emitter->scratch);
+}
+
 static Lowered lower(const Emitter *emitter, const Job *job)
 {
     Job *draft = plain_draft(emitter, job);
@@ -150,6 +167,7 @@ static Lowered lower(const Emitter *emitter, const Job *job)
         return (Lowered){draft, NULL};
     json_t *tasks = flux_merge_tasks(emitter, draft);
     pass_options(emitter, draft);
+    expand_input_path(emitter, draft);
     if (!draft->jobs.count) {
         claim_file_name(emitter, draft, WRAPPER_FILE, "the wrapper of its tasks");
         claim_file_name(emitter, draft, WRAPPER_FILE ".data", "the wrapper of its tasks");

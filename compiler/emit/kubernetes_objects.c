@@ -114,10 +114,6 @@ void kubernetes_check(const Workload *workload)
     ordered_driver_check(emitter, job);
     check_files(workload);
     check_pod_count(workload);
-    const char *image = job->container.text;
-    if (image && (!*image || strpbrk(image, " \t\r\n")))
-        report_refusal(emitter, E_TARGET, job->container.span,
-                       "an image's name is not empty and has no blanks");
     if (job->queue.text && !is_label_value(job->queue.text))
         report_refusal(emitter, E_TARGET, job->queue.span,
                        "a queue's name is a label: at most %d letters and digits, with `-_.` between them",

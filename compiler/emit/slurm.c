@@ -1,6 +1,8 @@
 /* The Slurm target: what it can do, and the checks of all that does not depend on a job's resources. */
 #include "compiler/emit/slurm.h"
 
+#include <ctype.h>
+
 #include "compiler/emit/systems.h"
 
 #define EARLIEST_SIGNAL 65535          /* seconds before the time limit */
@@ -58,7 +60,8 @@ static bool has_option(const char *text, const char *option)
 {
     size_t length = strlen(option);
     for (const char *at = text; (at = strstr(at, option)); at++)
-        if ((at == text || at[-1] == ' ') && (option[1] != '-' || strchr("= ", at[length])))
+        if ((at == text || isblank((unsigned char)at[-1])) &&
+            (option[1] != '-' || strchr("= \t", at[length])))
             return true;
     return false;
 }
@@ -149,6 +152,22 @@ static void check_submitted(const Emitter *emitter, const Job *job, const SlurmS
                        "slurm sends a signal at most %d seconds before the time limit", EARLIEST_SIGNAL);
 }
 
+/* Slurm reads `-bob` as "all but bob", and `+bob` as an addition. */
+static void check_member(const Emitter *emitter, const char *what, TextSetting name)
+{
+    if (name.text && strspn(name.text, "+-"))
+        report_refusal(emitter, E_TARGET_LIMIT, name.span,
+                       "in a reservation, slurm takes no name of %s that starts with `-` or `+`", what);
+}
+
+static void check_members(const Emitter *emitter, const char *what, const Strings *names, Span span)
+{
+    EACH (name, *names) {
+        check_name(emitter, what, (TextSetting){*name, span});
+        check_member(emitter, what, (TextSetting){*name, span});
+    }
+}
+
 static void check_reservation(const Emitter *emitter, const Job *reservation)
 {
     const Window *window = reservation->window;
@@ -156,10 +175,14 @@ static void check_reservation(const Emitter *emitter, const Job *reservation)
     slurm_add_reservation(emitter, reservation, &unused);
     text_free(&unused);
     check_name(emitter, "a reservation", (TextSetting){reservation->id, reservation->span});
-    EACH (user, window->users)
-        check_name(emitter, "a user", (TextSetting){*user, reservation->span});
-    EACH (group, window->groups)
-        check_name(emitter, "a group", (TextSetting){*group, reservation->span});
+    check_members(emitter, "a user", &window->users, reservation->span);
+    check_members(emitter, "a group", &window->groups, reservation->span);
+    check_member(emitter, "an account", reservation->bank);
+    EACH (option, reservation->options)
+        if (same_text(option->target, "slurm") &&
+            !(isalpha((unsigned char)*option->text) && strchr(option->text, '=')))
+            report_refusal(emitter, E_TARGET_LIMIT, option->span,
+                           "an option of a reservation is one setting of scontrol, such as `Flags=MAINT`");
     if (window->users.count && window->groups.count)
         report_refusal(emitter, E_TARGET_LIMIT, reservation->span,
                        "slurm gives a reservation to `users` or to `groups`, not to both");

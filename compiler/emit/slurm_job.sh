@@ -125,7 +125,7 @@ become() {
     for each in "${environment[@]}"; do
         if [[ $each == *=* ]]; then values+=("$each"); else unsets+=(-u "$each"); fi
     done
-    [[ $1 != *=* ]] || set -- nice -n 0 -- "$@" # or env would take it for a variable
+    [[ $1 != *=* && $1 != - ]] || set -- nice -n 0 -- "$@" # or env would take it for a variable or an option
     exec env "${unsets[@]}" -- "${values[@]}" "$@"
 }
 

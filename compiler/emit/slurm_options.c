@@ -342,5 +342,8 @@ void slurm_add_reservation(const Emitter *emitter, const Job *reservation, Text 
     if (!window->users.count && !window->groups.count && !reservation->bank.text)
         add_text(&options, "Users", "-nobody"); /* Slurm's nearest to "anyone" */
     text_add(out, text_string(&options.text));
+    EACH (option, reservation->options)
+        if (same_text(option->target, "slurm"))
+            slurm_add_word(out, option->text);
     text_free(&options.text);
 }
