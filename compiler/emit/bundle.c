@@ -7,6 +7,13 @@ void bundle_add(Bundle *bundle, const char *name, BundleFileKind kind, Text *con
          (BundleFile){arena_strdup(bundle->arena, name), text_finish(contents, bundle->arena), size, kind});
 }
 
+void bundle_add_string(Bundle *bundle, const char *name, BundleFileKind kind, const char *contents)
+{
+    Text text = {0};
+    text_add(&text, contents);
+    bundle_add(bundle, name, kind, &text);
+}
+
 void text_add_shell_word(Text *text, const char *word)
 {
     if (*word &&

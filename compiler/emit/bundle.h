@@ -36,6 +36,9 @@ typedef struct {
 /* Takes the contents out of the Text. */
 void bundle_add(Bundle *bundle, const char *name, BundleFileKind kind, Text *contents);
 
+/* Copies the contents. */
+void bundle_add_string(Bundle *bundle, const char *name, BundleFileKind kind, const char *contents);
+
 /* As one word that a POSIX shell reads back byte for byte. */
 void text_add_shell_word(Text *text, const char *word);
 

@@ -209,13 +209,6 @@ static json_t *job_document(const Emitter *emitter, const Job *job)
     return jobspec_document(emitter, lower(emitter, job), 1);
 }
 
-static void add_script(Bundle *bundle, const char *name, BundleFileKind kind, const char *script)
-{
-    Text contents = {0};
-    text_add(&contents, script);
-    bundle_add(bundle, name, kind, &contents);
-}
-
 static void make_bundle(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
 {
     Jobs jobs = {0};
@@ -229,10 +222,10 @@ static void make_bundle(const Emitter *emitter, const Shipment *shipment, Bundle
                   JSON_INDENTED);
     text_add_char(&document, '\n');
     bundle_add(bundle, "jobs.json", BUNDLE_DOCUMENT, &document);
-    add_script(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, flux_submit);
-    add_script(bundle, "flux_driver.py", BUNDLE_DATA, flux_driver);
-    add_script(bundle, "flux_launch.py", BUNDLE_DATA, flux_launch);
-    add_script(bundle, WRAPPER_FILE, BUNDLE_DATA, flux_task);
+    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, flux_submit);
+    bundle_add_string(bundle, "flux_driver.py", BUNDLE_DATA, flux_driver);
+    bundle_add_string(bundle, "flux_launch.py", BUNDLE_DATA, flux_launch);
+    bundle_add_string(bundle, WRAPPER_FILE, BUNDLE_DATA, flux_task);
 }
 
 const Target flux_target = {

@@ -88,19 +88,12 @@ static void add_order(Arena *scratch, const Jobs *jobs, Text *order)
     }
 }
 
-static void add_script(Bundle *bundle, const char *name, BundleFileKind kind, const char *script)
-{
-    Text text = {0};
-    text_add(&text, script);
-    bundle_add(bundle, name, kind, &text);
-}
-
 void ordered_driver_add(const Emitter *emitter, const Shipment *shipment, const char *system_script,
                         Bundle *bundle)
 {
     Text order = {0};
     add_order(emitter->scratch, &shipment->jobs, &order);
     bundle_add(bundle, "order", BUNDLE_DATA, &order);
-    add_script(bundle, "system.sh", BUNDLE_DATA, system_script);
-    add_script(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, ordered_driver_script);
+    bundle_add_string(bundle, "system.sh", BUNDLE_DATA, system_script);
+    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, ordered_driver_script);
 }

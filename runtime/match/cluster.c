@@ -77,15 +77,7 @@ static uint32_t first_from_vertex(const void *items, uint32_t count, size_t size
 
 uint32_t jslm_position_from(const jslm_cluster *cluster, uint32_t type, uint32_t vertex)
 {
-    Range range = {cluster->types[type].first, cluster->types[type].end};
-    while (range.first < range.end) {
-        uint32_t middle = range.first + (range.end - range.first) / 2;
-        if (cluster->vertex_at[middle] < vertex)
-            range.first = middle + 1;
-        else
-            range.end = middle;
-    }
-    return range.first;
+    return position_in(cluster, (Range){cluster->types[type].first, cluster->types[type].end}, vertex);
 }
 
 Range jslm_hosts_under(const jslm_cluster *cluster, uint32_t vertex)

@@ -213,6 +213,19 @@ static inline Range range_beneath(const jslm_cluster *cluster, uint32_t vertex, 
     return tally_range(cluster, vertex, (uint32_t)(tally - &cluster->tallies[shape->first_tally]));
 }
 
+/* The first of these positions, all of one type, whose vertex is at or after `vertex`. */
+static inline uint32_t position_in(const jslm_cluster *cluster, Range range, uint32_t vertex)
+{
+    while (range.first < range.end) {
+        uint32_t middle = range.first + (range.end - range.first) / 2;
+        if (cluster->vertex_at[middle] < vertex)
+            range.first = middle + 1;
+        else
+            range.end = middle;
+    }
+    return range.first;
+}
+
 static inline const char *type_name(const jslm_cluster *cluster, uint32_t type)
 {
     return string_at(&cluster->strings, cluster->types[type].name);

@@ -46,14 +46,7 @@ static uint32_t position_from(const jslm_cluster *cluster, uint32_t type, Range 
         return beneath.first;
     if (range.first == range.end || cluster->vertex_at[range.first] >= vertex)
         return range.first;
-    while (range.first < range.end) {
-        uint32_t middle = range.first + (range.end - range.first) / 2;
-        if (cluster->vertex_at[middle] < vertex)
-            range.first = middle + 1;
-        else
-            range.end = middle;
-    }
-    return range.first;
+    return position_in(cluster, range, vertex);
 }
 
 static bool all_hosts_allowed(const Search *search, uint32_t vertex)

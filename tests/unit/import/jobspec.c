@@ -47,8 +47,13 @@ Test(import_jobspec, targets_leave_the_job_as_it_was)
     Text before = {0};
     Text after = {0};
     target_emit(target_named("rfc14"), &options, job, &before);
-    for (size_t i = 0; target_at(i); i++)
-        target_emit(target_at(i), &options, job, &after);
+    for (size_t i = 0; target_at(i); i++) {
+        /* A system has no document of its own for one job, but its check lowers the job all the same. */
+        if (target_at(i)->handlings)
+            target_check(target_at(i), &options, job, &(Diagnostics){.arena = &arena});
+        else
+            target_emit(target_at(i), &options, job, &after);
+    }
     text_truncate(&after, 0);
     target_emit(target_named("rfc14"), &options, job, &after);
     cr_expect_str_eq(after.data, before.data);
