@@ -96,7 +96,8 @@ static const char *apply_option(Arena *scratch, const Option *option, const Opti
     json_t *additions = json_loads(option->text, JSON_REJECT_DUPLICATES, &error);
     if (!additions)
         return arena_strdup(scratch, error.text);
-    if (!json_is_object(json_owned_by(scratch, additions)))
+    json_owned_by(scratch, additions); /* not inside json_is_object, a macro that evaluates twice */
+    if (!json_is_object(additions))
         return "it is a list";
     const char *key;
     json_t *value;
