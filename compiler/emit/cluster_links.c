@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/base/json.h"
+#include "compiler/base/sorted.h"
 #include "compiler/emit/expansion.h"
 #include "runtime/formats/cycle.h"
 
@@ -89,20 +90,6 @@ static Positions find_targets(Expansion *expansion, Arena *arena, const Link *li
     return targets.count || !by_label ? targets : find_targets(expansion, arena, link, false);
 }
 
-/* How many of the ascending positions are below `limit`. */
-static uint32_t count_below(const Positions *positions, uint32_t limit)
-{
-    uint32_t low = 0;
-    for (uint32_t high = positions->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (positions->items[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The part of a list that lies at or under a vertex, or anywhere for JSLM_NONE. */
 typedef struct {
     uint32_t first, count;
@@ -112,8 +99,9 @@ static Run run_under(const Expansion *expansion, const Positions *positions, uin
 {
     if (above == JSLM_NONE)
         return (Run){0, positions->count};
-    uint32_t first = count_below(positions, above);
-    return (Run){first, count_below(positions, expansion->made.items[above].end) - first};
+    uint32_t first = count_below(positions->items, positions->count, above);
+    return (Run){first,
+                 count_below(positions->items, positions->count, expansion->made.items[above].end) - first};
 }
 
 static bool belongs_to(const Made *made, const Subsystem *subsystem)

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "compiler/base/sorted.h"
 #include "compiler/import/cluster_parts.h"
 
 typedef struct {
@@ -32,19 +33,6 @@ static uint32_t number_items(Linker *linker, uint32_t index, uint32_t next)
     return linker->ends[index] = next;
 }
 
-static uint32_t count_before(const Items *starts, uint32_t limit)
-{
-    uint32_t low = 0;
-    for (uint32_t high = starts->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (starts->items[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool are_nearest(const Linker *linker, const Supply *supplies, uint32_t count)
 {
     const Outline *outline = &linker->importer->outline;
@@ -52,7 +40,8 @@ static bool are_nearest(const Linker *linker, const Supply *supplies, uint32_t c
     uint32_t above = supplies->key[SUPPLIED], there;
     if (outline_item(outline, above)->type == supplies->key[TYPE])
         return false;
-    while (!(there = count_before(starts, linker->ends[above]) - count_before(starts, linker->starts[above])))
+    while (!(there = count_below(starts->items, starts->count, linker->ends[above]) -
+                     count_below(starts->items, starts->count, linker->starts[above])))
         above = outline_item(outline, above)->parent;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t start = linker->starts[supplies[i].key[SUPPLIER]];

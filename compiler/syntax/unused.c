@@ -1,3 +1,4 @@
+#include "compiler/base/sorted.h"
 #include "compiler/syntax/lint.h"
 #include "compiler/syntax/visit.h"
 
@@ -36,15 +37,10 @@ static void note_name(const Expr *expr, void *context)
 
 static bool is_used_between(const Offsets *offsets, uint32_t start, uint32_t end)
 {
-    uint32_t first = 0;
-    for (uint32_t high = offsets ? offsets->count : 0; first < high;) {
-        uint32_t middle = first + (high - first) / 2;
-        if (offsets->items[middle] < start)
-            first = middle + 1;
-        else
-            high = middle;
-    }
-    return offsets && first < offsets->count && offsets->items[first] < end;
+    if (!offsets)
+        return false;
+    uint32_t first = count_below(offsets->items, offsets->count, start);
+    return first < offsets->count && offsets->items[first] < end;
 }
 
 static void check_declaration(const Statement *statement, const Block *block, void *context)
