@@ -1,6 +1,7 @@
 #include "compiler/cli/cluster.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "compiler/cli/message.h"
 #include "compiler/compile.h"
 #include "compiler/emit/cluster.h"
+#include "compiler/import/format.h"
 #include "runtime/formats/cluster.h"
 
 static void free_cluster(void *cluster)
@@ -140,35 +142,80 @@ static Status compile_cluster(ClusterChoice *choice, const Source *source, bool 
     return show_diagnostics(diagnostics);
 }
 
+/* A little more than `limit` is kept of a longer file, so that its reader can refuse it. */
+static const Source *read_rest(Arena *arena, Peeked *peeked, const char *name, size_t limit)
+{
+    Text text = {0};
+    for (; peeked->length && text.length <= limit;
+         peeked->length = fread(peeked->start, 1, sizeof peeked->start, peeked->file))
+        text_add_bytes(&text, peeked->start, peeked->length);
+    arena_defer(arena, free, text.data);
+    return source_new(arena, name, text_string(&text), text.length);
+}
+
 static Status read_program(ClusterChoice *choice, Peeked *peeked, const char *path)
 {
     Arena arena = {0};
-    Text text = {0};
-    for (; peeked->length && text.length <= MAX_TEXT_BYTES;
-         peeked->length = fread(peeked->start, 1, sizeof peeked->start, peeked->file))
-        text_add_bytes(&text, peeked->start, peeked->length);
-    const Source *source = source_new(&arena, input_name(path), text_string(&text), text.length);
+    const Source *source = read_rest(&arena, peeked, input_name(path), MAX_TEXT_BYTES);
     Status status = ferror(peeked->file)
                         ? trouble("cannot read %s: %s", source->name, strerror(errno))
                         : compile_cluster(choice, source, path != flag_value(choice->arguments, FLAG_CLUSTER),
                                           &(Diagnostics){.arena = &arena});
     arena_free(&arena);
-    text_free(&text);
     return status;
 }
 
-Status cluster_read(ClusterChoice *choice, const char *path)
+static bool declares_cluster(const Source *source)
+{
+    Arena arena = {0};
+    bool declares = input_format(source->text, source->length) == FORMAT_JSL &&
+                    compile(source, &(CompileOptions){.loader = disk_loader}, &(Diagnostics){.arena = &arena})
+                            ->clusters.count > 0;
+    arena_free(&arena);
+    return declares;
+}
+
+/* The start of the file did not tell what it is. */
+static Status read_undecided(ClusterChoice *choice, Peeked *peeked, const char *name, const Source **jobs)
+{
+    Arena *arena = choice->arguments->arena;
+    size_t limit = input_size_limit(peeked->start, peeked->length);
+    const Source *source = read_rest(arena, peeked, name, limit);
+    if (ferror(peeked->file))
+        return trouble("cannot read %s: %s", name, strerror(errno));
+    if (source->length > limit)
+        return show_fault(E_LIMIT, name, (Position){0}, input_too_large);
+    ClusterError error;
+    if (cluster_is_in(source->text, source->length))
+        return take_result(choice, cluster_read_bytes(source->text, source->length, &error), &error, name);
+    if (declares_cluster(source))
+        return compile_cluster(choice, source, true, &(Diagnostics){.arena = arena});
+    *jobs = source;
+    return STATUS_OK;
+}
+
+Status cluster_read_or_jobs(ClusterChoice *choice, const char *path, const Source **jobs)
 {
     Peeked peeked = {.file = same_text(path, "-") ? stdin : fopen(path, "rbe")};
     if (!peeked.file)
         return trouble("cannot read %s: %s", input_name(path), strerror(errno));
     peeked.length = fread(peeked.start, 1, sizeof peeked.start - 1, peeked.file);
     const char *first = peeked.start + strspn(peeked.start, "\xEF\xBB\xBF \t\r\n");
-    Status status = *first && strchr("{[<", *first) ? read_foreign(choice, &peeked, input_name(path))
-                                                    : read_program(choice, &peeked, path);
+    Status status;
+    if (jobs && !cluster_is_in(peeked.start, peeked.length))
+        status = read_undecided(choice, &peeked, input_name(path), jobs);
+    else if (*first && strchr("{[<", *first))
+        status = read_foreign(choice, &peeked, input_name(path));
+    else
+        status = read_program(choice, &peeked, path);
     if (peeked.file != stdin)
         fclose(peeked.file);
     return status;
+}
+
+Status cluster_read(ClusterChoice *choice, const char *path)
+{
+    return cluster_read_or_jobs(choice, path, NULL);
 }
 
 Status cluster_settle(ClusterChoice *choice)

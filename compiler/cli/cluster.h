@@ -20,6 +20,8 @@ void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics
 Status cluster_settle(ClusterChoice *choice);
 /* Reads a cluster in any format, a program's included. Says what went wrong. */
 Status cluster_read(ClusterChoice *choice, const char *path);
+/* Likewise; but a file that holds no cluster is no fault, and comes back whole in `jobs`. */
+Status cluster_read_or_jobs(ClusterChoice *choice, const char *path, const Source **jobs);
 
 /* cluster_target.c: `jsl build --to rv2`, `rv1` or `jgf`. */
 bool is_cluster_target(const char *name);

@@ -4,35 +4,63 @@
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
 #include "compiler/import/cluster.h"
+#include "compiler/import/format.h"
+#include "compiler/import/program.h"
 
-static Status run_import(const Arguments *arguments)
+static void import_jobs(const Arguments *arguments, const Source *source, Diagnostics *diagnostics, Text *out)
+{
+    if (input_format(source->text, source->length) == FORMAT_JSL) {
+        add_advice(
+            report(diagnostics, E_FORMAT, source_span(source, 0, 0),
+                   "this is not a jobspec, a batch script or a cluster"),
+            "a jobspec is JSON or YAML with `version`, `resources`, `tasks` and `attributes`; a script "
+            "has `#SBATCH` or `# flux:` lines, or starts with `#!`");
+        return;
+    }
+    const Program *program = input_program(arguments, source, diagnostics);
+    expect_jobs(program, source, diagnostics);
+    if (!diagnostics->errors)
+        import_program(program, diagnostics, out);
+}
+
+static Status import_file(const Arguments *arguments, Diagnostics *diagnostics, Text *out)
 {
     const char *path = arguments->files.items[0];
     ClusterChoice choice = {.arguments = arguments};
-    Status status = cluster_read(&choice, path);
-    if (status != STATUS_OK)
-        return status;
+    const Source *jobs = NULL;
+    Status status = cluster_read_or_jobs(&choice, path, &jobs);
+    if (jobs)
+        import_jobs(arguments, jobs, diagnostics, out);
+    else if (status == STATUS_OK)
+        import_cluster(choice.cluster,
+                       source_span(source_new(arguments->arena, input_name(path), "", 0), 0, 0), diagnostics,
+                       out);
+    return status;
+}
+
+static Status run_import(const Arguments *arguments)
+{
     Diagnostics diagnostics = {.arena = arguments->arena};
-    Span file = source_span(source_new(arguments->arena, input_name(path), "", 0), 0, 0);
     Output output = standard_output();
-    import_cluster(choice.cluster, file, &diagnostics, &output.pending);
+    Status status = import_file(arguments, &diagnostics, &output.pending);
     if (flag_given(arguments, FLAG_DENY_WARNINGS))
         diagnostics_deny_warnings(&diagnostics);
     if (diagnostics.errors)
         text_truncate(&output.pending, 0);
-    status = output_close(&output);
+    status = worse(status, output_close(&output));
     return worse(status, show_diagnostics(&diagnostics));
 }
 
 const Command import_command = {
     .name = "import",
-    .summary = "print a cluster of another format as a program",
+    .summary = "print a jobspec, a batch script or a cluster as a program",
     .flags =
         (const FlagUse[]){
             {FLAG_DENY_WARNINGS, "fail if the program cannot say all that the file does"},
             {FLAG_HELP, NULL},
         },
-    .examples = "  jsl import cluster.json > site.jsl\n"
-                "  flux kvs get resource.R | jsl import -\n",
+    .examples = "  jsl import job.sbatch > job.jsl\n"
+                "  flux batch -N2 --dry-run job.sh | jsl import -\n"
+                "  jsl import cluster.json > site.jsl\n",
     .run = run_import,
 };

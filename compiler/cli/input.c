@@ -12,6 +12,9 @@
 #include "compiler/import/format.h"
 #include "compiler/import/jobspec.h"
 
+const char input_too_large[] =
+    "the file is larger than the limit: 16 MiB for a program, 2 GiB for jobspecs or plans";
+
 const char *input_name(const char *path)
 {
     return same_text(path, "-") ? "<stdin>" : path;
@@ -19,7 +22,7 @@ const char *input_name(const char *path)
 
 /* A program is bounded tightly. Jobspecs and plans come in long streams, bounded only by what a Span can
  * reach. */
-static size_t size_limit(const char *start, size_t length)
+size_t input_size_limit(const char *start, size_t length)
 {
     InputFormat format = input_format(start, length);
     return format == FORMAT_JSON || format == FORMAT_PLAN ? INT32_MAX : MAX_TEXT_BYTES;
@@ -30,7 +33,7 @@ Status input_read(const char *path, Diagnostics *diagnostics, const Source **sou
     bool is_stdin = same_text(path, "-");
     const char *name = input_name(path);
     int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    *source = descriptor < 0 ? NULL : disk_read(diagnostics->arena, descriptor, name, size_limit);
+    *source = descriptor < 0 ? NULL : disk_read(diagnostics->arena, descriptor, name, input_size_limit);
     int failure = errno;
     if (descriptor >= 0 && !is_stdin)
         close(descriptor);
@@ -39,8 +42,7 @@ Status input_read(const char *path, Diagnostics *diagnostics, const Source **sou
     if (failure != EFBIG)
         return trouble("cannot read %s: %s", name, strerror(failure));
     *source = source_new(diagnostics->arena, name, "", 0);
-    report(diagnostics, E_LIMIT, source_span(*source, 0, 0),
-           "the file is larger than the limit: 16 MiB for a program, 2 GiB for jobspecs or plans");
+    report(diagnostics, E_LIMIT, source_span(*source, 0, 0), "%s", input_too_large);
     return STATUS_OK;
 }
 

@@ -8,6 +8,10 @@
 /* `path` as messages name it. */
 const char *input_name(const char *path);
 
+/* How large a file that starts so may be, and what to say of a larger one. */
+size_t input_size_limit(const char *start, size_t length);
+extern const char input_too_large[];
+
 /*
  * Reads a file, or standard input for "-", into the diagnostics' arena. One past its format's limit is an
  * error among the diagnostics, and reads as empty.

@@ -4,15 +4,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "compiler/compile.h"
 #include "compiler/emit/cluster.h"
 #include "compiler/import/cluster_compare.h"
 #include "compiler/import/cluster_parts.h"
-#include "compiler/syntax/format.h"
-#include "compiler/syntax/parse.h"
 
 /* A pool has no count, so a few of them are written one by one, and more by their ids. */
-enum { FEW_POOLS = 4, SHORT_BLOCK = 60 };
+enum { FEW_POOLS = 4 };
 
 /* The ids that a block gives a type when it names none. */
 typedef struct {
@@ -41,22 +38,6 @@ static bool has_default_id(void *context, const OutlineItem *item)
     if (item->id >= *next)
         *next = (uint64_t)item->id + 1;
     return is_next && (!numbering->importer->types[item->type].is_pool || counter->siblings <= FEW_POOLS);
-}
-
-void close_block(Importer *importer, size_t start)
-{
-    Text *text = &importer->text;
-    if (text->length == start) {
-        text_truncate(text, start - strlen(" {\n"));
-        text_add(text, "\n");
-        return;
-    }
-    if (text->length - start <= SHORT_BLOCK && !strchr(text->data + start, '{')) {
-        text->data[start - 1] = text->data[text->length - 1] = ' ';
-        for (char *at = text->data + start; (at = strchr(at, '\n'));)
-            *at = ';';
-    }
-    text_add(text, "}\n");
 }
 
 static void write_settings(Importer *importer, uint32_t index, bool with_name)
@@ -92,8 +73,7 @@ static void write_entry(Importer *importer, const Items *copies)
         text_printf(text, " %u", item->run_length);
     if (importer->labels[run])
         text_printf(text, " as %s", importer->labels[run]);
-    text_add(text, " {\n");
-    size_t start = text->length;
+    size_t start = open_block(text);
     if (!item->counted) {
         jslm_idset ids = {0};
         must_have_memory(fold_ids(&importer->outline, run, &ids));
@@ -104,7 +84,7 @@ static void write_entry(Importer *importer, const Items *copies)
     write_settings(importer, run, !item->host);
     if (item->first_child != JSLM_NONE)
         write_children(importer, copies);
-    close_block(importer, start);
+    close_block(text, start);
 }
 
 static void write_children(Importer *importer, const Items *parents)
@@ -186,12 +166,11 @@ static void warn(Diagnostics *diagnostics, Span file, const char *what, const ch
                "edit the block, or give --cluster the file as it is");
 }
 
-static void check_program(const jslm_cluster *cluster, const Source *source, Span file,
-                          Diagnostics *diagnostics)
+void import_cluster(const jslm_cluster *cluster, Span file, Diagnostics *diagnostics, Text *out)
 {
     Arena *arena = diagnostics->arena;
     Diagnostics faults = {.arena = arena};
-    const Program *program = compile(source, &(CompileOptions){0}, &faults);
+    const Program *program = write_finish(write_program(arena, cluster), &faults, out);
     jslm_cluster *read_back =
         program->clusters.count ? cluster_expand(program->clusters.items[0], &faults) : NULL;
     EACH (fault, faults.list)
@@ -207,12 +186,4 @@ static void check_program(const jslm_cluster *cluster, const Source *source, Spa
     EACH (phrase, added)
         warn(diagnostics, file, "the block adds", *phrase);
     jslm_cluster_free(read_back);
-}
-
-void import_cluster(const jslm_cluster *cluster, Span file, Diagnostics *diagnostics, Text *out)
-{
-    const char *program = write_program(diagnostics->arena, cluster);
-    const Source *source = source_new(diagnostics->arena, "the imported block", program, strlen(program));
-    if (format_tree(parse(source, diagnostics), diagnostics, out))
-        check_program(cluster, source, file, diagnostics);
 }

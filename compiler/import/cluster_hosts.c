@@ -117,7 +117,7 @@ static void write_holders(Importer *importer, const Holders *holders)
         write_names(importer, "on ", &holders->nodes, " {\n");
         size_t start = importer->text.length;
         write_attribute(importer, holders->attribute);
-        close_block(importer, start);
+        close_block(&importer->text, start);
         return;
     }
     text_add(&importer->text, "properties ");

@@ -2,8 +2,7 @@
 #ifndef JSL_IMPORT_CLUSTER_PARTS_H
 #define JSL_IMPORT_CLUSTER_PARTS_H
 
-#include "compiler/base/map.h"
-#include "compiler/base/text.h"
+#include "compiler/import/write.h"
 #include "runtime/formats/fold.h"
 
 typedef VECTOR(uint32_t) Items;
@@ -33,9 +32,6 @@ static inline void must_have_memory(bool ok)
     if (!ok)
         out_of_memory();
 }
-
-/* cluster.c: ends the block whose statements begin at `start`, on one line if it is short. */
-void close_block(Importer *importer, size_t start);
 
 /* cluster_types.c: the nearest thing to `text` that is a name in jsl. */
 const char *block_name(Arena *arena, const char *text);

@@ -21,3 +21,11 @@ jslm_cluster *cluster_read_bytes(const void *bytes, size_t size, ClusterError *e
 {
     return read_input(&(Input){.rest = size ? bytes : "", .rest_size = size}, error);
 }
+
+bool cluster_is_in(const void *bytes, size_t size)
+{
+    Input input = {.rest = size ? bytes : "", .rest_size = size};
+    bool is_cluster = input_open(&input, &(ClusterError){0}) && detect_cluster(&input);
+    input_close(&input);
+    return is_cluster;
+}

@@ -32,6 +32,9 @@ jslm_cluster *cluster_read_file(FILE *file, ClusterError *error);
 /* The same, for text in memory. */
 jslm_cluster *cluster_read_bytes(const void *bytes, size_t size, ClusterError *error);
 
+/* Whether these bytes, which may be only the start of a file, show it to be in one of those formats. */
+bool cluster_is_in(const void *bytes, size_t size);
+
 /* The part of this machine that this process may use. CLUSTER_UNREADABLE if hwloc is missing or fails. */
 jslm_cluster *cluster_read_this_machine(ClusterError *error);
 

@@ -47,6 +47,7 @@ typedef struct {
     ClusterError *error;
     ClusterReader *reader;
     bool settled, in_array;
+    bool is_certain, has_type, is_like_jobspec;
     unsigned depth;
     char key[LONGEST_KEY + 1]; /* "" if it is longer */
     jslm_position start;
@@ -67,11 +68,15 @@ static void weigh_member(Detector *detector, const JsonToken *value)
 {
     if (value->kind == TOKEN_NUMBER && strcmp(detector->key, "version") == 0 && !detector->reader)
         detector->reader = value->text[0] == '1' ? rv1_read : rv2_read;
+    detector->has_type |= strcmp(detector->key, "type") == 0;
+    detector->is_like_jobspec |= strcmp(detector->key, "tasks") == 0 ||
+                                 strcmp(detector->key, "attributes") == 0 ||
+                                 (strcmp(detector->key, "resources") == 0 && value->kind != TOKEN_OBJECT);
     for (const Sign *sign = signs; sign < signs + sizeof signs / sizeof *signs; sign++)
         if (sign->kinds & value->kind && strcmp(detector->key, sign->key) == 0 &&
             (!detector->in_array || sign->reader == rv2_read)) {
             detector->reader = sign->reader;
-            detector->settled = sign->certain;
+            detector->settled = detector->is_certain = sign->certain;
         }
 }
 
@@ -116,4 +121,15 @@ ClusterReader *detect_reader(Input *input, ClusterError *error)
             "this is not a cluster: it has no \"graph\" (JGF), \"execution\" (Rv1), \"resources\" (Rv2) "
             "or \"resource\" (Flux's configuration)");
     return detector.reader;
+}
+
+bool detect_cluster(Input *input)
+{
+    if (is_xml(input))
+        return true;
+    Detector detector = {.error = &(ClusterError){0}};
+    json_stream_read(input, read_token, &detector, detector.error);
+    if (!detector.settled || !detector.reader || detector.reader == refuse_jobspec)
+        return false;
+    return detector.is_certain || detector.has_type || !detector.is_like_jobspec;
 }

@@ -1,0 +1,14 @@
+/* Jobs as the program that a careful person would have written for them. */
+#ifndef JSL_IMPORT_PROGRAM_H
+#define JSL_IMPORT_PROGRAM_H
+
+#include "compiler/base/diagnostic.h"
+#include "compiler/ir/program.h"
+
+/*
+ * Appends the program, formatted. It is compiled again and compared with the jobs, which must have no error;
+ * each difference is a warning, and what cannot compile an error, at the place in their file.
+ */
+void import_program(const Program *program, Diagnostics *diagnostics, Text *out);
+
+#endif

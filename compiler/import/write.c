@@ -1,0 +1,142 @@
+#include "compiler/import/write.h"
+
+#include <ctype.h>
+
+#include "compiler/compile.h"
+#include "compiler/syntax/format.h"
+#include "compiler/syntax/parse.h"
+
+enum { SHORT_BLOCK = 60, LONGEST_JOB_NAME = 48 };
+
+static bool is_name_character(const char *start, const char *at)
+{
+    return isalnum((unsigned char)*at) || *at == '_' ||
+           (*at == '-' && at > start && isalpha((unsigned char)at[1]));
+}
+
+bool is_plain_name(const char *text)
+{
+    static const char *const reserved[] = {"as",  "exclusive", "shared", "where", "by",
+                                           "and", "or",        "not",    "true",  "false"};
+    for (size_t i = 0; i < LENGTH_OF(reserved); i++)
+        if (same_text(text, reserved[i]))
+            return false;
+    for (const char *at = text; *at; at++)
+        if (!is_name_character(text, at))
+            return false;
+    return *text && !isdigit((unsigned char)*text);
+}
+
+const char *nearest_job_name(Arena *arena, const char *text, const char *fallback)
+{
+    if (is_plain_name(text))
+        return text;
+    Text name = {0};
+    bool after_gap = false;
+    for (const char *at = text; *at && name.length < LONGEST_JOB_NAME; at++) {
+        bool is_kept = isalnum((unsigned char)*at) || *at == '_';
+        if (is_kept && after_gap && name.length)
+            text_add_char(&name, isalpha((unsigned char)*at) ? '-' : '_');
+        if (is_kept)
+            text_add_char(&name, *at);
+        after_gap = !is_kept;
+    }
+    const char *kept = text_finish(&name, arena);
+    return !*kept ? fallback : is_plain_name(kept) ? kept : arena_printf(arena, "%s_%s", fallback, kept);
+}
+
+void text_add_key(Text *text, const char *key)
+{
+    if (is_plain_name(key))
+        text_add(text, key);
+    else
+        text_add_quoted(text, key);
+}
+
+void text_add_word(Text *text, const char *word)
+{
+    bool is_bare = *word != '\0';
+    for (const char *at = word; *at && is_bare; at++)
+        is_bare = isalnum((unsigned char)*at) || strchr("_-+=./:,@%^", *at);
+    if (is_bare)
+        text_add(text, word);
+    else
+        text_add_quoted(text, word);
+}
+
+static const char *next_line(const char *line)
+{
+    line = strchrnul(line, '\n');
+    return line + (*line != '\0');
+}
+
+bool fits_document(const char *body)
+{
+    size_t length = strlen(body);
+    if (!length || body[length - 1] != '\n' || strstr(body, "\r\n"))
+        return false;
+    for (const char *line = body; *line; line = next_line(line))
+        if (!strchr(" \t\n", *line))
+            return true;
+    return false;
+}
+
+/* END, with more underscores after it than any line that starts with that word has. */
+static void add_tag(Text *text, const char *body)
+{
+    size_t underscores = 0;
+    for (const char *line = body; *line; line = next_line(line)) {
+        const char *word = line + strspn(line, " \t");
+        if (starts_with(word, "END") && !isalnum((unsigned char)word[3]) &&
+            strspn(word + 3, "_") >= underscores)
+            underscores = strspn(word + 3, "_") + 1;
+    }
+    text_add(text, "END");
+    text_add_repeated(text, '_', underscores);
+}
+
+void text_add_document(Text *text, const char *body)
+{
+    text_add(text, "<<");
+    add_tag(text, body);
+    text_add_char(text, '\n');
+    text_add(text, body);
+    if (text->data[text->length - 1] != '\n')
+        text_add_char(text, '\n');
+    add_tag(text, body);
+    text_add_char(text, '\n');
+}
+
+size_t open_block(Text *text)
+{
+    text_add(text, " {\n");
+    return text->length;
+}
+
+void close_block(Text *text, size_t start)
+{
+    if (text->length == start) {
+        text_truncate(text, start - strlen(" {\n"));
+        text_add(text, "\n");
+        return;
+    }
+    const char *statements = text->data + start;
+    if (text->length - start <= SHORT_BLOCK && !strpbrk(statements, "{#") && !strstr(statements, "<<")) {
+        text->data[start - 1] = text->data[text->length - 1] = ' ';
+        for (char *at = text->data + start; (at = strchr(at, '\n'));)
+            *at = ';';
+    }
+    text_add(text, "}\n");
+}
+
+Program *write_finish(const char *program, Diagnostics *faults, Text *out)
+{
+    static const char name[] = "the imported program";
+    Arena *arena = faults->arena;
+    Text formatted = {0};
+    Diagnostics ignored = {.arena = arena}; /* compiling finds the same faults */
+    if (format_tree(parse(source_new(arena, name, program, strlen(program)), &ignored), &ignored, &formatted))
+        program = text_finish(&formatted, arena);
+    text_add(out, program);
+    return compile(source_new(arena, name, program, strlen(program)), &(CompileOptions){0}, faults);
+}
