@@ -24,8 +24,7 @@ const char *input_name(const char *path)
  * reach. */
 size_t input_size_limit(const char *start, size_t length)
 {
-    InputFormat format = input_format(start, length);
-    return format == FORMAT_JSON || format == FORMAT_PLAN ? INT32_MAX : MAX_TEXT_BYTES;
+    return input_format(start, length) == FORMAT_JSL ? MAX_TEXT_BYTES : INT32_MAX;
 }
 
 Status input_read(const char *path, Diagnostics *diagnostics, const Source **source)
@@ -61,8 +60,7 @@ Program *input_program(const Arguments *arguments, const Source *source, Diagnos
     case FORMAT_JSON:
         return import_json_jobspecs(source, diagnostics);
     case FORMAT_YAML:
-        return refuse_format(source, diagnostics, "this looks like YAML, and jobspecs are read only as JSON",
-                             "convert it first, for example with `yq -o json`");
+        return import_yaml_jobspecs(source, diagnostics);
     case FORMAT_PLAN:
         return refuse_format(source, diagnostics, "this is a match plan, which holds no tasks or settings",
                              "give it to `jsl match`, or give this command the program it was built from");

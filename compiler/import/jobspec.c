@@ -103,16 +103,30 @@ static void read_task(JobReading *reading, const Field *object, bool resources_f
         PUSH(reading->arena, reading->job->tasks, task);
 }
 
+/* Something else gets one error, not one for each of its keys. */
+static bool is_meant_as_jobspec(Diagnostics *diagnostics, const Field *document)
+{
+    const json_t *object = document->value;
+    Span span = document->place->span;
+    if (json_object_get(object, "graph") || json_object_get(object, "execution"))
+        add_advice(report(diagnostics, E_FORMAT, span, "this describes a cluster, not a job"),
+                   "a cluster goes after `jsl match --cluster`");
+    else if (!json_object_get(object, "resources") && !json_object_get(object, "tasks"))
+        add_note(
+            report(diagnostics, E_FORMAT, span, "this is no jobspec: it has neither `resources` nor `tasks`"),
+            "a jobspec has the keys version, resources, tasks and attributes");
+    else
+        return true;
+    return false;
+}
+
 static void read_job(JobReading *reading, const Field *document)
 {
     Diagnostics *diagnostics = reading->diagnostics;
     if (!expect_object(diagnostics, document))
         return;
-    if (json_object_get(document->value, "graph") || json_object_get(document->value, "execution")) {
-        add_advice(report(diagnostics, E_FORMAT, reading->job->span, "this describes a cluster, not a job"),
-                   "a cluster goes after `jsl match --cluster`");
+    if (!is_meant_as_jobspec(diagnostics, document))
         return;
-    }
     expect_keys(diagnostics, document,
                 (const char *const[]){"version", "resources", "tasks", "attributes", NULL});
     Field version = field_member(document, "version");
@@ -170,4 +184,18 @@ void import_jobspec(JobspecReader *reader, const Field *document)
     job->id = unique_id(reader, job->name.text);
     job->damaged = diagnostics->errors > errors;
     PUSH(diagnostics->arena, reader->program.jobs, job);
+}
+
+void import_document(JobspecReader *reader, const Field *document)
+{
+    if (!json_is_array(document->value))
+        import_jobspec(reader, document);
+    else
+        EACH_FIELD (member, document)
+            import_jobspec(reader, &member);
+}
+
+Program *import_finish(JobspecReader *reader)
+{
+    return arena_copy(reader->diagnostics->arena, &reader->program, sizeof reader->program);
 }

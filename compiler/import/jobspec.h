@@ -16,7 +16,14 @@ typedef struct {
 /* Adds a job, `damaged` if the document has an error. The document and its places may be freed afterwards. */
 void import_jobspec(JobspecReader *reader, const Field *document);
 
+/* The same for a jobspec or a list of them. */
+void import_document(JobspecReader *reader, const Field *document);
+/* Call last: binds the jobs' dependencies on one another. */
+Program *import_finish(JobspecReader *reader);
+
 /* Reads JSON documents one after another, each a jobspec or a list of them. */
 Program *import_json_jobspecs(const Source *source, Diagnostics *diagnostics);
+/* The same for the documents of a YAML stream. */
+Program *import_yaml_jobspecs(const Source *source, Diagnostics *diagnostics);
 
 #endif

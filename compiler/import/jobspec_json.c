@@ -95,13 +95,7 @@ static size_t read_document(JobspecReader *reader, const Source *source, size_t 
         return find_next_document(source, start, report_bad_json(source, start, &error, reader->diagnostics));
     Arena scratch = {0};
     Place place = scan_value(&(Scanner){source, &scratch, start});
-    Field document = {.value = json_owned_by(&scratch, value), .place = &place};
-    if (json_is_array(value)) {
-        EACH_FIELD (member, &document)
-            import_jobspec(reader, &member);
-    } else {
-        import_jobspec(reader, &document);
-    }
+    import_document(reader, &(Field){.value = json_owned_by(&scratch, value), .place = &place});
     arena_free(&scratch);
     return place.span.end;
 }
@@ -121,5 +115,5 @@ Program *import_json_jobspecs(const Source *source, Diagnostics *diagnostics)
     size_t at = skip_gap(source, 0);
     while (at < source->length && diagnostics->errors <= MAX_DIAGNOSTICS)
         at = skip_gap(source, read_document(&reader, source, at));
-    return arena_copy(diagnostics->arena, &reader.program, sizeof reader.program);
+    return import_finish(&reader);
 }

@@ -136,7 +136,7 @@ def test_nesting_is_bounded(jsl, depth, codes):
 
 
 @pytest.mark.parametrize(("content", "said"), [
-    ("# a job\nversion: 1\n", "YAML"),
+    ("# a job\nversion: 1\n", "no jobspec"),
     ('{"graph": {}}', "cluster"),
     (b'{"version": "caf\xe9"}', "not UTF-8"),
     ('{"version": 1', "not JSON"),
