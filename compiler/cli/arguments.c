@@ -38,6 +38,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_DRY_RUN] = {.name = "--dry-run"},
     [FLAG_WAIT] = {.name = "--wait"},
     [FLAG_OVERSUBSCRIBE] = {.name = "--oversubscribe"},
+    [FLAG_SHAPE] = {.name = "--shape", .value = "SHAPE"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
     [FLAG_DEFINE] = {.name = "--define", .short_name = "-D", .value = "NAME=VALUE", .repeats = true},
@@ -127,6 +128,9 @@ static Status check_files(const Arguments *arguments)
     const Command *command = arguments->command;
     if (command->operands)
         return STATUS_OK;
+    if (flag_given(arguments, FLAG_SHAPE))
+        return arguments->files.count ? wrong_call(command, NULL, "give `--shape` or a file, not both")
+                                      : STATUS_OK;
     /* What a state keeps can be shown or released with nothing new. */
     if (!arguments->files.count && !flag_given(arguments, FLAG_STATE))
         return wrong_call(command, NULL, "no file given; `-` is standard input");

@@ -39,6 +39,7 @@ typedef enum {
     FLAG_DRY_RUN,
     FLAG_WAIT,
     FLAG_OVERSUBSCRIBE,
+    FLAG_SHAPE,
     FLAG_COUNT
 } Flag;
 

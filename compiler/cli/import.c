@@ -6,6 +6,7 @@
 #include "compiler/import/cluster.h"
 #include "compiler/import/format.h"
 #include "compiler/import/program.h"
+#include "compiler/import/shape.h"
 
 static void import_jobs(const Arguments *arguments, const Source *source, Diagnostics *diagnostics, Text *out)
 {
@@ -38,11 +39,22 @@ static Status import_file(const Arguments *arguments, Diagnostics *diagnostics, 
     return status;
 }
 
+static Status import_shape_flag(const char *shape, Diagnostics *diagnostics, Text *out)
+{
+    const Program *program =
+        import_shape(source_new(diagnostics->arena, "--shape", shape, strlen(shape)), diagnostics);
+    if (program)
+        import_program(program, diagnostics, out);
+    return STATUS_OK;
+}
+
 static Status run_import(const Arguments *arguments)
 {
     Diagnostics diagnostics = {.arena = arguments->arena};
     Output output = standard_output();
-    Status status = import_file(arguments, &diagnostics, &output.pending);
+    const char *shape = flag_value(arguments, FLAG_SHAPE);
+    Status status = shape ? import_shape_flag(shape, &diagnostics, &output.pending)
+                          : import_file(arguments, &diagnostics, &output.pending);
     if (flag_given(arguments, FLAG_DENY_WARNINGS))
         diagnostics_deny_warnings(&diagnostics);
     if (diagnostics.errors)
@@ -56,11 +68,13 @@ const Command import_command = {
     .summary = "print a jobspec, a batch script or a cluster as a program",
     .flags =
         (const FlagUse[]){
+            {FLAG_SHAPE, "import this resource shape (RFC 46), and no file"},
             {FLAG_DENY_WARNINGS, "fail if the program cannot say all that the file does"},
             {FLAG_HELP, NULL},
         },
     .examples = "  jsl import job.sbatch > job.jsl\n"
                 "  flux batch -N2 --dry-run job.sh | jsl import -\n"
+                "  jsl import --shape 'slot=4/node/core=2'\n"
                 "  jsl import cluster.json > site.jsl\n",
     .run = run_import,
 };

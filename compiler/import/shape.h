@@ -1,0 +1,17 @@
+/* The resource shapes of RFC 46, such as `slot=4/node/core=2`. */
+#ifndef JSL_IMPORT_SHAPE_H
+#define JSL_IMPORT_SHAPE_H
+
+#include "compiler/import/document.h"
+#include "compiler/ir/program.h"
+
+/* The `resources` list that the shape stands for, owned by the arena; or NULL after an error. */
+json_t *shape_parse(const Source *shape, Diagnostics *diagnostics, Place *place);
+
+/* Gives the job the shape's resources, and a copy of `task` for each slot that would run one. */
+bool shape_read(const Source *shape, Diagnostics *diagnostics, Job *job, Task task);
+
+/* A program of one job, whose command is a placeholder; or NULL after an error. */
+Program *import_shape(const Source *shape, Diagnostics *diagnostics);
+
+#endif
