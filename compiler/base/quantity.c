@@ -48,6 +48,14 @@ const Unit *unit_named(const char *name)
     return NULL;
 }
 
+const Unit *unit_however_cased(const char *name)
+{
+    const Unit *unit = unit_named(name);
+    for (size_t i = 0; !unit && unit_at(i); i++)
+        unit = strcasecmp(unit_at(i)->name, name) == 0 ? unit_at(i) : NULL;
+    return unit && unit->dimension != DIMENSION_TIME ? unit : NULL;
+}
+
 const char *unit_nearest(const char *name)
 {
     /* Slurm reads `gb` as GiB, and that is where the habit comes from. */

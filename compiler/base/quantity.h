@@ -26,6 +26,8 @@ typedef struct {
 const Unit *unit_at(size_t index);
 /* Also knows Slurm's K, M, G and T, as KiB to TiB. NULL if there is no such unit. */
 const Unit *unit_named(const char *name);
+/* A unit of anything but time, as other tools write it: `gb`, `KW`. NULL if there is none. */
+const Unit *unit_however_cased(const char *name);
 /* The unit that a misspelling such as `gb` or `min` meant, or NULL. */
 const char *unit_nearest(const char *name);
 /* "a size", "a time", ... */

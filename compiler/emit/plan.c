@@ -71,28 +71,6 @@ static jslm_test describe_test(const Planner *planner, const Test *test)
     return described;
 }
 
-typedef VECTOR(jslm_test) Tests;
-
-/* RFC 14's `id` is a run of numbers, or else a name. */
-static void add_id_tests(const Planner *planner, const Resource *resource, Tests *tests)
-{
-    Arena *arena = planner->arena;
-    jslm_idset ids = {0};
-    bool is_idset = jslm_idset_parse(resource->id, &ids, NULL) == JSLM_OK;
-    if (is_idset && ids.range_count == 1) {
-        PUSH(arena, *tests,
-             (jslm_test){"id", JSLM_GREATER_EQUAL, arena_printf(arena, "%u", ids.ranges->first), true});
-        PUSH(arena, *tests,
-             (jslm_test){"id", JSLM_LESS_EQUAL, arena_printf(arena, "%u", ids.ranges->last), true});
-    } else if (!is_idset && !strpbrk(resource->id, "[,")) {
-        PUSH(arena, *tests, (jslm_test){"name", JSLM_EQUAL, resource->id, false});
-    } else {
-        report_loss(planner->emitter, (Loss){"id", "any will do", resource->span},
-                    "the `id` \"%s\", which is neither one name nor one run of numbers", resource->id);
-    }
-    jslm_idset_free(&ids);
-}
-
 typedef VECTOR(jslm_request) Requests;
 
 static Requests describe_resources(const Planner *planner, const Resources *resources);
@@ -102,11 +80,13 @@ static jslm_request describe_resource(const Planner *planner, const Resource *re
     static const jslm_sharing sharings[] = {[SHARING_DEFAULT] = JSLM_SHARING_DEFAULT,
                                             [SHARING_EXCLUSIVE] = JSLM_EXCLUSIVE,
                                             [SHARING_SHARED] = JSLM_SHARED};
-    Tests tests = {0};
-    EACH (test, resource->tests)
+    Tests asked;
+    if (!resource_all_tests(planner->arena, resource, &asked))
+        report_loss(planner->emitter, (Loss){"id", "any will do", resource->span},
+                    "the `id` \"%s\", which is neither one name nor one run of numbers", resource->id);
+    VECTOR(jslm_test) tests = {0};
+    EACH (test, asked)
         PUSH(planner->arena, tests, describe_test(planner, test));
-    if (resource->id)
-        add_id_tests(planner, resource, &tests);
     Requests children = describe_resources(planner, &resource->children);
     jslm_request request = {
         .kind = resource_is_slot(resource) ? JSLM_SLOT : JSLM_RESOURCE,

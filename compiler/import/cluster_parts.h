@@ -2,6 +2,7 @@
 #ifndef JSL_IMPORT_CLUSTER_PARTS_H
 #define JSL_IMPORT_CLUSTER_PARTS_H
 
+#include "compiler/import/modules.h"
 #include "compiler/import/write.h"
 #include "runtime/formats/fold.h"
 
@@ -33,9 +34,7 @@ static inline void must_have_memory(bool ok)
         out_of_memory();
 }
 
-/* cluster_types.c: the nearest thing to `text` that is a name in jsl. */
-const char *block_name(Arena *arena, const char *text);
-/* The unit as jsl spells it; "" if it has no such unit. */
+/* cluster_types.c: the unit as jsl spells it; "" if it has no such unit. */
 const char *block_unit(const char *unit);
 /* Decides on the types, and writes the `use`, `subsystem` and `type` lines. */
 void declare_types(Importer *importer);

@@ -1,10 +1,7 @@
 /* The declarations of an imported cluster. A module is used if it says of its types what the cluster does. */
-#include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #include "compiler/base/quantity.h"
-#include "compiler/eval/stdlib.h"
 #include "compiler/import/cluster_parts.h"
 
 /* What the vertices of a type are like. */
@@ -13,39 +10,9 @@ typedef struct {
     bool is_met, is_pool, is_declared;
 } Usage;
 
-const char *block_name(Arena *arena, const char *text)
-{
-    static const char reserved[] =
-        " as exclusive shared where by and or not true false run let param template if job "
-        "batch use via after slot hosts ranks ids name properties down attr on ";
-    bool needs_mark = isdigit((unsigned char)*text) || strstr(reserved, arena_printf(arena, " %s ", text));
-    char *name = arena_printf(arena, "%s%s", needs_mark ? "_" : "", text);
-    for (char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && !(*at == '-' && at > name && isalpha((unsigned char)at[1])))
-            *at = '_';
-    return name;
-}
-
 const char *block_unit(const char *unit)
 {
-    for (size_t i = 0; unit_at(i); i++)
-        if (strcasecmp(unit_at(i)->name, unit) == 0 && unit_at(i)->dimension != DIMENSION_TIME)
-            return unit_at(i)->name;
-    return unit_named(unit) && unit_named(unit)->dimension != DIMENSION_TIME ? unit_named(unit)->name : "";
-}
-
-/* The rest of the line on which the module declares the name, or NULL. Built-in modules are formatted. */
-static const char *declaration(Arena *arena, const BuiltinModule *module, const char *keyword,
-                               const char *name)
-{
-    const char *start = arena_printf(arena, "\n%s %s", keyword, name);
-    const char *text = arena_printf(arena, "\n%.*s\n", (int)module->length, module->text);
-    for (const char *at = text; (at = strstr(at, start));) {
-        at += strlen(start);
-        if (*at == ' ' || *at == '\n')
-            return arena_strndup(arena, at, strcspn(at, "#\n"));
-    }
-    return NULL;
+    return unit_however_cased(unit) ? unit_however_cased(unit)->name : "";
 }
 
 static const char *subsystem_in(Arena *arena, const char *line)
@@ -61,9 +28,9 @@ static bool is_wanted(Importer *importer, const BuiltinModule *module, const Usa
     Arena *arena = importer->arena;
     bool is_needed = false;
     EACH (entry, subsystems->entries)
-        is_needed |= declaration(arena, module, "subsystem", entry->key) != NULL;
+        is_needed |= module_declaration(arena, module, "subsystem", entry->key) != NULL;
     for (uint32_t type = 0; type < importer->outline.types.count; type++) {
-        const char *line = declaration(arena, module, "type", importer->types[type].name);
+        const char *line = module_declaration(arena, module, "type", importer->types[type].name);
         if (!line)
             continue;
         const char *subsystem = subsystem_in(arena, line);
@@ -79,7 +46,7 @@ static void take_module(Importer *importer, const BuiltinModule *module, Usage *
 {
     Arena *arena = importer->arena;
     for (uint32_t type = 0; type < importer->outline.types.count; type++) {
-        const char *line = declaration(arena, module, "type", importer->types[type].name);
+        const char *line = module_declaration(arena, module, "type", importer->types[type].name);
         if (!line)
             continue;
         usages[type].is_declared = true;
@@ -87,25 +54,11 @@ static void take_module(Importer *importer, const BuiltinModule *module, Usage *
         importer->types[type].subsystem = subsystem_in(arena, line);
     }
     EACH (entry, subsystems->entries) {
-        const char *line = declaration(arena, module, "subsystem", entry->key);
+        const char *line = module_declaration(arena, module, "subsystem", entry->key);
         *(bool *)entry->value |= line != NULL;
         if (line && strstr(line, "flow"))
             map_put(arena, &importer->flows, entry->key, line);
     }
-}
-
-static void write_type(Importer *importer, const BlockType *type, const Usage *usage)
-{
-    static const char *const dimensions[] = {[DIMENSION_NONE] = "",
-                                             [DIMENSION_BYTES] = "bytes",
-                                             [DIMENSION_POWER] = "watts",
-                                             [DIMENSION_RATE] = "bps"};
-    const Unit *unit = unit_named(block_unit(usage->unit));
-    text_printf(&importer->text, "type %s", type->name);
-    if (type->is_pool)
-        text_printf(&importer->text, " { pool %s%s%s }", dimensions[unit ? unit->dimension : DIMENSION_NONE],
-                    type->subsystem ? "; subsystem " : "", type->subsystem ? type->subsystem : "");
-    text_add(&importer->text, "\n");
 }
 
 /* Notes each subsystem, with a flag for whether a module declares it. */
@@ -159,6 +112,8 @@ void declare_types(Importer *importer)
                         map_get(&importer->flows, entry->key) ? " { flow }" : "");
     for (uint32_t type = 0; type < count; type++)
         if (usages[type].is_met && !usages[type].is_declared)
-            write_type(importer, &importer->types[type], &usages[type]);
+            text_add_type(&importer->text, importer->types[type].name,
+                          importer->types[type].is_pool ? usages[type].unit : NULL,
+                          importer->types[type].subsystem);
     text_add(&importer->text, "\n");
 }

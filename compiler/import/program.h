@@ -6,8 +6,8 @@
 #include "compiler/ir/program.h"
 
 /*
- * Appends the program, formatted. It is compiled again and compared with the jobs, which must have no error;
- * each difference is a warning, and what cannot compile an error, at the place in their file.
+ * Appends the program, formatted. It is compiled again and compared with the jobs, which must have no error.
+ * Each difference is a warning at the job's place, and so is whatever keeps the program from compiling.
  */
 void import_program(const Program *program, Diagnostics *diagnostics, Text *out);
 

@@ -1,7 +1,9 @@
 #include "compiler/import/write.h"
 
 #include <ctype.h>
+#include <math.h>
 
+#include "compiler/base/json.h"
 #include "compiler/compile.h"
 #include "compiler/syntax/format.h"
 #include "compiler/syntax/parse.h"
@@ -51,6 +53,46 @@ void text_add_key(Text *text, const char *key)
         text_add(text, key);
     else
         text_add_quoted(text, key);
+}
+
+/* Decimals are exact fractions, which the very large and the very small overflow. */
+static bool has_literal(const json_t *value)
+{
+    double size = fabs(json_number_value(value));
+    return json_is_string(value) || json_is_boolean(value) ||
+           (json_is_number(value) && size < 1e15 && (size == 0 || size >= 1e-4));
+}
+
+static bool is_list_of_literals(const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        const json_t *item = json_array_get(value, i);
+        if (!has_literal(item) || json_typeof(item) != json_typeof(json_array_get(value, 0)))
+            return false;
+    }
+    return json_array_size(value) > 0;
+}
+
+void text_add_literal(Text *text, const json_t *value)
+{
+    if (json_is_string(value)) {
+        text_add_quoted(text, json_string_value(value));
+    } else if (has_literal(value)) {
+        text_add_json(text, value, JSON_ONE_LINE);
+    } else if (is_list_of_literals(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            text_add(text, i ? ", " : "[");
+            text_add_literal(text, json_array_get(value, i));
+        }
+        text_add(text, "]");
+    } else {
+        Text json = {0};
+        text_add_json(&json, value, JSON_ONE_LINE);
+        text_add(text, "json(");
+        text_add_quoted(text, json.data);
+        text_add(text, ")");
+        text_free(&json);
+    }
 }
 
 void text_add_word(Text *text, const char *word)

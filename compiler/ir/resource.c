@@ -1,5 +1,8 @@
 #include "compiler/ir/resource.h"
 
+#include "compiler/base/json.h"
+#include "jslmatch.h"
+
 Type *type_new(Arena *arena, const char *name)
 {
     static const char *const role_names[] = {
@@ -156,4 +159,33 @@ Resource *resource_next(const Resources *roots, const Resource *resource)
             break;
     }
     return NULL;
+}
+
+static void add_id_test(Arena *arena, Tests *tests, Test test)
+{
+    json_owned_by(arena, test.value);
+    PUSH(arena, *tests, test);
+}
+
+bool resource_all_tests(Arena *arena, const Resource *resource, Tests *tests)
+{
+    *tests = resource->tests;
+    if (!resource->id)
+        return true;
+    Span span = resource->span;
+    jslm_idset ids = {0};
+    bool is_idset = jslm_idset_parse(resource->id, &ids, NULL) == JSLM_OK;
+    bool is_run = is_idset && ids.range_count == 1, is_name = !is_idset && !strpbrk(resource->id, "[,");
+    tests->items = arena_copy(arena, tests->items, tests->count * sizeof(Test));
+    tests->capacity = tests->count;
+    if (is_run && ids.ranges->first == ids.ranges->last) {
+        add_id_test(arena, tests, (Test){"id", "==", json_integer(ids.ranges->first), span});
+    } else if (is_run) {
+        add_id_test(arena, tests, (Test){"id", ">=", json_integer(ids.ranges->first), span});
+        add_id_test(arena, tests, (Test){"id", "<=", json_integer(ids.ranges->last), span});
+    } else if (is_name) {
+        add_id_test(arena, tests, (Test){"name", "==", json_string(resource->id), span});
+    }
+    jslm_idset_free(&ids);
+    return is_run || is_name;
 }

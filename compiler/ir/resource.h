@@ -74,6 +74,8 @@ typedef struct {
     Span span;
 } Test;
 
+typedef VECTOR(Test) Tests;
+
 typedef struct Resource Resource;
 typedef VECTOR(Resource *) Resources;
 
@@ -84,7 +86,7 @@ struct Resource {
     const char *label; /* every slot has one; on an edge, the label it leads to */
     const char *edge;  /* the subsystem, if this is a `via` */
     const char *id;    /* a jobspec's `id`: which ones will do; or NULL */
-    VECTOR(Test) tests;
+    Tests tests;
     Resources children;
     Resource *parent;
     int64_t total;        /* `slot 5 total`: how many of the slots run tasks; else 0 */
@@ -95,6 +97,9 @@ struct Resource {
     bool implied; /* the compiler added it */
     Span span;    /* its header; for an implied one, that of what implied it */
 };
+
+/* Its tests, and those that say its `id`: a run of numbers, or else a name. False for any other `id`. */
+bool resource_all_tests(Arena *arena, const Resource *resource, Tests *tests);
 
 /* False for every edge. */
 bool resource_is(const Resource *resource, Roles roles);

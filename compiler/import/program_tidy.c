@@ -1,0 +1,117 @@
+/* A jobspec can say some things in ways that a program cannot. These steps keep the meaning. */
+#include "compiler/base/json.h"
+#include "compiler/emit/rewrite.h"
+#include "compiler/import/program_parts.h"
+#include "compiler/syntax/constraint.h"
+
+/* Outside a slot, a jobspec shares what it does not mark, while a program owns its cores and GPUs. */
+static void mark_sharing(const Resources *resources, bool in_exclusive)
+{
+    EACH (item, *resources) {
+        Resource *resource = *item;
+        if (resource->edge || resource_is_slot(resource))
+            continue;
+        if (resource_is(resource, CPU_ROLES | ROLE_BIT(ROLE_GPU)) && resource->sharing == SHARING_DEFAULT)
+            resource->sharing = in_exclusive ? SHARING_EXCLUSIVE : SHARING_SHARED;
+        mark_sharing(&resource->children, in_exclusive || resource->sharing == SHARING_EXCLUSIVE);
+    }
+}
+
+static const char *unused_name(Arena *arena, Map *used, const char *wanted, char joint)
+{
+    const char *name = wanted;
+    size_t *repeats = map_get(used, wanted);
+    while (repeats && map_get(used, name))
+        name = arena_printf(arena, "%s%c%zu", wanted, joint, ++*repeats + 1);
+    map_put(arena, used, name, NEW(arena, size_t));
+    return name;
+}
+
+/* Alternatives may share a label, and so its tasks. Each gets its own. */
+static void separate_alternatives(Arena *arena, Job *job)
+{
+    Map first = {0}, used = {0};
+    EACH_RESOURCE (resource, &job->resources) {
+        if (resource->label && !resource->edge && !map_get(&first, resource->label)) {
+            map_put(arena, &first, resource->label, resource);
+            map_put(arena, &used, resource->label, NEW(arena, size_t));
+        }
+    }
+    uint32_t written = job->tasks.count;
+    EACH_RESOURCE (slot, &job->resources) {
+        const Resource *namesake = slot->alternative ? map_get(&first, slot->label) : slot;
+        if (namesake == slot)
+            continue;
+        slot->label = unused_name(arena, &used, slot->label, '-');
+        for (uint32_t i = 0; i < written; i++) {
+            Task copy = job->tasks.items[i];
+            copy.slot = slot;
+            if (job->tasks.items[i].slot == namesake)
+                PUSH(arena, job->tasks, copy);
+        }
+    }
+}
+
+static void respell_resources(Arena *arena, Job *job)
+{
+    EACH_RESOURCE (resource, &job->resources) {
+        const Unit *unit = resource->unit ? unit_however_cased(resource->unit) : NULL;
+        resource->unit = unit ? unit->name : resource->unit;
+        if (resource->count.kind == COUNT_LIST && resource->count.choices->count == 1)
+            resource->count = count_exactly(resource->count.min);
+        Tests tests;
+        if (resource_all_tests(arena, resource, &tests))
+            resource->id = NULL;
+        resource->tests = tests;
+    }
+}
+
+/* Each becomes what its query reads back as. One with no query stays, to be found missing. */
+static void respell_requirements(Arena *arena, Job *job)
+{
+    __typeof__(job->requirements) given = job->requirements;
+    job->requirements = (__typeof__(given)){0};
+    EACH (requirement, given) {
+        const char *query = constraint_query(arena, requirement->constraint), *fault;
+        json_t *same = query ? constraint_parse(arena, query, &fault) : NULL;
+        if (json_object_size(requirement->constraint))
+            PUSH(arena, job->requirements,
+                 (Requirement){same ? same : requirement->constraint, requirement->span});
+    }
+}
+
+static void redirect_dependencies(Arena *arena, Job *job, const Map *copies)
+{
+    job->dependencies.items =
+        arena_copy(arena, job->dependencies.items, job->dependencies.count * sizeof(Dependency));
+    job->dependencies.capacity = job->dependencies.count;
+    EACH (dependency, job->dependencies) {
+        if (!dependency->job)
+            continue;
+        dependency->job = map_get(copies, dependency->job->id);
+        dependency->value = dependency->job->id;
+    }
+}
+
+Jobs tidy_jobs(Arena *arena, const Jobs *jobs)
+{
+    Jobs tidied = {0};
+    Map names = {0}, copies = {0};
+    EACH (original, *jobs) {
+        Job *job = job_draft(&(Emitter){.scratch = arena}, *original);
+        map_put(arena, &copies, job->id, job);
+        const char *name = job->name.text ? job->name.text : job->id;
+        job->id = unused_name(arena, &names, nearest_job_name(arena, name, "job"), '_');
+        if (!span_source(job->name.span) || same_text(name, job->id))
+            job->name = (TextSetting){0};
+        mark_sharing(&job->resources, false);
+        separate_alternatives(arena, job);
+        respell_resources(arena, job);
+        respell_requirements(arena, job);
+        job->jobs = tidy_jobs(arena, &job->jobs);
+        PUSH(arena, tidied, job);
+    }
+    EACH (job, tidied)
+        redirect_dependencies(arena, *job, &copies);
+    return tidied;
+}
