@@ -206,7 +206,7 @@ static void print_tests(Text *text, const Resource *resource)
         text_add(text, test == resource->tests.items ? " where " : " and ");
         text_add_key(text, test->key);
         text_printf(text, " %s ", test->comparison);
-        text_add_literal(text, test->value);
+        text_add_datum(text, test->value);
     }
 }
 

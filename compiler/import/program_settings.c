@@ -30,7 +30,7 @@ static void print_member(Printer *printer, Text *key, json_t *value, uint32_t de
 {
     if (!json_object_size(value) || depth >= DEEPEST_KEY) {
         text_printf(&printer->text, "%s = ", key->data);
-        text_add_literal(&printer->text, value);
+        text_add_datum(&printer->text, value);
         text_add(&printer->text, "\n");
         return;
     }
@@ -64,7 +64,7 @@ static void print_as_emitted(Printer *printer, const Job *job, const char *secti
     if (name)
         text_add_key(&printer->text, name);
     text_add(&printer->text, " = ");
-    text_add_literal(&printer->text, name ? json_object_get(value, name) : value);
+    text_add_datum(&printer->text, name ? json_object_get(value, name) : value);
     text_add(&printer->text, "\n");
     json_decref(attributes);
 }

@@ -73,7 +73,7 @@ static bool is_list_of_literals(const json_t *value)
     return json_array_size(value) > 0;
 }
 
-void text_add_literal(Text *text, const json_t *value)
+void text_add_datum(Text *text, const json_t *value)
 {
     if (json_is_string(value)) {
         text_add_quoted(text, json_string_value(value));
@@ -82,7 +82,7 @@ void text_add_literal(Text *text, const json_t *value)
     } else if (is_list_of_literals(value)) {
         for (size_t i = 0; i < json_array_size(value); i++) {
             text_add(text, i ? ", " : "[");
-            text_add_literal(text, json_array_get(value, i));
+            text_add_datum(text, json_array_get(value, i));
         }
         text_add(text, "]");
     } else {

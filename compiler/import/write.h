@@ -13,7 +13,7 @@ const char *nearest_job_name(Arena *arena, const char *text, const char *fallbac
 /* A label, or one part of the key of `env`, `attr` or `config`: bare if it can be, else a string. */
 void text_add_key(Text *text, const char *key);
 /* A value for `attr`, `config` or `where`: a literal if there is one, else `json(...)`. */
-void text_add_literal(Text *text, const json_t *value);
+void text_add_datum(Text *text, const json_t *value);
 /* One word of `run`, quoted if it must be. */
 void text_add_word(Text *text, const char *word);
 
