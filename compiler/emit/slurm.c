@@ -56,16 +56,6 @@ static void check_name(const Emitter *emitter, const char *what, TextSetting nam
                    "such a name has only ASCII letters, digits and `_-./,:+@`");
 }
 
-static bool has_option(const char *text, const char *option)
-{
-    size_t length = strlen(option);
-    for (const char *at = text; (at = strstr(at, option)); at++)
-        if ((at == text || isblank((unsigned char)at[-1])) &&
-            (option[1] != '-' || strchr("= \t", at[length])))
-            return true;
-    return false;
-}
-
 static void check_option(const Emitter *emitter, const Job *job, const Option *option)
 {
     static const struct {
@@ -80,12 +70,12 @@ static void check_option(const Emitter *emitter, const Job *job, const Option *o
         report_refusal(emitter, E_TARGET_LIMIT, option->span,
                        "an option of sbatch is one line that starts with `-`");
     for (size_t i = 0; i < LENGTH_OF(taken); i++)
-        if (has_option(option->text, taken[i].option))
+        if (slurm_has_option(option->text, taken[i].option))
             add_advice(report_refusal(emitter, E_TARGET_LIMIT, option->span,
                                       "jsl cannot follow a job that has `%s`", taken[i].option),
                        "use %s", taken[i].instead);
     if ((job->dependencies.count || job->limit.jobs) &&
-        (has_option(option->text, "--dependency") || has_option(option->text, "-d")))
+        (slurm_has_option(option->text, "--dependency") || slurm_has_option(option->text, "-d")))
         report_refusal(emitter, E_TARGET_LIMIT, option->span,
                        "slurm keeps one list of dependencies, and this job's `after` or `limit` needs it");
 }

@@ -14,7 +14,8 @@ typedef struct {
     const char *model; /* of the GPUs, or NULL */
     int64_t tasks;
     bool exclusive;
-    bool pooled; /* a unit is a slot or a node, which its tasks share */
+    bool keeps_memory_by_cpu; /* rather than adding it up for the node */
+    bool pooled;              /* a unit is a slot or a node, which its tasks share */
 } SlurmPart;
 
 /* One of Job.tasks. */
@@ -41,6 +42,8 @@ SlurmConstraint slurm_constraint(const Emitter *emitter, const Job *job, const S
 
 /* Whether the text means itself in a directive, unquoted. */
 bool slurm_is_plain(const char *text);
+/* Whether the text of an `option slurm` gives this option. */
+bool slurm_has_option(const char *text, const char *option);
 /* A stream's path as Slurm's own pattern; NULL if the script has to open it. */
 const char *slurm_stream_pattern(const Emitter *emitter, const Job *job, TextSetting stream);
 /* The #SBATCH lines of a job, but for its name and array. */

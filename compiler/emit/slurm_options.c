@@ -1,4 +1,5 @@
 /* Spells a job's request for sbatch, srun and scontrol. Only plain words get into a directive. */
+#include <ctype.h>
 #include <math.h>
 #include <time.h>
 
@@ -11,6 +12,16 @@
 bool slurm_is_plain(const char *text)
 {
     return *text && !text[strspn(text, PLAIN)];
+}
+
+bool slurm_has_option(const char *text, const char *option)
+{
+    size_t length = strlen(option);
+    for (const char *at = text; (at = strstr(at, option)); at++)
+        if ((at == text || isblank((unsigned char)at[-1])) &&
+            (option[1] != '-' || strchr("= \t", at[length])))
+            return true;
+    return false;
 }
 
 /* ---- Constraints ---- */
@@ -161,6 +172,11 @@ static void add_time(Options *options, const char *name, double duration)
         add_option(options, "%s=%02lld:%02lld:%02lld", name, seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
+static int64_t memory_of_cpu(const SlurmPart *part)
+{
+    return part->memory ? (part->memory - 1) / (part->cores ? part->cores : 1) + 1 : 0;
+}
+
 static void add_request(Options *options, const SlurmPart *part)
 {
     if (part->most_nodes > part->nodes) {
@@ -175,8 +191,47 @@ static void add_request(Options *options, const SlurmPart *part)
     add_gpus(options, "--gpus-per-task=", part->model, part->gpus);
     add_gpus(options, "--gres=gpu:", part->model, part->node_gpus);
     add_memory(options, "--mem", part->node_memory);
-    if (part->memory)
-        add_memory(options, "--mem-per-cpu", (part->memory - 1) / (part->cores ? part->cores : 1) + 1);
+    add_memory(options, "--mem-per-cpu", memory_of_cpu(part));
+}
+
+/* The text of the job's last `option slurm` that gives this option, or NULL. */
+static const char *own_option(const Job *job, const char *name)
+{
+    const char *found = NULL;
+    EACH (option, job->options)
+        if (same_text(option->target, "slurm") && slurm_has_option(option->text, name))
+            found = option->text;
+    return found;
+}
+
+/* The steps that a script starts would each inherit --gpus-per-task, and some sites take only --gres. */
+static bool asks_gpus_by_node(const Job *job, const SlurmPart *part)
+{
+    return job->kind == JOB_BATCH && (part->units == 1 || part->units_per_node == 1) && !part->exclusive &&
+           !own_option(job, "--gres") && !own_option(job, "--gpus-per-task") &&
+           !own_option(job, "--gpus-per-node");
+}
+
+/* sbatch takes CPUs in one way and memory in one way, so the job's own options come first. */
+static void add_allocation(Options *options, const Job *job, SlurmPart part)
+{
+    if (own_option(job, "--mem") || own_option(job, "--mem-per-cpu") || own_option(job, "--mem-per-gpu"))
+        part.memory = part.node_memory = 0;
+    if (own_option(job, "--cpus-per-gpu")) {
+        part.memory = memory_of_cpu(&part);
+        part.cores = 0;
+    }
+    if (part.gpus && asks_gpus_by_node(job, &part)) {
+        part.node_gpus = part.gpus;
+        part.gpus = 0;
+    }
+    const char *gres = own_option(job, "--gres");
+    int64_t gpus_apart = gres && !strstr(gres, "gpu") ? part.node_gpus : 0; /* only the last --gres counts */
+    part.node_gpus -= gpus_apart;
+    add_request(options, &part);
+    add_gpus(options, "--gpus-per-node=", part.model, gpus_apart);
+    if (part.exclusive)
+        add_option(options, "--exclusive");
 }
 
 const char *slurm_stream_pattern(const Emitter *emitter, const Job *job, TextSetting stream)
@@ -234,9 +289,7 @@ const char *slurm_directives(const Emitter *emitter, const Job *job)
     EACH (part, shape.parts) {
         if (part > shape.parts.items)
             add_option(&options, "hetjob");
-        add_request(&options, part);
-        if (part->exclusive)
-            add_option(&options, "--exclusive");
+        add_allocation(&options, job, *part);
         if (part == shape.parts.items)
             add_streams(emitter, job, &options);
         add_settings(job, &constraint, &options);

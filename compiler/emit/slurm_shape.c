@@ -194,7 +194,7 @@ static void cut_into_tasks(SlurmPart *part)
         part->tasks % part->units != 0 || part->cores % each != 0 || (each > 1 && !part->units_per_node);
     if (part->pooled)
         return;
-    if (part->units_per_node) {
+    if (part->units_per_node && !part->keeps_memory_by_cpu) {
         part->node_memory =
             saturating_sum(part->node_memory, saturating_product(part->memory, part->units_per_node));
         part->memory = 0;
@@ -280,7 +280,7 @@ static void settle_amounts(const Shaper *shaper, const Task *first, SlurmPart *p
             "the same resource both in a slot and per node, unless it knows how many slots a node has");
         together = part->units;
     }
-    if (together && part->memory) {
+    if (together && part->memory && !part->keeps_memory_by_cpu) {
         part->node_memory = saturating_sum(part->node_memory, saturating_product(together, part->memory));
         part->memory = 0;
     }
@@ -288,6 +288,17 @@ static void settle_amounts(const Shaper *shaper, const Task *first, SlurmPart *p
         part->node_gpus = saturating_sum(part->node_gpus, saturating_product(together, part->gpus));
         part->gpus = 0;
     }
+}
+
+/*
+ * With --mem, the first step that a batch's script starts would take all of a node's memory from the others.
+ * On a whole node, --mem-per-cpu would count the CPUs that no slot has.
+ */
+static bool shares_memory_by_cpu(const Job *job, const SlurmPart *part)
+{
+    return job->kind == JOB_BATCH && !job->jobs.count && part->units_per_node > 1 &&
+           part->tasks == part->units && !part->exclusive && !part->node_memory &&
+           part->memory % part->cores == 0;
 }
 
 static SlurmPart shape_part(const Shaper *shaper, const Task *first, const Task *end)
@@ -309,6 +320,7 @@ static SlurmPart shape_part(const Shaper *shaper, const Task *first, const Task 
             report_loss(shaper->emitter, (Loss){"per-node", "they are left out", first->slot->span},
                         "cores `per node`");
         shape_slot(shaper, first->slot, &part);
+        part.keeps_memory_by_cpu = shares_memory_by_cpu(shaper->job, &part);
         /* Slurm would put all tasks of one kind on the first nodes. */
         if (end - first > 1 && part.units > 1 && part.nodes != 1)
             part.pooled = true;

@@ -41,6 +41,26 @@ def test_resources(jsl, body, expected):
 
 
 @pytest.mark.parametrize("body, expected", [
+    ("node { slot 4 { core 2; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=2 --mem-per-cpu=2G"),
+    ("node { slot 4 { core 3; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=3 --mem=16G"),
+    ("node { memory 1G; slot 4 { core; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=1 --mem=17G"),
+    ("node exclusive { slot 4 { core; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=1 --mem=16G --exclusive"),
+    ("core 4; gpu 2; memory 4G", "--ntasks=1 --cpus-per-task=4 --gres=gpu:2 --mem=4G"),
+    ("slot 2 { core; gpu }", "--ntasks=2 --cpus-per-task=1 --gpus-per-task=1"),
+    ('core; gpu; option slurm "--gres=tmp:9"', "--ntasks=1 --cpus-per-task=1 --gpus-per-task=1 --gres=tmp:9"),
+    ('core; gpu 2 per node; option slurm "--gres=tmp:9"',
+     "--ntasks=1 --cpus-per-task=1 --gpus-per-node=2 --gres=tmp:9"),
+    ('core; gpu; memory 4G; option slurm "--mem-per-gpu=4G"',
+     "--ntasks=1 --cpus-per-task=1 --gres=gpu:1 --mem-per-gpu=4G"),
+    ('slot 2 { core 4; gpu; memory 4G }; option slurm "--cpus-per-gpu=4"',
+     "--ntasks=2 --gpus-per-task=1 --mem-per-cpu=1G --cpus-per-gpu=4"),
+    ('core; memory 4G; option slurm "--mem-bind=local"', "--ntasks=1 --cpus-per-task=1 --mem=4G --mem-bind=local"),
+])
+def test_resources_of_a_batch(jsl, body, expected):
+    assert directives(jsl, f"batch a {{ {body}; run true }}") == expected
+
+
+@pytest.mark.parametrize("body, expected", [
     ("duration 90s", "--time=00:01:30"),
     ("duration 2d", "--time=2-00:00:00"),
     ("duration unlimited", "--time=UNLIMITED"),

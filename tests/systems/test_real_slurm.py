@@ -78,6 +78,16 @@ SOURCES = {
     "resubmitted": f"""job a for i in 1..2 {{ core 2; memory 1G; env JSL = "{JSL}"
         file "b.jsl" = 'job b {{ slot 2 {{ core; memory 1G }}; run true }}'
         run sh -c '"$JSL" submit --to slurm --wait "$JSL_FILES/b.jsl"' }}""",
+    "by_gpu": """batch a { node { slot 2 { core 3; gpu; memory 3G } }; option slurm "--cpus-per-gpu=3"
+        run sh -c '$JSL_LAUNCH printenv JSL_CORES > cores' }""",
+    "own_steps": """batch a { node { slot 2 { core; memory 1G } }
+        script <<END
+          for i in 1 2; do srun --exact -n1 sh -c "touch $i; until test -e 1 -a -e 2; do sleep 0.2; done" & done
+          wait
+        END
+        }""",
+    "lone_gpus": """batch a { node 2 { core 2; gpu 2 }
+        run sh -c '$JSL_LAUNCH printenv CUDA_VISIBLE_DEVICES > gpus' }""",
     "one_task_fails": "job a { slot 2 { core }; run sh -c 'test $JSL_RANK = 1 && exit 3; sleep 600' }",
     "no_folder": 'job a { stdout "no such/out"; run true }',
 }
@@ -152,6 +162,15 @@ def test_steps_share_a_node_and_a_service_is_asked_to_stop(outcome):
     folder, _ = outcome("side_by_side")
     assert sorted(lines(folder, "gpu-1") + lines(folder, "gpu-2")) == ["0", "1"]
     assert (folder / "stopped").exists()
+
+
+def test_a_script_can_start_steps_side_by_side(outcome):
+    assert sorted(path.name for path in outcome("own_steps")[0].glob("?")) == ["1", "2"]
+
+
+def test_a_batch_launches_its_tasks_however_it_asked_for_them(outcome):
+    assert lines(outcome("by_gpu")[0], "cores") == ["3"] * 2
+    assert lines(outcome("lone_gpus")[0], "gpus") == ["0,1"] * 2
 
 
 def test_an_inner_batch_keeps_to_its_duration(outcome):
