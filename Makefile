@@ -10,6 +10,7 @@
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/, and docs/features.md from the emitters
 # make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
+# make bench-slurm-import SCRIPTS=folder  import sbatch scripts and have a private Slurm compare the results
 # make format     apply clang-format
 #
 # WERROR=1 makes a compiler warning outside tests/ an error.
@@ -213,6 +214,11 @@ test-flux: $(BUILD)/jsl | need-test
 bench-sweep: $(BUILD)/jsl
 	$(PYTHON) tests/bench/sweep $<
 
+.PHONY: bench-slurm-import
+bench-slurm-import: $(BUILD)/jsl
+	@$(PACKAGES) install slurm
+	$(PYTHON) tests/bench/slurm-import $< $(or $(SCRIPTS),$(error name a folder of sbatch scripts: SCRIPTS=folder))
+
 # ---- Fuzzing ----
 
 fuzz: | need-fuzz
@@ -240,7 +246,7 @@ lint-format: | need-lint
 
 lint-scripts: | need-lint
 	shellcheck .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
-	flake8 . tests/bench/sweep
+	flake8 . tests/bench/sweep tests/bench/slurm-import
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
 
 lint-layers: $(BUILD)/libjslmatch.a

@@ -1,5 +1,10 @@
 #!/bin/bash
 # Runs a command beside a private Slurm of four nodes, which claim more than this machine has.
+#
+#   with-slurm.sh [--controller-only FILE] COMMAND...
+#
+# With --controller-only, the nodes and partitions are those that FILE declares, in slurm.conf's words. They have
+# no daemon, so Slurm takes jobs and can run none.
 # Slurm lives in network and process namespaces of its own: nothing can reach it, and nothing outlives it.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
@@ -35,6 +40,30 @@ TaskPlugin=task/none
 MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
+END
+mkdir "$folder/state"
+
+# await COMMAND... waits for it to succeed.
+await() {
+    for ((tries = 0; tries < 100; tries++)); do
+        "$@" && return
+        sleep 0.2
+    done
+    tail "$folder"/*.log >&2
+    echo "Slurm did not start" >&2
+    exit 2
+}
+
+if [ "$1" = --controller-only ]; then
+    cat "$SLURM_CONF" "$2" >"$folder/controller.conf"
+    SLURM_CONF=$folder/controller.conf slurmctld
+    grep -Ev '^(NodeName|PartitionName)=' "$2" >>"$SLURM_CONF" # which each command would be slow to read
+    await scontrol ping >/dev/null
+    "${@:3}"
+    exit
+fi
+
+cat >>"$SLURM_CONF" <<END
 DefMemPerCPU=100
 GresTypes=gpu
 SlurmdParameters=config_overrides
@@ -53,19 +82,14 @@ echo "NodeName=n[2-3] Name=gpu Type=a100 File=/dev/null,/dev/zero" >"$folder/gre
 echo CgroupPlugin=cgroup/v1 >"$folder/cgroup.conf"
 
 export NODE_TMPDIR=$folder/local # a different file system on each node
-mkdir "$NODE_TMPDIR" "$folder/state" "$folder"/spool-n{0..3}
+mkdir "$NODE_TMPDIR" "$folder"/spool-n{0..3}
 slurmctld
 for node in n{0..3}; do
     # shellcheck disable=SC2016
     unshare --mount sh -c 'mount -t tmpfs tmpfs "$NODE_TMPDIR" && slurmd -N "$0"' "$node"
 done
-for ((tries = 0; tries < 100; tries++)); do
-    if [ "$(sinfo --noheader --partition=main --format='%t %D')" = "idle 4" ]; then
-        "$@"
-        exit
-    fi
-    sleep 0.2
-done
-tail "$folder"/*.log
-echo "Slurm did not start" >&2
-exit 2
+all_are_idle() {
+    [ "$(sinfo --noheader --partition=main --format='%t %D')" = "idle 4" ]
+}
+await all_are_idle
+"$@"
