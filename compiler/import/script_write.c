@@ -1,0 +1,99 @@
+/* Writes the `batch` of a script: the statements that its reader said, their comments, and the body. */
+#include "compiler/import/script_parts.h"
+#include "compiler/import/write.h"
+
+void script_say(Script *script, ScriptLine *from, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    PUSH(script->arena, script->statements,
+         (ScriptStatement){arena_vprintf(script->arena, format, arguments), from});
+    va_end(arguments);
+}
+
+const char *script_quote(const Script *script, const char *text)
+{
+    Text quoted = {0};
+    text_add_quoted(&quoted, text);
+    return text_finish(&quoted, script->arena);
+}
+
+static void end_line(Text *text, ScriptLine *from)
+{
+    if (from && from->comment) {
+        text_printf(text, " %s", from->comment);
+        from->comment = NULL;
+    }
+    text_add_char(text, '\n');
+}
+
+static const char *file_stem(const Script *script)
+{
+    const char *path = script->source->name, *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
+    return *file == '<' ? "" : arena_strndup(script->arena, file, dot ? (size_t)(dot - file) : strlen(file));
+}
+
+static void write_header(Script *script, Text *text)
+{
+    const char *name =
+        nearest_job_name(script->arena, script->name ? script->name : file_stem(script), "job");
+    bool says_name = script->name && (script->sweep || !same_text(name, script->name));
+    text_printf(text, "batch %s%s%s {", name, script->sweep ? " for " : "", script->sweep ? script->sweep : "");
+    end_line(text, says_name || script->sweep ? script->sweep_line : script->name_line);
+    if (says_name) {
+        text_printf(text, "name %s", script_quote(script, script->name));
+        end_line(text, script->name_line);
+    }
+}
+
+/* A comment that found no statement keeps its directive beside it, or it would make no sense. */
+static void write_other_comments(const Script *script, Text *text)
+{
+    EACH (line, script->lines) {
+        if (!line->comment)
+            continue;
+        const char *options = line->options ? line->options + strspn(line->options, " \t") : line->comment;
+        text_printf(text, "%s%s\n", *options == '#' ? "" : "# ", options);
+    }
+}
+
+/* The `#!` line is always there, so that the body's own indentation is never taken for the document's. */
+static void write_body(const Script *script, Text *text)
+{
+    Text body = {0};
+    EACH (line, script->lines) {
+        if (line->is_taken)
+            continue;
+        if (!body.length && !starts_with(line->text, "#!"))
+            text_add(&body, "#!/bin/bash\n");
+        text_printf(&body, "%s\n", line->text);
+    }
+    text_add(text, "script ");
+    text_add_document(text, body.length ? text_string(&body) : "#!/bin/bash\n");
+    text_free(&body);
+}
+
+void script_write(Script *script, Text *out)
+{
+    Text text = {0};
+    write_header(script, &text);
+    EACH (statement, script->statements) {
+        text_add(&text, statement->text);
+        end_line(&text, statement->line);
+    }
+    write_other_comments(script, &text);
+    write_body(script, &text);
+    text_add(&text, "}\n");
+
+    Diagnostics faults = {.arena = script->arena};
+    write_finish(text_finish(&text, script->arena), &faults, out);
+    EACH (fault, faults.list) {
+        if ((*fault)->severity != SEVERITY_ERROR)
+            continue;
+        Diagnostic *error = report(script->diagnostics, (*fault)->code, source_span(script->source, 0, 0),
+                                   "this script asks for what a program may not: %s", (*fault)->message);
+        add_note_at(error, (*fault)->span, "it would be written like this");
+        add_advice(error, "change the directive that this comes from");
+    }
+}
