@@ -6,10 +6,15 @@
 #include "compiler/import/cluster.h"
 #include "compiler/import/format.h"
 #include "compiler/import/program.h"
+#include "compiler/import/script.h"
 #include "compiler/import/shape.h"
 
 static void import_jobs(const Arguments *arguments, const Source *source, Diagnostics *diagnostics, Text *out)
 {
+    if (is_batch_script(source)) {
+        import_script(source, diagnostics, out);
+        return;
+    }
     if (input_format(source->text, source->length) == FORMAT_JSL) {
         add_advice(
             report(diagnostics, E_FORMAT, source_span(source, 0, 0),

@@ -9,8 +9,10 @@ typedef struct {
 } Untranslated;
 
 static const Untranslated untranslated[] = {
-    {"--nodelist", "write `require \"host:LIST\"`, which means only these hosts where Slurm means at least these", false},
-    {"--nodefile", "write `require \"host:LIST\"`, which means only these hosts where Slurm means at least these", false},
+    {"--nodelist",
+     "write `require \"host:LIST\"`, which means only these hosts where Slurm means at least these", false},
+    {"--nodefile",
+     "write `require \"host:LIST\"`, which means only these hosts where Slurm means at least these", false},
     {"--qos", "choose a `queue` that has those limits", false},
     {"--mail-type", "send the mail from a job that runs `after any` this one", false},
     {"--mail-user", "send the mail from a job that runs `after any` this one", false},
@@ -37,14 +39,16 @@ static Untranslated about(const SbatchOption *option)
     for (size_t i = 0; i < LENGTH_OF(untranslated); i++)
         if (same_text(untranslated[i].name, option->name))
             return untranslated[i];
-    return (Untranslated){option->name, option->advice ? option->advice : "for another system, add an `option` of its own", false};
+    return (Untranslated){option->name,
+                          option->advice ? option->advice : "for another system, add an `option` of its own",
+                          false};
 }
 
 static void keep_as_comment(Script *script, const SbatchOption *option, const char *why, const char *advice)
 {
     script_say(script, option->line, "# not applied: %s", sbatch_spell(script->arena, option));
-    add_advice(report(script->diagnostics, W_IGNORED_DIRECTIVE, option->span, "`%s` %s, so it is kept as a comment",
-                      option->name, why),
+    add_advice(report(script->diagnostics, W_IGNORED_DIRECTIVE, option->span,
+                      "`%s` %s, so it is kept as a comment", option->name, why),
                "%s", advice);
 }
 
@@ -55,7 +59,8 @@ static void pass_on(Script *script, const SbatchOption *option)
         keep_as_comment(script, option, "steers the sbatch command and not the job", facts.advice);
         return;
     }
-    script_say(script, option->line, "option slurm %s", script_quote(script, sbatch_spell(script->arena, option)));
+    script_say(script, option->line, "option slurm %s",
+               script_quote(script, sbatch_spell(script->arena, option)));
     add_advice(report(script->diagnostics, W_NOT_PORTABLE, option->span,
                       "%s`%s` becomes `option slurm`, which other systems ignore",
                       option->is_known ? "" : "the unknown option ", option->name),
@@ -81,8 +86,9 @@ static void check_later_component(const Sbatch *first, const Sbatch *later)
     EACH (option, later->options) {
         const SbatchOption *shared = option->is_done ? NULL : sbatch_find(first, option->name);
         if (!option->is_done && !(shared && same_text(shared->value, option->value)))
-            keep_as_comment(later->script, option, "is for one component of the job",
-                            "a batch's settings and options hold for all of it; give them before the first `hetjob`");
+            keep_as_comment(
+                later->script, option, "is for one component of the job",
+                "a batch's settings and options hold for all of it; give them before the first `hetjob`");
     }
 }
 

@@ -117,12 +117,14 @@ void sbatch_say_array(const Sbatch *sbatch)
         return;
     option->is_done = true;
     if (!read_array(script->arena, option->value, &array) || !array.indices.count) {
-        sbatch_reject(sbatch, option, "indices such as `0-9`, `1,3,5` or `0-99:3`, and then perhaps `%LIMIT`");
+        sbatch_reject(sbatch, option,
+                      "indices such as `0-9`, `1,3,5` or `0-99:3`, and then perhaps `%LIMIT`");
         return;
     }
     if (array.indices.count > MAX_JOBS) {
-        add_advice(report(script->diagnostics, E_LIMIT, option->span, "a program may have at most 100,000 jobs"),
-                   "make the array smaller, and let each of its jobs take several indices");
+        add_advice(
+            report(script->diagnostics, E_LIMIT, option->span, "a program may have at most 100,000 jobs"),
+            "make the array smaller, and let each of its jobs take several indices");
         return;
     }
     sort_indices(&array);

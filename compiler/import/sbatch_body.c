@@ -61,17 +61,21 @@ static bool stands_alone(const ScriptLine *line, const char *word, size_t length
     return (word == line->text || strchr(" \t;&|(`\"'=/", word[-1])) && strchr(" \t;&|)`\"'\\", word[length]);
 }
 
-static void check_word(const Script *script, const ScriptLine *line, const char *start, size_t length, Map *seen)
+static void check_word(const Script *script, const ScriptLine *line, const char *start, size_t length,
+                       Map *seen)
 {
     const char *word = arena_strndup(script->arena, start, length), *advice = NULL;
     bool is_variable = starts_with(word, "SLURM_") || starts_with(word, "SLURMD_");
     if (is_variable && start[length] != '=' && !(script->sweep && starts_with(word, "SLURM_ARRAY_TASK_"))) {
         advice = advice_for(variables, LENGTH_OF(variables), word + strlen("SLURM_"));
-        advice = advice                                   ? advice
-                 : starts_with(word, "SLURM_ARRAY_TASK_") ? "make the batch a sweep, as `batch NAME for index in 0..9`, "
-                                                            "with `env SLURM_ARRAY_TASK_ID = index`"
-                 : same_text(word, "SLURMD_NODENAME")     ? "write `$(hostname)`"
-                     : arena_printf(script->arena, "give it a value in the batch, with `env %s = VALUE`", word);
+        advice =
+            advice ? advice
+            : starts_with(word, "SLURM_ARRAY_TASK_")
+                ? "make the batch a sweep, as `batch NAME for index in 0..9`, "
+                  "with `env SLURM_ARRAY_TASK_ID = index`"
+            : same_text(word, "SLURMD_NODENAME")
+                ? "write `$(hostname)`"
+                : arena_printf(script->arena, "give it a value in the batch, with `env %s = VALUE`", word);
     } else if (stands_alone(line, start, length)) {
         advice = advice_for(programs, LENGTH_OF(programs), word);
     }

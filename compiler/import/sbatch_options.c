@@ -49,7 +49,8 @@ static const Known known_options[] = {
 };
 /* clang-format on */
 
-#define EACH_KNOWN(known) for (const Known *known = known_options; known < known_options + LENGTH_OF(known_options); known++)
+#define EACH_KNOWN(known)                                                                                    \
+    for (const Known *known = known_options; known < known_options + LENGTH_OF(known_options); known++)
 
 typedef struct {
     Sbatch sbatch;
@@ -70,10 +71,12 @@ static void reject_word(const Reader *reader, const char *fault, const char *adv
     const Script *script = reader->sbatch.script;
     const SbatchWord *word = reader->word;
     if (!script_reject_placeholder(script, word->text, word->span))
-        add_advice(report(script->diagnostics, E_DIRECTIVE, word->span, "`%s` %s", word->text, fault), "%s", advice);
+        add_advice(report(script->diagnostics, E_DIRECTIVE, word->span, "`%s` %s", word->text, fault), "%s",
+                   advice);
 }
 
-static void add_option(Reader *reader, const SbatchWord *first, const char *name, const char *value, bool is_known)
+static void add_option(Reader *reader, const SbatchWord *first, const char *name, const char *value,
+                       bool is_known)
 {
     Span span = first->line == reader->word->line ? span_join(first->span, reader->word->span) : first->span;
     PUSH(reader->sbatch.script->arena, reader->sbatch.options,
@@ -92,7 +95,8 @@ static void add_known(Reader *reader, const Known *known, const char *value)
     }
     if (reader->word->line != first->line)
         add_advice(report(reader->sbatch.script->diagnostics, W_IGNORED_DIRECTIVE, reader->word->span,
-                          "sbatch takes this for the value of the `%s` before it, and so does jsl", first->text),
+                          "sbatch takes this for the value of the `%s` before it, and so does jsl",
+                          first->text),
                    "give `%s` a value of its own, or remove it", first->text);
     add_option(reader, first, known->name, value, true);
 }
@@ -109,8 +113,8 @@ static void add_unknown(Reader *reader, const char *name, const char *value)
     if (!value && next < reader->end && next->line == first->line && next->text[0] != '-')
         value = (++reader->word)->text;
     add_option(reader, first, name, value, false);
-    EACH_KNOWN (known)
-        nearest_offer(&nearest, known->name);
+    EACH_KNOWN(known)
+    nearest_offer(&nearest, known->name);
     if (nearest.best)
         reader->sbatch.options.items[reader->sbatch.options.count - 1].advice =
             arena_printf(reader->sbatch.script->arena, "did you mean `%s`?", proper_name(nearest.best));
@@ -123,7 +127,8 @@ static void read_long(Reader *reader)
     const char *name = arena_strndup(arena, text, strcspn(text, "="));
     const Known *match = NULL, *rival = NULL;
     /* The table is sorted, so an exact match comes first. */
-    EACH_KNOWN (known) {
+    EACH_KNOWN(known)
+    {
         if (!match && starts_with(known->name, name))
             match = known;
         else if (match && !rival && !same_text(match->name, name) && starts_with(known->name, name))
@@ -144,10 +149,11 @@ static void read_short(Reader *reader)
 {
     for (const char *at = reader->word->text + 1; *at; at++) {
         const Known *match = NULL;
-        EACH_KNOWN (known)
-            match = known->letter == *at ? known : match;
+        EACH_KNOWN(known)
+        match = known->letter == *at ? known : match;
         if (!match) {
-            add_unknown(reader, arena_printf(reader->sbatch.script->arena, "-%c", *at), at[1] ? at + 1 : NULL);
+            add_unknown(reader, arena_printf(reader->sbatch.script->arena, "-%c", *at),
+                        at[1] ? at + 1 : NULL);
             return;
         }
         add_known(reader, match, match->argument != NONE && at[1] ? at + 1 : NULL);
@@ -160,7 +166,8 @@ static void reject_stray(Reader *reader)
 {
     const SbatchWord *word = reader->word;
     const Script *script = reader->sbatch.script;
-    if (!script_reject_placeholder(script, word->line->text + (word->span.start - word->line->span.start), word->span))
+    if (!script_reject_placeholder(script, word->line->text + (word->span.start - word->line->span.start),
+                                   word->span))
         reject_word(reader, "is neither an option nor the value of one",
                     "quote a value that holds blanks, put no blank beside `=`, and start a comment with `#`");
     while (reader->word + 1 < reader->end && reader->word[1].line == word->line)
@@ -171,7 +178,8 @@ static void drop_overridden(Sbatch *sbatch)
 {
     Map last = {0};
     EACH (option, sbatch->options)
-        if (option->is_known && !same_text(option->name, "--mail-type") && !same_text(option->name, "--verbose"))
+        if (option->is_known && !same_text(option->name, "--mail-type") &&
+            !same_text(option->name, "--verbose"))
             map_put(sbatch->script->arena, &last, option->name, option);
     EACH (option, sbatch->options) {
         const SbatchOption *winner = map_get(&last, option->name);

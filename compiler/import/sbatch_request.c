@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
+#include "compiler/emit/rewrite.h"
 #include "compiler/emit/slurm.h"
-#include "compiler/ir/total.h"
 #include "jslmatch.h"
 
 /* The counts as they are given. */
@@ -16,7 +16,6 @@ static int64_t divide_up(int64_t amount, int64_t among)
 {
     return (amount + among - 1) / among;
 }
-
 
 static SbatchAmount read_count(const Sbatch *sbatch, const char *name)
 {
@@ -103,9 +102,11 @@ static SbatchAmount read_memory(const Sbatch *sbatch, const char *name)
     SbatchAmount memory = {.option = sbatch_find(sbatch, name)};
     if (!memory.option)
         return memory;
-    memory.option->advice = "write `memory SIZE` in a slot or a node; an `exclusive` node comes with all of its own";
+    memory.option->advice =
+        "write `memory SIZE` in a slot or a node; an `exclusive` node comes with all of its own";
     if (!sbatch_read_mebibytes(memory.option->value, &memory.count)) {
-        sbatch_reject(sbatch, memory.option, "a whole number of MiB, or one followed by K, M, G or T, as `1500M`");
+        sbatch_reject(sbatch, memory.option,
+                      "a whole number of MiB, or one followed by K, M, G or T, as `1500M`");
         memory.count = 0;
     }
     return memory;
@@ -125,8 +126,8 @@ static int64_t listed_hosts(const Sbatch *sbatch)
     const SbatchOption *option = sbatch_find(sbatch, "--nodelist");
     size_t count;
     jslm_error error;
-    return option && !strchr(option->value, '/') && jslm_hostlist_count(option->value, &count, &error) == JSLM_OK &&
-                   count <= INT32_MAX
+    return option && !strchr(option->value, '/') &&
+                   jslm_hostlist_count(option->value, &count, &error) == JSLM_OK && count <= INT32_MAX
                ? (int64_t)count
                : 0;
 }
@@ -161,15 +162,17 @@ static void fit_nodes_to_tasks(const Given *given, SbatchRequest *request)
     if (!request->nodes.count && each)
         request->nodes.count = request->most_nodes = divide_up(tasks, each);
     if (tasks < request->nodes.count && request->nodes.option)
-        add_advice(report(given->sbatch->script->diagnostics, W_IGNORED_DIRECTIVE, request->nodes.option->span,
-                          "there are fewer tasks than nodes, so the job gets %lld of these nodes, as from sbatch",
-                          (long long)tasks),
-                   "ask for at least as many tasks as nodes");
+        add_advice(
+            report(given->sbatch->script->diagnostics, W_IGNORED_DIRECTIVE, request->nodes.option->span,
+                   "there are fewer tasks than nodes, so the job gets %lld of these nodes, as from sbatch",
+                   (long long)tasks),
+            "ask for at least as many tasks as nodes");
     request->nodes.count = tasks < request->nodes.count ? tasks : request->nodes.count;
     request->most_nodes = tasks < request->most_nodes ? tasks : request->most_nodes;
     if (request->most_nodes > request->nodes.count) {
         request->nodes.option->is_done = false;
-        request->nodes.option->advice = "write `node 2..8 { slot COUNT { ... } }`, for so many tasks on each node";
+        request->nodes.option->advice =
+            "write `node 2..8 { slot COUNT { ... } }`, for so many tasks on each node";
         if (given->tasks_per_node.option)
             given->tasks_per_node.option->is_done = false;
         request->nodes = (SbatchAmount){0};

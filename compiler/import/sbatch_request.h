@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     SbatchAmount nodes; /* 0 if the tasks may land anywhere */
     int64_t most_nodes;
-    SbatchAmount tasks; /* on the least number of nodes */
+    SbatchAmount tasks;                         /* on the least number of nodes */
     SbatchAmount cores, task_gpus, task_memory; /* of each task */
     SbatchAmount node_gpus, node_memory;
     SbatchOption *exclusive;

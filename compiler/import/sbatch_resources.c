@@ -23,24 +23,28 @@ static const char *counted(Arena *arena, const char *type, int64_t count)
     return count > 1 ? arena_printf(arena, "%s %lld", type, (long long)count) : type;
 }
 
-static void add_amounts(const Script *script, Item *outer, SbatchAmount gpus, SbatchAmount memory, const char *per)
+static void add_amounts(const Script *script, Item *outer, SbatchAmount gpus, SbatchAmount memory,
+                        const char *per)
 {
     Arena *arena = script->arena;
     bool is_whole = memory.count % 1024 == 0;
-    const char *test = gpus.model ? arena_printf(arena, " where model == %s", script_quote(script, gpus.model)) : "";
+    const char *test =
+        gpus.model ? arena_printf(arena, " where model == %s", script_quote(script, gpus.model)) : "";
     if (gpus.count)
         add_item(arena, outer, gpus.option,
                  *per ? arena_printf(arena, "gpu %lld%s%s", (long long)gpus.count, per, test)
                       : arena_printf(arena, "%s%s", counted(arena, "gpu", gpus.count), test));
     if (memory.count)
         add_item(arena, outer, memory.option,
-                 arena_printf(arena, "memory %lld%s%s", (long long)(is_whole ? memory.count / 1024 : memory.count),
+                 arena_printf(arena, "memory %lld%s%s",
+                              (long long)(is_whole ? memory.count / 1024 : memory.count),
                               is_whole ? "GiB" : "MiB", per));
 }
 
 static void add_task(const Script *script, Item *outer, const SbatchRequest *request)
 {
-    add_item(script->arena, outer, request->cores.option, counted(script->arena, "core", request->cores.count));
+    add_item(script->arena, outer, request->cores.option,
+             counted(script->arena, "core", request->cores.count));
     add_amounts(script, outer, request->task_gpus, request->task_memory, "");
 }
 
@@ -50,17 +54,22 @@ static void add_nodes(const Script *script, Item *outer, const SbatchRequest *re
     int64_t nodes = request->nodes.count, tasks = request->tasks.count;
     bool is_implied = is_alone && tasks == nodes;
     /* Nodes that name no core are taken whole; with memory alone that would draw a warning. */
-    bool is_whole = is_implied && request->exclusive && request->cores.count <= 1 && !request->task_gpus.count &&
-                    !request->task_memory.count && !request->node_memory.count;
-    const char *count = request->most_nodes > nodes
-                            ? arena_printf(arena, "node %lld..%lld", (long long)nodes, (long long)request->most_nodes)
-                            : counted(arena, "node", nodes);
-    Item *node = add_item(arena, outer, request->nodes.option,
-                          request->exclusive && !is_whole ? arena_printf(arena, "%s exclusive", count) : count);
+    bool is_whole = is_implied && request->exclusive && request->cores.count <= 1 &&
+                    !request->task_gpus.count && !request->task_memory.count && !request->node_memory.count;
+    const char *count = request->most_nodes > nodes ? arena_printf(arena, "node %lld..%lld", (long long)nodes,
+                                                                   (long long)request->most_nodes)
+                                                    : counted(arena, "node", nodes);
+    Item *node =
+        add_item(arena, outer, request->nodes.option,
+                 request->exclusive && !is_whole ? arena_printf(arena, "%s exclusive", count) : count);
     if (tasks % nodes)
-        add_task(script, add_item(arena, node, request->tasks.option, arena_printf(arena, "slot %lld total", (long long)tasks)), request);
+        add_task(script,
+                 add_item(arena, node, request->tasks.option,
+                          arena_printf(arena, "slot %lld total", (long long)tasks)),
+                 request);
     else if (!is_implied)
-        add_task(script, add_item(arena, node, request->tasks.option, counted(arena, "slot", tasks / nodes)), request);
+        add_task(script, add_item(arena, node, request->tasks.option, counted(arena, "slot", tasks / nodes)),
+                 request);
     else if (!is_whole)
         add_task(script, node, request);
     add_amounts(script, node, request->node_gpus, request->node_memory, "");
@@ -75,7 +84,9 @@ static void add_request(const Script *script, Item *outer, SbatchRequest *reques
     if (request->nodes.count) {
         add_nodes(script, outer, request, is_alone);
     } else if (request->tasks.count > 1 || !is_alone) {
-        add_task(script, add_item(arena, outer, request->tasks.option, counted(arena, "slot", request->tasks.count)), request);
+        add_task(script,
+                 add_item(arena, outer, request->tasks.option, counted(arena, "slot", request->tasks.count)),
+                 request);
         add_amounts(script, outer, request->node_gpus, request->node_memory, " per node");
     } else {
         add_task(script, outer, request);
@@ -88,11 +99,14 @@ static const char *joined(Arena *arena, const Item *item)
 {
     const char *text = item->text;
     EACH (inner, item->inside) {
-        if ((*inner)->inside.count || ((*inner)->line && (*inner)->line != item->line && (*inner)->line->comment))
+        if ((*inner)->inside.count ||
+            ((*inner)->line && (*inner)->line != item->line && (*inner)->line->comment))
             return NULL;
         text = arena_printf(arena, "%s%s %s", text, inner == item->inside.items ? " {" : ";", (*inner)->text);
     }
-    return !item->inside.count ? text : strlen(text) <= LONGEST_JOINED ? arena_printf(arena, "%s }", text) : NULL;
+    return !item->inside.count              ? text
+           : strlen(text) <= LONGEST_JOINED ? arena_printf(arena, "%s }", text)
+                                            : NULL;
 }
 
 static void say_items(Script *script, const Item *outer)
@@ -113,6 +127,7 @@ void sbatch_say_resources(const Sbatch *sbatch, bool is_alone)
     Item all = {0};
     add_request(sbatch->script, &all, &request, is_alone);
     /* One core is what a batch gets that asks for nothing. */
-    if (all.inside.count > 1 || !same_text(all.inside.items[0]->text, "core") || request.cores.option || request.tasks.option)
+    if (all.inside.count > 1 || !same_text(all.inside.items[0]->text, "core") || request.cores.option ||
+        request.tasks.option)
         say_items(sbatch->script, &all);
 }

@@ -38,7 +38,8 @@ static void say_one_name(const Sbatch *sbatch, SbatchOption *option, const char 
     if (slurm_is_plain(option->value) && !strchr(option->value, ','))
         say_string(sbatch, option, word, option->value);
     else
-        option->advice = arena_printf(sbatch->script->arena, "write `%s \"NAME\"`, with one plain name", word);
+        option->advice =
+            arena_printf(sbatch->script->arena, "write `%s \"NAME\"`, with one plain name", word);
 }
 
 static void say_time(const Sbatch *sbatch, SbatchOption *option, const char *word)
@@ -49,7 +50,8 @@ static void say_time(const Sbatch *sbatch, SbatchOption *option, const char *wor
         script_say(sbatch->script, option->line, "%s %s", word,
                    seconds ? sbatch_duration(sbatch->script->arena, seconds) : "unlimited");
     else
-        sbatch_reject(sbatch, option, "MINUTES, MINUTES:SECONDS, HOURS:MINUTES:SECONDS or DAYS-HOURS[:MINUTES[:SECONDS]]");
+        sbatch_reject(sbatch, option,
+                      "MINUTES, MINUTES:SECONDS, HOURS:MINUTES:SECONDS or DAYS-HOURS[:MINUTES[:SECONDS]]");
 }
 
 /* Adds a feature, or those in parentheses, and moves past it. */
@@ -99,7 +101,8 @@ static void say_exclusion(const Sbatch *sbatch, SbatchOption *option, const char
     const char *hosts = option->value;
     size_t count;
     jslm_error error;
-    if (!hosts[strspn(hosts, ALPHANUMERIC "_-.,[]")] && jslm_hostlist_count(hosts, &count, &error) == JSLM_OK && count)
+    if (!hosts[strspn(hosts, ALPHANUMERIC "_-.,[]")] &&
+        jslm_hostlist_count(hosts, &count, &error) == JSLM_OK && count)
         say_string(sbatch, option, word, arena_printf(sbatch->script->arena, "not host:%s", hosts));
     option->advice = "write `require \"not host:LIST\"`";
 }
@@ -109,7 +112,8 @@ static const char *spell_dependency(Arena *arena, const char *text)
 {
     static const char *const words[][2] = {
         {"afterok", ""}, {"afterany", " any"}, {"afternotok", " failed"}, {"after", " started"}};
-    Strings parts = sbatch_split(arena, slurm_is_job_id(text) ? arena_printf(arena, "afterany:%s", text) : text, ':');
+    Strings parts =
+        sbatch_split(arena, slurm_is_job_id(text) ? arena_printf(arena, "afterany:%s", text) : text, ':');
     const char *word = NULL;
     for (size_t i = 0; i < LENGTH_OF(words); i++)
         word = strcasecmp(parts.items[0], words[i][0]) == 0 ? words[i][1] : word;
@@ -125,7 +129,8 @@ static const char *spell_dependency(Arena *arena, const char *text)
 static void say_dependency(const Sbatch *sbatch, SbatchOption *option, const char *word)
 {
     Strings parts = sbatch_split(sbatch->script->arena, option->value, ',');
-    option->advice = arena_printf(sbatch->script->arena, "put the jobs in one program, and write `%s NAME`", word);
+    option->advice =
+        arena_printf(sbatch->script->arena, "put the jobs in one program, and write `%s NAME`", word);
     EACH (part, parts)
         if (!(*part = spell_dependency(sbatch->script->arena, *part)))
             return;
@@ -137,7 +142,8 @@ static void say_dependency(const Sbatch *sbatch, SbatchOption *option, const cha
 static void say_begin(const Sbatch *sbatch, SbatchOption *option, const char *word)
 {
     Script *script = sbatch->script;
-    const char *time = arena_printf(script->arena, "%s%sZ", option->value, strchr(option->value, 'T') ? "" : "T00:00");
+    const char *time =
+        arena_printf(script->arena, "%s%sZ", option->value, strchr(option->value, 'T') ? "" : "T00:00");
     double seconds;
     option->advice = "write `not-before \"2027-01-05T08:00Z\"`, with a date and a zone";
     if (timestamp_parse(time, &seconds))
@@ -154,9 +160,10 @@ static const char *signal_named(const char *text)
     static const struct {
         const char *name;
         int number;
-    } signals[] = {{"HUP", SIGHUP},   {"INT", SIGINT},   {"QUIT", SIGQUIT}, {"ABRT", SIGABRT}, {"KILL", SIGKILL},
-                   {"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"ALRM", SIGALRM}, {"TERM", SIGTERM}, {"CONT", SIGCONT},
-                   {"STOP", SIGSTOP}, {"TSTP", SIGTSTP}, {"URG", SIGURG},   {"XCPU", SIGXCPU}};
+    } signals[] = {{"HUP", SIGHUP},   {"INT", SIGINT},   {"QUIT", SIGQUIT}, {"ABRT", SIGABRT},
+                   {"KILL", SIGKILL}, {"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"ALRM", SIGALRM},
+                   {"TERM", SIGTERM}, {"CONT", SIGCONT}, {"STOP", SIGSTOP}, {"TSTP", SIGTSTP},
+                   {"URG", SIGURG},   {"XCPU", SIGXCPU}};
     int64_t number;
     bool is_number = sbatch_read_count(text, &number);
     text += strncasecmp(text, "SIG", 3) == 0 ? 3 : 0;
@@ -172,13 +179,14 @@ static void say_signal(const Sbatch *sbatch, SbatchOption *option, const char *w
     Arena *arena = sbatch->script->arena;
     const SbatchOption *time = sbatch_find(sbatch, "--time");
     int64_t before = DEFAULT_SIGNAL_SECONDS, duration = 0;
-    option->advice = "write `signal \"USR1\", 1m`, within the duration, and let the script trap it and pass it on";
+    option->advice =
+        "write `signal \"USR1\", 1m`, within the duration, and let the script trap it and pass it on";
     if (strncasecmp(option->value, "B:", 2) != 0 || (time && !sbatch_read_seconds(time->value, &duration)))
         return;
     Strings parts = sbatch_split(arena, option->value + 2, '@');
     const char *name = signal_named(parts.items[0]);
-    if (!name || parts.count > 2 || (parts.count == 2 && !sbatch_read_count(parts.items[1], &before)) || !before ||
-        before > MOST_SIGNAL_SECONDS || (duration && before >= duration))
+    if (!name || parts.count > 2 || (parts.count == 2 && !sbatch_read_count(parts.items[1], &before)) ||
+        !before || before > MOST_SIGNAL_SECONDS || (duration && before >= duration))
         return;
     script_say(sbatch->script, option->line, "%s \"%s\", %s", word, name, sbatch_duration(arena, before));
     option->is_done = true;
@@ -194,7 +202,8 @@ static void say_export(const Sbatch *sbatch, SbatchOption *option, const char *w
     EACH (part, parts) {
         const char *equals = strchr(*part, '=');
         if (equals && equals > *part && !starts_with(*part, "SLURM_ARRAY_TASK_"))
-            map_put(script->arena, &values, arena_strndup(script->arena, *part, (size_t)(equals - *part)), equals + 1);
+            map_put(script->arena, &values, arena_strndup(script->arena, *part, (size_t)(equals - *part)),
+                    equals + 1);
         else if (strcasecmp(*part, "ALL") == 0)
             inherits = true;
         else
@@ -208,7 +217,8 @@ static void say_export(const Sbatch *sbatch, SbatchOption *option, const char *w
     EACH (entry, values.entries) {
         Text key = {0};
         text_add_key(&key, entry->key);
-        script_say(script, option->line, "%s %s = %s", word, text_finish(&key, script->arena), script_quote(script, entry->value));
+        script_say(script, option->line, "%s %s = %s", word, text_finish(&key, script->arena),
+                   script_quote(script, entry->value));
     }
     option->is_done = true;
 }

@@ -11,7 +11,10 @@ static const char *meaning_of(const Script *script, char letter)
 {
     if (letter && strchr("jJA", letter))
         return "{{id}}";
-    return letter == 'x' ? "{{name}}" : letter == '%' ? "%" : letter == 'a' && script->sweep ? INDEX_MARK : NULL;
+    return letter == 'x'                    ? "{{name}}"
+           : letter == '%'                  ? "%"
+           : letter == 'a' && script->sweep ? INDEX_MARK
+                                            : NULL;
 }
 
 /* NULL if jsl has no word for one of the patterns. A backslash turns them all off, and is left to Slurm. */
@@ -65,11 +68,14 @@ void sbatch_say_stream(const Sbatch *sbatch, SbatchOption *option, const char *w
         strcasecmp(option->value, "none") == 0 ? "/dev/null" : replace_patterns(script, option->value);
     if (mode && strspn(mode->value, "aA") && !same_text(word, "stdin")) {
         pass_on(sbatch, option,
-                arena_printf(script->arena, "`%s` would start the file afresh; to append on every system, use "
-                                            "`exec >>FILE` in the script", word));
+                arena_printf(script->arena,
+                             "`%s` would start the file afresh; to append on every system, use "
+                             "`exec >>FILE` in the script",
+                             word));
     } else if (!path) {
         pass_on(sbatch, option,
-                arena_printf(script->arena, "write `%s \"PATH\"`, which knows `{{id}}`, `{{name}}` and `\\(value)`", word));
+                arena_printf(script->arena,
+                             "write `%s \"PATH\"`, which knows `{{id}}`, `{{name}}` and `\\(value)`", word));
     } else {
         script_say(script, option->line, "%s %s", word,
                    strstr(path, INDEX_MARK) ? quote_with_index(script, path) : script_quote(script, path));

@@ -94,7 +94,8 @@ static void split_line(const Script *script, ScriptLine *line, const char *at, W
 static bool reject_template(const Script *script, const ScriptLine *line)
 {
     const char *braces = strstr(line->options, "{{"), *comment = strchr(line->options, '#');
-    const char *placeholder = braces && (!comment || braces < comment) ? script_placeholder(script, braces) : NULL;
+    const char *placeholder =
+        braces && (!comment || braces < comment) ? script_placeholder(script, braces) : NULL;
     return placeholder && starts_with(braces, placeholder) &&
            script_reject_placeholder(script, placeholder, script_span(line, braces, strlen(placeholder)));
 }

@@ -37,7 +37,8 @@ const char *script_quote(const Script *script, const char *text);
 /* The part of a line from `start`, which points into its text. */
 Span script_span(const ScriptLine *line, const char *start, size_t length);
 
-/* The first thing in `text` that a template engine or a shell was meant to fill in, as `{{time}}`; or NULL. */
+/* The first thing in `text` that a template engine or a shell was meant to fill in, as `{{time}}`; or NULL.
+ */
 const char *script_placeholder(const Script *script, const char *text);
 /* Reports that as an error at `span`, and says whether there was one. */
 bool script_reject_placeholder(const Script *script, const char *text, Span span);

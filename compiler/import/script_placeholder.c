@@ -21,7 +21,7 @@ static size_t placeholder_length(const char *text)
             continue;
         const char *inside = text + strlen(forms[i].open), *close = forms[i].close;
         size_t reach = strnlen(inside, LONGEST_PLACEHOLDER), name = strspn(inside, NAME_CHARACTERS);
-        const char *end = !forms[i].holds_name                        ? memmem(inside, reach, close, strlen(close))
+        const char *end = !forms[i].holds_name ? memmem(inside, reach, close, strlen(close))
                           : name && starts_with(inside + name, close) ? inside + name
                                                                       : NULL;
         if (end)

@@ -39,7 +39,8 @@ static void write_header(Script *script, Text *text)
     const char *name =
         nearest_job_name(script->arena, script->name ? script->name : file_stem(script), "job");
     bool says_name = script->name && (script->sweep || !same_text(name, script->name));
-    text_printf(text, "batch %s%s%s {", name, script->sweep ? " for " : "", script->sweep ? script->sweep : "");
+    text_printf(text, "batch %s%s%s {", name, script->sweep ? " for " : "",
+                script->sweep ? script->sweep : "");
     end_line(text, says_name || script->sweep ? script->sweep_line : script->name_line);
     if (says_name) {
         text_printf(text, "name %s", script_quote(script, script->name));
