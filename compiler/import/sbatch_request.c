@@ -12,9 +12,12 @@ typedef struct {
     SbatchAmount tasks_per_node, tasks_per_gpu, cores_per_gpu, all_gpus, gres;
 } Given;
 
-static int64_t divide_up(int64_t amount, int64_t among)
+static void pass_on(SbatchOption *option, const char *advice)
 {
-    return (amount + among - 1) / among;
+    if (option) {
+        option->is_done = false;
+        option->advice = advice;
+    }
 }
 
 static SbatchAmount read_count(const Sbatch *sbatch, const char *name)
@@ -155,12 +158,12 @@ static int64_t tasks_from_gpus(const Given *given, const SbatchRequest *request)
     return request->task_gpus.count ? gpus / request->task_gpus.count : 0;
 }
 
-/* The tasks are so many, however many nodes there are. */
+/* The count of tasks holds however many nodes there are, and `--ntasks-per-node` is then only a bound. */
 static void fit_nodes_to_tasks(const Given *given, SbatchRequest *request)
 {
     int64_t tasks = request->tasks.count, each = given->tasks_per_node.count;
-    if (!request->nodes.count && each)
-        request->nodes.count = request->most_nodes = divide_up(tasks, each);
+    if (!request->nodes.count && each && tasks % each == 0 && tasks > 1)
+        request->nodes.count = request->most_nodes = tasks / each;
     if (tasks < request->nodes.count && request->nodes.option)
         add_advice(
             report(given->sbatch->script->diagnostics, W_IGNORED_DIRECTIVE, request->nodes.option->span,
@@ -170,14 +173,14 @@ static void fit_nodes_to_tasks(const Given *given, SbatchRequest *request)
     request->nodes.count = tasks < request->nodes.count ? tasks : request->nodes.count;
     request->most_nodes = tasks < request->most_nodes ? tasks : request->most_nodes;
     if (request->most_nodes > request->nodes.count) {
-        request->nodes.option->is_done = false;
-        request->nodes.option->advice =
-            "write `node 2..8 { slot COUNT { ... } }`, for so many tasks on each node";
-        if (given->tasks_per_node.option)
-            given->tasks_per_node.option->is_done = false;
+        pass_on(request->nodes.option,
+                "write `node 2..8 { slot COUNT { ... } }`, for so many tasks on each node");
         request->nodes = (SbatchAmount){0};
         request->most_nodes = 0;
     }
+    if (tasks != each * (request->nodes.count ? request->nodes.count : tasks == 1))
+        pass_on(given->tasks_per_node.option,
+                "it is only a bound here; `node COUNT { slot COUNT { ... } }` says how many each node has");
 }
 
 static void settle_tasks(const Given *given, SbatchRequest *request)
@@ -236,16 +239,16 @@ static void settle_gpus(const Given *given, SbatchRequest *request)
             saturating_product(total_gpus(request), given->tasks_per_gpu.count) == request->tasks.count;
 }
 
+/* The option stays, as Slurm spreads such cores in its own way. */
 static void settle_cores(const Given *given, SbatchRequest *request)
 {
     SbatchAmount per_gpu = given->cores_per_gpu;
-    if (per_gpu.option) {
-        int64_t cores = saturating_product(per_gpu.count, total_gpus(request));
-        per_gpu.option->is_done = false;
-        per_gpu.option->advice = "write `slot COUNT { gpu; core COUNT }`";
-        if (!request->cores.count && cores && cores % request->tasks.count == 0)
-            take(&request->cores, per_gpu, cores / request->tasks.count);
-    }
+    int64_t cores = saturating_product(per_gpu.count, total_gpus(request));
+    bool is_said = !request->cores.count && cores && cores % request->tasks.count == 0;
+    if (is_said)
+        take(&request->cores, per_gpu, cores / request->tasks.count);
+    pass_on(per_gpu.option,
+            is_said ? "`core` asks them for as many" : "write `slot COUNT { gpu; core COUNT }`");
 }
 
 static void reject_second_memory(const Sbatch *sbatch, const SbatchOption *one, const SbatchOption *other)
@@ -256,6 +259,17 @@ static void reject_second_memory(const Sbatch *sbatch, const SbatchOption *one, 
                               "sbatch takes only one of `%s` and `%s`", one->name, other->name);
     add_note_at(both, one->span, "the other is here");
     add_advice(both, "remove one of them");
+}
+
+/* Whether Slurm may give the job more CPUs than its tasks have, and so more of `--mem-per-cpu`. */
+static bool has_uncounted_cpus(const Sbatch *sbatch)
+{
+    static const char *const names[] = {"--exclusive", "--cpus-per-gpu", "--ntasks-per-gpu", "--overcommit",
+                                        "--mincpus"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (sbatch_find(sbatch, names[i]))
+            return true;
+    return false;
 }
 
 static void settle_memory(const Sbatch *sbatch, SbatchRequest *request)
@@ -273,6 +287,11 @@ static void settle_memory(const Sbatch *sbatch, SbatchRequest *request)
         take(&request->task_memory, per_gpu, saturating_product(per_gpu.count, request->task_gpus.count));
     else if (per_gpu.count && request->node_gpus.count)
         take(&request->node_memory, per_gpu, saturating_product(per_gpu.count, request->node_gpus.count));
+    if (per_core.count && has_uncounted_cpus(sbatch))
+        pass_on(per_core.option,
+                "`memory` asks them for the share of the tasks' cores; raise it if the job needs more");
+    if (per_gpu.count && (request->task_memory.count || request->node_memory.count))
+        pass_on(per_gpu.option, "`memory` asks them for as much");
 }
 
 static void settle_sharing(const Sbatch *sbatch, SbatchRequest *request)
