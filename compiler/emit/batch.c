@@ -113,8 +113,7 @@ static void embed_driver(const Emitter *emitter, Job *draft, HeldForm own, bool 
          (EmbeddedFile){DRIVER_FILE, flux_driver, strlen(flux_driver), true, draft->span});
 }
 
-/* A broker takes a leading `-` for its own option, and gives a lone word with a blank to a shell. */
-static bool broker_would_misread(const Strings *command)
+bool broker_would_misread(const Strings *command)
 {
     return command->count &&
            (command->items[0][0] == '-' || (command->count == 1 && strchr(command->items[0], ' ')));
@@ -139,8 +138,7 @@ static Strings broker_command(Arena *arena, const Job *batch, const Strings *own
     return command;
 }
 
-/* The slot of an `or` that `resource` is, or is in; or NULL. */
-static const Resource *alternative_around(const Resource *resource)
+const Resource *alternative_around(const Resource *resource)
 {
     while (resource && !resource->alternative)
         resource = resource->parent;

@@ -30,4 +30,9 @@ json_t *driver_jobs(const Emitter *emitter, Jobs jobs, HeldForm form);
 /* Refuses a file of the job that has this name, which is needed for `use`. True if there is none. */
 bool claim_file_name(const Emitter *emitter, const Job *job, const char *name, const char *use);
 
+/* A broker takes a leading `-` for its own option, and gives a lone word with a blank to a shell. */
+bool broker_would_misread(const Strings *command);
+/* The slot of an `or` that `resource` is, or is in; or NULL. */
+const Resource *alternative_around(const Resource *resource);
+
 #endif

@@ -1,8 +1,8 @@
 /* Settings that give the whole job a value. */
-#include <signal.h>
 
 #include "compiler/eval/expression.h"
 #include "compiler/eval/setting.h"
+#include "compiler/ir/signal.h"
 #include "compiler/ir/total.h"
 #include "compiler/syntax/constraint.h"
 
@@ -72,19 +72,12 @@ void apply_inheritance(const Scope *scope, const Statement *statement, Place *pl
 
 static bool find_signal(const Scope *scope, const Expr *expr, Signal *found)
 {
-    static const Signal signals[] = {
-#define SIGNAL(word) {.name = #word, .number = SIG##word}
-        SIGNAL(HUP),  SIGNAL(INT),  SIGNAL(QUIT), SIGNAL(ABRT), SIGNAL(KILL),  SIGNAL(USR1),
-        SIGNAL(USR2), SIGNAL(ALRM), SIGNAL(TERM), SIGNAL(CONT), SIGNAL(STOP),  SIGNAL(TSTP),
-        SIGNAL(TTIN), SIGNAL(TTOU), SIGNAL(URG),  SIGNAL(XCPU), SIGNAL(WINCH),
-#undef SIGNAL
-    };
     const char *name = evaluate_string(scope, expr);
     if (!name)
         return false;
     Nearest nearest = {.word = starts_with(name, "SIG") ? name + 3 : name};
-    for (size_t i = 0; i < LENGTH_OF(signals); i++) {
-        *found = signals[i];
+    for (size_t i = 0; signal_at(i); i++) {
+        *found = *signal_at(i);
         if (same_text(found->name, nearest.word))
             return true;
         nearest_offer(&nearest, found->name);

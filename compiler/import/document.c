@@ -69,12 +69,22 @@ Diagnostic *field_error(Diagnostics *diagnostics, const Field *field, const char
     return error;
 }
 
+/* In YAML, `60` and `no` are not strings, and it is easy to think that they are. */
+static void advise_on_spelling(Diagnostic *error, const Field *field, const char *kind)
+{
+    if (error && same_text(kind, "a string") &&
+        (json_is_number(field->value) || json_is_boolean(field->value)))
+        add_advice(error, "put it in quotes");
+}
+
 static bool expect(Diagnostics *diagnostics, const Field *field, bool holds, const char *kind)
 {
     if (!field->value)
         field_error(diagnostics, field, "is missing");
     else if (!holds)
-        field_error(diagnostics, field, "must be %s, not %s", kind, json_kind_phrase(field->value));
+        advise_on_spelling(
+            field_error(diagnostics, field, "must be %s, not %s", kind, json_kind_phrase(field->value)),
+            field, kind);
     return holds;
 }
 

@@ -9,7 +9,7 @@
 typedef struct {
     Diagnostics *diagnostics;
     Program program;
-    Map types;
+    Map types, sweeps;
     Map names; /* each id in use, to how many jobs have asked for it */
 } JobspecReader;
 

@@ -1,4 +1,5 @@
-/* A jobspec's attributes. Those that RFC 14 defines become settings; any other is kept as it is. */
+/* A jobspec's attributes. Those that the language has a word for become settings; any other is kept as it is.
+ */
 #include "compiler/base/limits.h"
 #include "compiler/import/jobspec_parts.h"
 #include "jslmatch.h"
@@ -28,11 +29,49 @@ static void add_path(Arena *arena, Strings *path, const Field *field, int depth)
     PUSH(arena, *path, arena_strdup(arena, field->key));
 }
 
-static void keep_attribute(JobReading *reading, const Field *field, int depth)
+Attribute attribute_of(JobReading *reading, const Field *field, int depth)
 {
     Attribute attribute = {.value = keep_value(reading, field), .span = field_span(field)};
     add_path(reading->arena, &attribute.path, field, depth);
-    PUSH(reading->arena, reading->job->attributes, attribute);
+    return attribute;
+}
+
+static void keep_attribute(JobReading *reading, const Field *field, int depth)
+{
+    PUSH(reading->arena, reading->job->attributes, attribute_of(reading, field, depth));
+}
+
+static const char WHOLE[] = "whole", IN_PART[] = "in part";
+
+/* With aliases, neither a value nor its place tells one attribute from another. */
+static const char *path_key(JobReading *reading, const Field *field)
+{
+    Text key = {0};
+    for (; field != reading->document; field = field->parent)
+        text_printf(&key, "%zu.", field->index);
+    return text_finish(&key, &reading->scratch);
+}
+
+void take_attribute(JobReading *reading, const Field *field)
+{
+    for (const Field *at = field; at != reading->document; at = at->parent)
+        map_put(&reading->scratch, &reading->taken, path_key(reading, at), at == field ? WHOLE : IN_PART);
+}
+
+bool is_taken(JobReading *reading, const Field *field)
+{
+    return map_get(&reading->taken, path_key(reading, field)) == WHOLE;
+}
+
+static void keep_rest(JobReading *reading, const Field *field, int depth)
+{
+    const char *taken =
+        reading->taken.entries.count ? map_get(&reading->taken, path_key(reading, field)) : NULL;
+    if (!taken)
+        keep_attribute(reading, field, depth);
+    else if (taken == IN_PART)
+        EACH_FIELD (member, field)
+            keep_rest(reading, &member, depth + 1);
 }
 
 Environment read_environment(JobReading *reading, const Field *object)
@@ -56,8 +95,9 @@ static TextSetting read_text(const JobReading *reading, const Field *field)
 static TimeSetting read_seconds(const JobReading *reading, const Field *field)
 {
     if (!json_is_number(field->value))
-        field_error(reading->diagnostics, field, "must be a number of seconds, not %s",
-                    json_kind_phrase(field->value));
+        add_advice(field_error(reading->diagnostics, field, "must be a number of seconds, not %s",
+                               json_kind_phrase(field->value)),
+                   "write it in plain digits, such as 3600 or 0.5");
     else if (json_number_value(field->value) < 0)
         field_error(reading->diagnostics, field, "must not be negative");
     return (TimeSetting){json_number_value(field->value), field_span(field)};
@@ -68,11 +108,22 @@ static void read_metadata(JobReading *reading, const Field *object)
     if (!expect_object(reading->diagnostics, object))
         return;
     EACH_FIELD (member, object) {
+        if (!expect_text(reading->diagnostics, &member))
+            continue;
         if (same_text(member.key, "name"))
-            reading->job->name = read_text(reading, &member);
-        else if (expect_text(reading->diagnostics, &member))
+            reading->job->name.span = field_span(&member);
+        else
             keep_attribute(reading, &member, 3);
     }
+}
+
+/* Whether every dependency is written with it. */
+static bool is_usual_key(const Field *member)
+{
+    const char *text = json_string_value(member->value);
+    return same_text(member->key, "scheme") || same_text(member->key, "value") ||
+           (same_text(member->key, "type") && same_text(text, "in")) ||
+           (same_text(member->key, "scope") && same_text(text, "user"));
 }
 
 /* RFC 26 */
@@ -85,10 +136,12 @@ static void read_dependency(JobReading *reading, const Field *object)
     Dependency dependency = {.span = object->place->span};
     dependency.scheme = expect_text(reading->diagnostics, &scheme);
     dependency.value = expect_text(reading->diagnostics, &value);
-    if (json_object_size(object->value) > 2) {
-        dependency.keys = json_owned_by(reading->arena, json_copy(keep_value(reading, object)));
-        json_object_del(dependency.keys, "scheme");
-        json_object_del(dependency.keys, "value");
+    EACH_FIELD (member, object) {
+        if (is_usual_key(&member))
+            continue;
+        if (!dependency.keys)
+            dependency.keys = json_owned_by(reading->arena, json_object());
+        json_object_set(dependency.keys, member.key, keep_value(reading, &member));
     }
     PUSH(reading->arena, reading->job->dependencies, dependency);
 }
@@ -102,6 +155,15 @@ static void read_dependencies(JobReading *reading, const Field *list)
 
 static void check_constraint_value(Diagnostics *diagnostics, const char *kind, const Field *field)
 {
+    /* Fluxion takes `ranks: [0]` too. */
+    if (same_text(kind, "ranks") && json_is_integer(field->value) && json_integer_value(field->value) >= 0) {
+        json_array_set_new(field->parent->value, field->index,
+                           json_sprintf("%lld", json_integer_value(field->value)));
+        Field spelt = *field;
+        spelt.value = json_array_get(field->parent->value, field->index);
+        check_constraint_value(diagnostics, kind, &spelt);
+        return;
+    }
     const char *text = expect_text(diagnostics, field);
     jslm_error error;
     jslm_idset ranks = {0};
@@ -110,6 +172,8 @@ static void check_constraint_value(Diagnostics *diagnostics, const char *kind, c
         return;
     if (same_text(kind, "properties") && !text[*text == '^'])
         field_error(diagnostics, field, "must name a property");
+    else if (same_text(kind, "properties") && strpbrk(text + (*text == '^'), "!&'\"^`|()"))
+        field_error(diagnostics, field, "is not a property's name, which has none of ! & ' \" ^ ` | ( )");
     else if (same_text(kind, "hostlist") && jslm_hostlist_count(text, &hosts, &error) != JSLM_OK)
         field_error(diagnostics, field, "is not a hostlist: %s", error.message);
     else if (same_text(kind, "ranks") && jslm_idset_parse(text, &ranks, &error) != JSLM_OK)
@@ -139,10 +203,13 @@ static void check_constraint(Diagnostics *diagnostics, const Field *object)
 
 static void read_constraints(JobReading *reading, const Field *object)
 {
-    json_t *constraint = keep_value(reading, object);
-    if (constraint == object->value)
-        check_constraint(reading->diagnostics, object);
-    PUSH(reading->arena, reading->job->requirements, (Requirement){constraint, field_span(object)});
+    /* Checking respells numbers, and an alias may share the original. */
+    Field copy = *object;
+    if (keep_value(reading, object) != object->value)
+        return;
+    copy.value = json_owned_by(reading->arena, json_deep_copy(object->value));
+    check_constraint(reading->diagnostics, &copy);
+    PUSH(reading->arena, reading->job->requirements, (Requirement){copy.value, field_span(object)});
 }
 
 static void read_system_attribute(JobReading *reading, const Field *field)
@@ -171,7 +238,19 @@ static void read_system_attribute(JobReading *reading, const Field *field)
     else if (same_text(field->key, "constraints"))
         read_constraints(reading, field);
     else
-        keep_attribute(reading, field, 2);
+        keep_rest(reading, field, 2);
+}
+
+static void lift_settings(JobReading *reading, const Field *system)
+{
+    Field files = field_member(system, "files");
+    Field shell = field_member(system, "shell");
+    Field options = field_member(&shell, "options");
+    Field own = field_member(system, "jsl");
+    lift_batch(reading, system);
+    lift_files(reading, &files);
+    lift_shell_options(reading, &options);
+    lift_own_settings(reading, &own);
 }
 
 void read_attributes(JobReading *reading, const Field *attributes)
@@ -182,6 +261,8 @@ void read_attributes(JobReading *reading, const Field *attributes)
     expect_keys(diagnostics, attributes, (const char *const[]){"system", "user", NULL});
     Field system = field_member(attributes, "system");
     Field user = field_member(attributes, "user");
+    if (json_is_object(system.value) && diagnostics->errors == reading->earlier_errors)
+        lift_settings(reading, &system);
     if (system.value && expect_object(diagnostics, &system))
         EACH_FIELD (member, &system)
             read_system_attribute(reading, &member);

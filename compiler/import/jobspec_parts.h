@@ -4,6 +4,8 @@
 
 #include "compiler/import/jobspec.h"
 
+#define IN_JOB_FOLDER "{{tmpdir}}/"
+
 /* The reading of one document. */
 typedef struct {
     JobspecReader *reader;
@@ -11,15 +13,52 @@ typedef struct {
     Arena *arena;
     Arena scratch;
     Job *job;
-    Map labels; /* to resources */
+    const Field *document;
+    int64_t version;
+    unsigned scripts;      /* the number in the last name that was tried for one */
+    size_t earlier_errors; /* those of other documents */
+    Map labels;            /* to resources */
+    Map taken;             /* the paths of the attributes that became something else, and of those above */
 } JobReading;
+
+/* Adds a job. With `entry`, it is one that `batch` holds, and `entry` describes it. */
+void add_job(JobspecReader *reader, const Field *document, Job *batch, const Field *entry);
 
 /* An integer, a dictionary, an idset or an RFC 45 range. After an error, exactly 1. */
 Count read_count(Diagnostics *diagnostics, const Field *field);
-void read_resources(JobReading *reading, const Field *list);
+/* A `with` of `parent`, which may be NULL; a parent must be outermost. */
+void read_resources(JobReading *reading, const Field *list, Resource *parent);
+/* Call once all labels are known. */
+void check_edges(JobReading *reading);
+const Type *type_named(JobReading *reading, const char *name);
+
+/* Whether a task has a key that RFC 14 lacks, `script` or `resources`. */
+bool has_later_form(const Field *tasks);
+/* The tasks, and the resources that they run on. */
+void read_tasks(JobReading *reading, const Field *document);
+
 void read_attributes(JobReading *reading, const Field *attributes);
 Environment read_environment(JobReading *reading, const Field *object);
 /* Keeps a value of free form for the IR, unless it nests too deeply. */
 json_t *keep_value(JobReading *reading, const Field *field);
+/* The field, with the last `depth` keys of its path. */
+Attribute attribute_of(JobReading *reading, const Field *field, int depth);
+/* Says that an attribute now has a place of its own in the IR, so that it is not also kept as it is. */
+void take_attribute(JobReading *reading, const Field *field);
+bool is_taken(JobReading *reading, const Field *field);
+
+/* These take from `attributes.system` what the language has a word for. */
+void lift_batch(JobReading *reading, const Field *system);
+void lift_files(JobReading *reading, const Field *files);
+void lift_shell_options(JobReading *reading, const Field *options);
+void lift_own_settings(JobReading *reading, const Field *own);
+
+/* An RFC 37 entry; false if an EmbeddedFile cannot hold all of it. */
+bool read_file(Arena *arena, const Field *entry, EmbeddedFile *file);
+/* Gives `task` the script, under the first free name of script, script-2, ... */
+void embed_script(JobReading *reading, const Field *text, Task *task);
+
+/* Puts the job in that sweep; false if its name is not `name`.NUMBER. */
+bool join_sweep(JobspecReader *reader, Job *job, const char *name);
 
 #endif

@@ -12,6 +12,16 @@ static bool is_alternative(const Field *entry)
     return same_text(type_name_of(entry), "xor_slot");
 }
 
+const Type *type_named(JobReading *reading, const char *name)
+{
+    Type *type = map_get(&reading->reader->types, name);
+    if (!type) {
+        type = type_new(reading->arena, arena_strdup(reading->arena, name));
+        map_put(reading->arena, &reading->reader->types, type->name, type);
+    }
+    return type;
+}
+
 static const Type *read_type(JobReading *reading, const Field *entry)
 {
     Field field = field_member(entry, "type");
@@ -20,12 +30,7 @@ static const Type *read_type(JobReading *reading, const Field *entry)
         expect_text(reading->diagnostics, &field);
     else if (!*name)
         field_error(reading->diagnostics, &field, "must not be empty");
-    Type *type = map_get(&reading->reader->types, name ? name : "");
-    if (!type) {
-        type = type_new(reading->arena, arena_strdup(reading->arena, name ? name : ""));
-        map_put(reading->arena, &reading->reader->types, type->name, type);
-    }
-    return type;
+    return type_named(reading, name ? name : "");
 }
 
 static bool is_comparison(const char *text)
@@ -187,12 +192,13 @@ static void read_list(JobReading *reading, const Field *list, Resource *parent, 
         field_error(reading->diagnostics, list, "leaves the slot with nothing in it");
 }
 
-void read_resources(JobReading *reading, const Field *list)
+void read_resources(JobReading *reading, const Field *list, Resource *parent)
 {
-    size_t errors = reading->diagnostics->errors;
-    read_list(reading, list, NULL, 1);
-    if (reading->diagnostics->errors > errors)
-        return;
+    read_list(reading, list, parent, parent ? 2 : 1);
+}
+
+void check_edges(JobReading *reading)
+{
     EACH_RESOURCE (resource, &reading->job->resources)
         if (resource->edge && resource->label && !map_get(&reading->labels, resource->label))
             report(reading->diagnostics, E_JOBSPEC, resource->span,

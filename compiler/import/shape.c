@@ -48,7 +48,8 @@ bool shape_read(const Source *shape, Diagnostics *diagnostics, Job *job, Task ta
         return false;
     JobspecReader reader = {.diagnostics = diagnostics};
     JobReading reading = {.reader = &reader, .diagnostics = diagnostics, .arena = arena, .job = job};
-    read_resources(&reading, &list);
+    read_resources(&reading, &list, NULL);
+    check_edges(&reading);
     arena_free(&reading.scratch);
     if (diagnostics->errors > errors)
         return false;

@@ -107,6 +107,8 @@ def test_bad_counts(jsl, count):
     ("attributes.system.duration", "1h", 29, "`attributes.system.duration` must be a number"),
     ("attributes.system.environment", {"A": 1}, 34, "`attributes.system.environment.A` must be a string"),
     ("attributes.system.constraints", {"hostlist": ["n[1"]}, 35, "not a hostlist"),
+    ("attributes.system.constraints", {"properties": ["^a^b"]}, 35, "not a property's name"),
+    ("tasks.0.resources", {"io": {"range": [], "match": [{"type": "a"}]}}, 27, "`tasks[0].resources.io.range` is not a known key"),
     ("attributes.system.dependencies", [{"scheme": "a"}], 34, "dependencies[0].value` is missing"),
     ("attributes.other", {}, 34, "`attributes.other` is not a known key"),
 ])
@@ -114,6 +116,11 @@ def test_errors_give_line_and_path(jsl, path, value, line, said):
     (found,) = jsl.check(changed(path, value))
     assert found["line"] == line
     assert said in json.dumps(found)
+
+
+def test_a_rank_may_be_a_number(jsl):
+    (built,) = jsl.build(changed("attributes.system.constraints", {"ranks": [0, "2-3"]}))
+    assert built["attributes"]["system"]["constraints"] == {"ranks": ["0", "2-3"]}
 
 
 def test_zero_gpus_are_dropped_with_a_warning(jsl):
