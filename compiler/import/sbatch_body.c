@@ -87,8 +87,7 @@ static void check_word(const Script *script, const ScriptLine *line, const char 
                "%s", advice);
 }
 
-/* Where the line's comment starts, or its end. */
-static const char *end_of_code(const char *text)
+const char *script_end_of_code(const char *text)
 {
     char quote = '\0';
     const char *at = text;
@@ -105,7 +104,7 @@ void sbatch_warn_of_body(const Script *script)
 {
     Map seen = {0};
     EACH (line, script->lines) {
-        const char *end = end_of_code(line->text);
+        const char *end = script_end_of_code(line->text);
         for (const char *at = line->text; at < end; at++) {
             const char *start = at;
             while (is_word_character(*at))

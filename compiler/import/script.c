@@ -1,6 +1,7 @@
 /* Cuts a script into lines, and hands it to the reader of the scheduler whose directives it has. */
 #include "compiler/import/script.h"
 
+#include "compiler/import/flux_directives_script.h"
 #include "compiler/import/format.h"
 #include "compiler/import/sbatch.h"
 #include "compiler/import/script_parts.h"
@@ -15,6 +16,7 @@ typedef struct {
 /* The first is also that of a script with no directives. */
 static const Dialect dialects[] = {
     {"Slurm", "#SBATCH", is_sbatch_directive, read_sbatch},
+    {"Flux", "# flux:", is_flux_directive, read_flux_script},
     {"PBS", "#PBS", NULL, NULL},
     {"LSF", "#BSUB", NULL, NULL},
     {"Grid Engine", "#$", NULL, NULL},

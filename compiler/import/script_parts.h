@@ -27,6 +27,7 @@ typedef struct {
     ScriptLine *name_line;
     const char *sweep; /* what follows `for`, or NULL */
     ScriptLine *sweep_line;
+    const char *declarations; /* the lines before the batch, or NULL */
     VECTOR(ScriptStatement) statements;
 } Script;
 
@@ -34,6 +35,8 @@ typedef struct {
 void script_say(Script *script, ScriptLine *from, const char *format, ...) PRINTF_LIKE(3);
 /* As a jsl string. */
 const char *script_quote(const Script *script, const char *text);
+/* Where a shell's comment starts in the line, or its end. */
+const char *script_end_of_code(const char *text);
 /* The part of a line from `start`, which points into its text. */
 Span script_span(const ScriptLine *line, const char *start, size_t length);
 

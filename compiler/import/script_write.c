@@ -78,6 +78,7 @@ static void write_body(const Script *script, Text *text)
 void script_write(Script *script, Text *out)
 {
     Text text = {0};
+    text_printf(&text, "%s\n", script->declarations ? script->declarations : "");
     write_header(script, &text);
     EACH (statement, script->statements) {
         text_add(&text, statement->text);

@@ -38,7 +38,7 @@ static void add_tasks(Arena *arena, Job *job, Task task, bool compute_only)
     }
 }
 
-bool shape_read(const Source *shape, Diagnostics *diagnostics, Job *job, Task task)
+static bool shape_read(const Source *shape, Diagnostics *diagnostics, Job *job, Task task)
 {
     Arena *arena = diagnostics->arena;
     size_t errors = diagnostics->errors;

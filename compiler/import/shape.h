@@ -8,9 +8,6 @@
 /* The `resources` list that the shape stands for, owned by the arena; or NULL after an error. */
 json_t *shape_parse(const Source *shape, Diagnostics *diagnostics, Place *place);
 
-/* Gives the job the shape's resources, and a copy of `task` for each slot that would run one. */
-bool shape_read(const Source *shape, Diagnostics *diagnostics, Job *job, Task task);
-
 /* A program of one job, whose command is a placeholder; or NULL after an error. */
 Program *import_shape(const Source *shape, Diagnostics *diagnostics);
 

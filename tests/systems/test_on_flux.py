@@ -179,3 +179,38 @@ def test_nothing_runs_if_a_job_is_refused(folder):
     done = run_in_flux(folder, 'job a { run echo wrong }; job z { dependency "nonsense:1"; run true }')
     assert (done.returncode, done.stdout) == (1, "")
     assert "Flux refused z" in done.stderr
+
+
+# ---- Importing `# flux:` directives ----
+
+@pytest.mark.parametrize("directives", [
+    ["-N2"],
+    ["-N2 -c2 -t 90 --job-name='a b' --output=out --error=err --input=in"],
+    ["-xN2 -n5 -g1 -t 1.5h -q debug -B physics --cwd=/tmp"],
+    ["-n3 --signal=TERM@2m --requires=ssd --requires='host:n[1-4] or rank:0' --dependency=afterok:f1"],
+    ["-n1 -u -o mpi=pmix -o verbose -S user.a.b=[1] -S duration=7 --env=A=1 --env=B=$HOME/bin --rlimit=nofile=99"],
+    ["-N1 --conf=tbon.topo=kary:4", '--conf="""', "[resource]", "  exclude = '0'", '"""', r"--add-file='n=a\nb'"],
+    ["--resources-shape=node=2/slot=3/core=2"],
+], ids=lambda directives: directives[0][:20])
+def test_an_imported_script_asks_what_flux_batch_does(folder, directives):
+    def summary(jobspec):
+        system = jobspec["attributes"]["system"]
+        options = system["shell"]["options"]
+        return {
+            "resources": json.loads(json.dumps(jobspec["resources"]).replace('"task"', '"default"')),
+            "user": jobspec["attributes"].get("user"),
+            "name": system["job"]["name"].removesuffix(".sh"),
+            "cwd": system.get("cwd", str(folder)),
+            "after": [(wait["scheme"], wait["value"]) for wait in system.get("dependencies", [])],
+            "variables": [system.get("environment", {}).get(name) for name in "AB"],
+            "files": [system["files"].get(name, {}).get("data") for name in ("conf.json", "n")],
+            "nofile": options.get("rlimit", {}).get("nofile") == 99,
+            **{key: system.get(key) for key in ("duration", "queue", "bank", "constraints")},
+            **{key: options.get(key) for key in ("input", "output", "signal", "mpi", "verbose", "per-resource")},
+        }
+
+    (folder / "sim.sh").write_text("#!/bin/sh\n" + "".join(f"# flux: {line}\n" for line in directives) + "true\n")
+    program = run(JSL, "import", "sim.sh")
+    assert program.returncode == 0, program.stderr
+    ours = json.loads(submit(program.stdout, "--dry-run").stdout)["jobspec"]
+    assert summary(ours) == summary(json.loads(flux("batch", "--dry-run", "sim.sh")))
