@@ -74,11 +74,11 @@ static const char *next_value(Reader *reader)
 
 static void drop_earlier(FluxOptions *options, const char *name)
 {
-    const FluxOption *earlier = flux_option_named(options, name);
-    if (!earlier)
-        return;
-    size_t index = (size_t)(earlier - options->items);
-    memmove(options->items + index, earlier + 1, (--options->count - index) * sizeof *earlier);
+    uint32_t kept = 0;
+    EACH (option, *options)
+        if (!same_text(option->name, name))
+            options->items[kept++] = *option;
+    options->count = kept;
 }
 
 /* `value` is what was written in the same word. */
