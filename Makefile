@@ -198,6 +198,8 @@ test-slurm: $(BUILD)/jsl | need-test
 	@$(PACKAGES) install slurm
 	JSL=$(abspath $<) bash tests/systems/with-slurm.sh \
 		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_real_slurm.py
+	JSL=$(abspath $<) bash tests/systems/with-slurm.sh --controller-only tests/systems/declared-nodes.conf \
+		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_slurm_round_trip.py
 
 .PHONY: test-flux
 test-flux: $(BUILD)/jsl | need-test

@@ -267,3 +267,13 @@ def test_a_refusal_takes_everything_back(tmp_path):
 
 def test_a_batch_script_gets_its_signal(outcome):
     assert (outcome("signal")[0] / "warned").exists()
+
+
+@pytest.mark.parametrize("array, indices", [("1-3", [1, 2, 3]), ("2-8:3%1", [2, 5, 8]), ("7", [7]),
+                                            ("4,2000", [4, 2000])])
+def test_an_imported_array_finds_its_index(tmp_path, array, indices):
+    original = tmp_path / "job.sh"
+    original.write_text(f'#!/bin/bash\n#SBATCH --array={array} -o out-%a\necho "$SLURM_ARRAY_TASK_ID"\n')
+    done = submit(tmp_path, slurm(JSL, "import", original), "--wait")
+    assert done.returncode == 0, done.stderr
+    assert {path.name: path.read_text() for path in tmp_path.glob("out-*")} == {f"out-{i}": f"{i}\n" for i in indices}
