@@ -212,7 +212,7 @@ static bool asks_gpus_by_node(const Job *job, const SlurmPart *part)
            !own_option(job, "--gpus-per-node");
 }
 
-/* sbatch takes CPUs in one way and memory in one way, so the job's own options come first. */
+/* sbatch takes tasks, CPUs and memory each in one way, so the job's own options come first. */
 static void add_allocation(Options *options, const Job *job, SlurmPart part)
 {
     if (own_option(job, "--mem") || own_option(job, "--mem-per-cpu") || own_option(job, "--mem-per-gpu"))
@@ -228,7 +228,11 @@ static void add_allocation(Options *options, const Job *job, SlurmPart part)
     const char *gres = own_option(job, "--gres");
     int64_t gpus_apart = gres && !strstr(gres, "gpu") ? part.node_gpus : 0; /* only the last --gres counts */
     part.node_gpus -= gpus_apart;
+    if (own_option(job, "--ntasks-per-gpu"))
+        part.units_per_node = 0;
     add_request(options, &part);
+    if (job->kind == JOB_BATCH && part.most_nodes == 1) /* for a script that reads SLURM_NTASKS_PER_NODE */
+        add_number(options, "--ntasks-per-node", part.units_per_node);
     add_gpus(options, "--gpus-per-node=", part.model, gpus_apart);
     if (part.exclusive)
         add_option(options, "--exclusive");

@@ -41,10 +41,14 @@ def test_resources(jsl, body, expected):
 
 
 @pytest.mark.parametrize("body, expected", [
-    ("node { slot 4 { core 2; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=2 --mem-per-cpu=2G"),
-    ("node { slot 4 { core 3; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=3 --mem=16G"),
-    ("node { memory 1G; slot 4 { core; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=1 --mem=17G"),
-    ("node exclusive { slot 4 { core; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=1 --mem=16G --exclusive"),
+    ("node { slot 4 { core 2; memory 4G } }",
+     "--nodes=1 --ntasks=4 --cpus-per-task=2 --mem-per-cpu=2G --ntasks-per-node=4"),
+    ("node { slot 4 { core 3; memory 4G } }", "--nodes=1 --ntasks=4 --cpus-per-task=3 --mem=16G --ntasks-per-node=4"),
+    ("node { memory 1G; slot 4 { core; memory 4G } }",
+     "--nodes=1 --ntasks=4 --cpus-per-task=1 --mem=17G --ntasks-per-node=4"),
+    ("node exclusive { slot 4 { core; memory 4G } }",
+     "--nodes=1 --ntasks=4 --cpus-per-task=1 --mem=16G --ntasks-per-node=4 --exclusive"),
+    ('node 2 { core }; option slurm "--ntasks-per-gpu=1"', "--nodes=2 --ntasks=2 --cpus-per-task=1 --ntasks-per-gpu=1"),
     ("core 4; gpu 2; memory 4G", "--ntasks=1 --cpus-per-task=4 --gres=gpu:2 --mem=4G"),
     ("slot 2 { core; gpu }", "--ntasks=2 --cpus-per-task=1 --gpus-per-task=1"),
     ('core; gpu; option slurm "--gres=tmp:9"', "--ntasks=1 --cpus-per-task=1 --gpus-per-task=1 --gres=tmp:9"),

@@ -17,7 +17,7 @@ FIELDS = {
     "nodes": ("NumNodes",),
     "tasks": ("NumTasks",),
     "CPUs": ("NumCPUs", "CPUs/Task", "CpusPerTres"),
-    "memory": ("MinMemoryNode", "MinMemoryCPU", "MemPerTres", "TRES.mem"),
+    "memory": ("MinMemoryNode", "MinMemoryCPU", "MemPerTres"),
     "time": ("TimeLimit", "TimeMin"),
 }
 
@@ -41,8 +41,7 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 
 
 def parse_reading(record: str) -> Reading:
-    reading = dict(reversed(re.findall(r"(?:^|\s)([A-Z][\w/:]*)=(.*?)(?= [A-Z][\w/:]*=| *$)", record, re.MULTILINE)))
-    return reading | {f"TRES.{name}": value for name, value in re.findall(r"([^,=]+)=([^,]+)", reading["TRES"])}
+    return dict(reversed(re.findall(r"(?:^|\s)([A-Z][\w/:]*)=(.*?)(?= [A-Z][\w/:]*=| *$)", record, re.MULTILINE)))
 
 
 def read_held(script: Path, *flags: str) -> list[Reading]:
@@ -80,11 +79,14 @@ def tasks_per_node(reading: Reading) -> int:
 
 
 def node_range(reading: Reading) -> tuple[int, int | None]:
-    """Without --nodes, Slurm prints an estimate and no most. The count is settled only if the tasks settle it."""
+    """Without --nodes, Slurm prints no most, and only an estimate: 22.05 says 2 for one task of several CPUs."""
     least, _, most = reading["NumNodes"].partition("-")
     tasks = int(reading["NumTasks"])
-    is_settled = int(least) * tasks_per_node(reading) == tasks or int(least) == tasks == 1
-    return int(least), int(most) if most else int(least) if is_settled else None
+    if most:
+        return int(least), int(most)
+    if tasks == 1:
+        return 1, 1
+    return int(least), int(least) if int(least) * tasks_per_node(reading) == tasks else None
 
 
 def mebibytes(amount: str) -> float:

@@ -277,3 +277,9 @@ def test_an_imported_array_finds_its_index(tmp_path, array, indices):
     done = submit(tmp_path, slurm(JSL, "import", original), "--wait")
     assert done.returncode == 0, done.stderr
     assert {path.name: path.read_text() for path in tmp_path.glob("out-*")} == {f"out-{i}": f"{i}\n" for i in indices}
+
+
+@pytest.mark.parametrize("request_, nodes", [("-n1 -c2", "1"), ("--ntasks-per-node=4", "1"),
+                                             ("-n8 --ntasks-per-node=4", "2")])
+def test_tasks_settle_the_nodes_as_the_round_trip_assumes(request_, nodes):
+    assert set(slurm("srun", *request_.split(), "printenv", "SLURM_JOB_NUM_NODES").split()) == {nodes}

@@ -18,7 +18,11 @@ if [ $$ != 1 ]; then
 fi
 
 folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
+clean_up() {
+    [ ! -s "$folder/slurmctld.pid" ] || kill -KILL "$(<"$folder/slurmctld.pid")" || true # or it goes on writing there
+    rm -rf "$folder"
+}
+trap clean_up EXIT
 export SLURM_CONF=$folder/slurm.conf
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # the resolver ignores IPv4 if 127.0.0.1 is the only address
