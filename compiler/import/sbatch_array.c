@@ -40,7 +40,7 @@ static bool read_array(Arena *arena, const char *text, Array *array)
     } while (*text == ',' && !strchr("%", *(text += strspn(text, ","))));
     if (*text == '%' && (text++, !sbatch_read_number(&text, &array->limit)))
         return false;
-    return !*text;
+    return !text[*text == ']'];
 }
 
 static int compare_indices(const void *a, const void *b)
