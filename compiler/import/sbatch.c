@@ -26,6 +26,7 @@ static const Untranslated untranslated[] = {
     {"--distribution", "write `distribution \"block\"` or `\"cyclic\"`", false},
     {"--comment", "write `attr user.comment = \"TEXT\"`", false},
     {"--container", "write `container \"IMAGE\"`", false},
+    {"--hold", "`jsl submit` releases each job that it submits; wait with `after` or `not-before`", false},
     {"--wait", "use `jsl submit --wait`", true},
     {"--test-only", "use `jsl submit --dry-run`", true},
     {"--wrap", "put the command in the script", true},

@@ -42,7 +42,9 @@ static bool is_command(const char *line)
 bool is_batch_script(const Source *source)
 {
     const char *text = source->text + source_start(source);
-    if (starts_with(text, "#!"))
+    /* In UTF-16 it is still taken for a script, so that the error names its encoding. */
+    if (starts_with(text, "#!") || starts_with(text, "\xFF\xFE#") ||
+        (source->length > 3 && memcmp(source->text, "\xFE\xFF\0#", 4) == 0))
         return true;
     /* A jobspec may hold a script, so in what looks like one only the opening comments count. */
     bool is_document = input_format(source->text, source->length) != FORMAT_JSL;
@@ -73,12 +75,14 @@ static void cut_lines(Script *script)
             script->first_command = line;
 }
 
-/* The first dialect that can be read; or NULL, having refused a script that has only others. */
+/* The first dialect that can be read; or NULL, having refused a script that opens with only others. */
 static const Dialect *choose_dialect(const Script *script)
 {
     const ScriptLine *foreign = NULL;
     EACH (line, script->lines) {
         const Dialect *dialect = dialect_of(line->text);
+        if (foreign && line == script->first_command)
+            break;
         if (dialect && dialect->read)
             return dialect;
         if (dialect && !foreign)

@@ -144,7 +144,8 @@ def test_resources(jsl, directives, said):
 @pytest.mark.parametrize("directives, said", [
     ("-p debug -A lab@gpu --wckey=w --reservation=r", 'queue "debug"; bank "lab@gpu"; project "w"; within "r"'),
     ("-J 'a b'", 'name "a b"'),
-    ("--workdir=/w -i in -o %x-%j.out -e none", 'cwd "/w"; stdin "in"; stdout "{{name}}-{{id}}.out"; stderr "/dev/null"'),
+    ("--workdir=/w -i in -o %x-%j.out -e none",
+     'cwd "/w"; stdin "in"; stdout "{{name}}-{{id}}.out"; stderr "/dev/null"'),
     ("-C ssd&(a|b) -x n[1-4],m", 'require "ssd and (a or b)"; require "not host:n[1-4],m"'),
     ("-d afterok:1:2,afternotok:3_4,after:5,6", 'after "1", "2"; after failed "3_4"; after started "5"; after any "6"'),
     ("--begin=2027-01-05T08:00", 'not-before "2027-01-05T08:00Z"'),
@@ -236,11 +237,11 @@ def test_the_body_is_kept_byte_for_byte(jsl, body):
 
 def test_comments_after_directives_are_kept(jsl):
     text = script("-J sim # name\n-N2 #nodes\n-n4 ## tasks\n-c2 # cores\n--export=ALL # all\n# alone\n-t5 # time")
-    assert imported(jsl, text).out.split("  script")[0] == """batch sim {  # name
+    assert imported(jsl, text).out.split("  script")[0] == """batch sim {    # name
   duration 5m  # time
-  node 2 {  #nodes
-    slot 2 {  ## tasks
-      core 2  # cores
+  node 2 {     #nodes
+    slot 2 {   ## tasks
+      core 2   # cores
     }
   }
   # --export=ALL # all
@@ -322,7 +323,10 @@ def test_too_long_an_array(jsl):
     assert findings(imported(jsl, script("-a 0-2000000000"), status=1)) == [("limit", 2)]
 
 
-@pytest.mark.parametrize("directive, name", [("#PBS -l nodes=2", "PBS"), ("#BSUB -n 4", "LSF"), ("#$ -cwd", "Grid Engine")])
+@pytest.mark.parametrize("directive, name", [
+    ("#PBS -l nodes=2", "PBS"), ("#BSUB -n 4", "LSF"), ("#$ -cwd", "Grid Engine"),
+    ("#PBS -q a\ncat <<END\n#SBATCH -N2\nEND", "PBS"),
+])
 @pytest.mark.parametrize("start", ["#!/bin/bash\n", "\n"])
 def test_other_schedulers_are_refused_by_name(jsl, start, directive, name):
     result = imported(jsl, f"{start}{directive}\n./app\n", status=1)
