@@ -93,6 +93,15 @@ static size_t read_document(JobspecReader *reader, const Source *source, size_t 
                                JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &error);
     if (!value)
         return find_next_document(source, start, report_bad_json(source, start, &error, reader->diagnostics));
+    /* jansson passes over a NUL byte that follows a number or a word. */
+    size_t end = start + (size_t)error.position;
+    size_t nul = start + strnlen(source->text + start, end - start);
+    if (nul < end) {
+        report(reader->diagnostics, E_JSON, source_span(source, nul, nul + 1),
+               "this is not JSON: it holds a NUL byte");
+        json_decref(value);
+        return find_next_document(source, start, nul);
+    }
     Arena scratch = {0};
     Place place = scan_value(&(Scanner){source, &scratch, start});
     import_document(reader, &(Field){.value = json_owned_by(&scratch, value), .place = &place});

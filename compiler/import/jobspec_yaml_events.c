@@ -53,6 +53,19 @@ static Span character_at(const Source *source, size_t offset)
                        offset + (rest ? utf8_decode(source->text + offset, rest, &code_point) : 0));
 }
 
+/* A key with a no-break space after it is no key, which libyaml notices up to a line or two later. */
+static void advise_on_blanks(Diagnostic *error, const Source *source, size_t fault)
+{
+    uint32_t line = source_position(source, (uint32_t)fault).line;
+    Span near = span_join(source_line(source, line > 2 ? line - 2 : 1), source_line(source, line));
+    const char *odd = memmem(source->text + near.start, near.end - near.start, ":\xC2\xA0", 3);
+    if (source->text[fault] == '\t')
+        add_advice(error, "indent with spaces; YAML allows no tab here");
+    else if (odd)
+        add_fix(error, character_at(source, (size_t)(odd + 1 - source->text)), " ",
+                "write a plain space for this no-break space");
+}
+
 static void report_bad_yaml(Events *events)
 {
     const yaml_parser_t *parser = &events->parser;
@@ -66,8 +79,7 @@ static void report_bad_yaml(Events *events)
     if (parser->context && parser->context_mark.index != parser->problem_mark.index)
         add_note_at(error, character_at(source, offset_of(events, parser->context_mark)),
                     "%s that starts here", parser->context);
-    if (source->text[fault] == '\t')
-        add_advice(error, "indent with spaces; YAML allows no tab here");
+    advise_on_blanks(error, source, fault);
 }
 
 bool events_next(Events *events)

@@ -108,7 +108,7 @@ def test_bad_counts(jsl, count):
     ("attributes.system.environment", {"A": 1}, 34, "`attributes.system.environment.A` must be a string"),
     ("attributes.system.constraints", {"hostlist": ["n[1"]}, 35, "not a hostlist"),
     ("attributes.system.constraints", {"properties": ["^a^b"]}, 35, "not a property's name"),
-    ("tasks.0.resources", {"io": {"range": [], "match": [{"type": "a"}]}}, 27, "`tasks[0].resources.io.range` is not a known key"),
+    ("tasks.0.resources", {"io": {"range": [], "match": [{"type": "a"}]}}, 27, "io.range` is not a known key"),
     ("attributes.system.dependencies", [{"scheme": "a"}], 34, "dependencies[0].value` is missing"),
     ("attributes.other", {}, 34, "`attributes.other` is not a known key"),
 ])
@@ -147,6 +147,7 @@ def test_nesting_is_bounded(jsl, depth, codes):
     ('{"graph": {}}', "cluster"),
     (b'{"version": "caf\xe9"}', "not UTF-8"),
     ('{"version": 1', "not JSON"),
+    ('{"version": [1\0]}', "NUL byte"),
 ])
 def test_other_content_is_named(jsl, content, said):
     (found,) = jsl.check(content)

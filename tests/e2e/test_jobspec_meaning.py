@@ -33,7 +33,7 @@ FLUX_BATCH = {
     "attributes": {"system": {
         "duration": 0, "job": {"name": "s.sh"},
         "shell": {"options": {"per-resource": {"type": "node"}, "mpi": "none", "exit-timeout": "none"}},
-        "files": {"script": {"mode": 0o100700, "size": 26, "encoding": "utf-8", "data": '#!/bin/sh\necho "got $1" \n\n'}},
+        "files": {"script": {"mode": 0o100700, "size": 24, "encoding": "utf-8", "data": '#!/bin/sh\necho "got $1"\n'}},
     }},
 }
 
@@ -61,7 +61,8 @@ def test_slurm_takes_what_was_built(jsl, name):
 def test_dependencies_and_limits_are_scheduled(jsl):
     source = PROGRAMS["order"].replace("run", "duration 1h; run").replace('after "1234";', "")
     cluster = jsl.write("c.jsl", "cluster c { node { core 8 } }")
-    plan = jsl("schedule", "--json", "--now", "1970-01-01T00:00Z", "--cluster", cluster, "-", stdin=built(jsl, source, "v2"))
+    jobs = jsl.write("jobs.json", built(jsl, source, "v2"))
+    plan = jsl("schedule", "--json", "--now", "1970-01-01T00:00Z", "--cluster", cluster, jobs)
     assert [(job["job"], job["start"] // 3600) for job in plan.objects] == [
         ("a", 0), ("sim.1", 1), ("sim.2", 1), ("sim.3", 2), ("b", 3)]
 
@@ -141,7 +142,7 @@ def test_a_file_outside_the_folder_is_never_written(jsl, name):
            {type: core, count: 1}, {edge: storage, label: rbt}, {edge: storage, type: rabbit}]}]}
      tasks: [{command: [a], slot: default, count: {per_slot: 1}}]
      attributes: {}
-     """, "use std.rabbit\njob a { rabbit as rbt; slot { node { core; via storage rbt; via storage rabbit } }; run a }"),
+     """, "use std.rabbit\njob a { rabbit as rbt; slot { node { core; via storage rbt; via storage rabbit }}; run a }"),
 ], ids=["own-resources", "own-slot", "script-and-match", "edges"])
 def test_later_forms(jsl, text, program):
     assert jsl.build(text) == jsl.build(program)

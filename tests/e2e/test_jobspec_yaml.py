@@ -78,7 +78,8 @@ def test_keys_and_dates_stay_text(jsl):
 
 
 def test_aliases_and_merges(jsl):
-    text = "a: &a {x: 1, y: [&n 2]}\nb: &b {x: 3, z: *n}\nc: {y: 0, <<: [*a, *b]}\nd: {<<: *b, x: 4}\ne: *a\nf: {'<<': 1}"
+    text = "a: &a {x: 1, y: [&n 2]}\nb: &b {x: 3, z: *n}\nc: {y: 0, <<: [*a, *b]}\n"
+    text += "d: {<<: *b, x: 4}\ne: *a\nf: {'<<': 1}"
     assert user_of(jsl, text) == yaml.safe_load(text)
 
 
@@ -95,6 +96,7 @@ def test_aliases_and_merges(jsl):
     ("a: {{walltime}}", 13, 9, "placeholder"),
     ("<<: 1", 13, 9, "merges a mapping"),
     ("a:\n\tb: 1", 14, 5, "indent with spaces"),
+    ("a:\xa01\nb: 2", 14, 6, "no-break space"),
     ("a: b: c", 13, 9, "not YAML"),
     ("a: x\x01", 13, 9, "control characters"),
 ])
