@@ -1,5 +1,6 @@
 /* Reads words as sbatch's getopt_long does: prefixes of long options, bundles of short ones, and values. */
 #include "compiler/import/sbatch_parts.h"
+#include "compiler/syntax/encoding.h"
 
 typedef enum { REQUIRED, OPTIONAL, NONE } Argument;
 
@@ -66,11 +67,20 @@ static const char *proper_name(const char *name)
                                                : name;
 }
 
+/* Reports a placeholder, or a character that only looks right, if one of those is what is wrong. */
+static bool explain_otherwise(const Script *script, const char *text, Span span)
+{
+    for (uint32_t at = span.start; at < span.end; at++)
+        if (report_lookalike(script->source, at, script->diagnostics))
+            return true;
+    return script_reject_placeholder(script, text, span);
+}
+
 static void reject_word(const Reader *reader, const char *fault, const char *advice)
 {
     const Script *script = reader->sbatch.script;
     const SbatchWord *word = reader->word;
-    if (!script_reject_placeholder(script, word->text, word->span))
+    if (!explain_otherwise(script, word->text, word->span))
         add_advice(report(script->diagnostics, E_DIRECTIVE, word->span, "`%s` %s", word->text, fault), "%s",
                    advice);
 }
@@ -220,7 +230,7 @@ SbatchOption *sbatch_find(const Sbatch *sbatch, const char *name)
 void sbatch_reject(const Sbatch *sbatch, SbatchOption *option, const char *wanted)
 {
     option->is_done = true;
-    if (!script_reject_placeholder(sbatch->script, option->value, option->span))
+    if (!explain_otherwise(sbatch->script, option->value, option->span))
         add_advice(report(sbatch->script->diagnostics, E_DIRECTIVE, option->span, "`%s` cannot be `%s`",
                           option->name, option->value),
                    "write %s", wanted);

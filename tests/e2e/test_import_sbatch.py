@@ -319,6 +319,11 @@ def test_what_sbatch_refuses(jsl, directive, cause):
     assert set(findings(result)) == {("bad-directive", 2)} and cause in result.err
 
 
+@pytest.mark.parametrize("directive, name", [("-N\u00a02", "no-break space"), ("\u2013nodes=2", "en dash")])
+def test_what_was_pasted_from_a_page(jsl, directive, name):
+    assert name in imported(jsl, script(directive), status=1).err
+
+
 def test_too_long_an_array(jsl):
     assert findings(imported(jsl, script("-a 0-2000000000"), status=1)) == [("limit", 2)]
 
