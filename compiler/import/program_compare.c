@@ -96,5 +96,11 @@ void compare_jobs(const Job *job, const Job *printed, Diagnostics *diagnostics)
     Comparison comparison = {.diagnostics = diagnostics, .span = job->span};
     compare_values(&comparison, document_of(&scratch, job), document_of(&scratch, printed));
     text_free(&comparison.path);
+    if (job->limit.jobs && job->sweep)
+        add_advice(report(diagnostics, W_IMPORT, job->sweep->jobs.items[0]->span,
+                          "the program has the sweep `%s` job by job, so nothing holds them to its limit",
+                          job->sweep->name),
+                   "join them into `job %s for ... { limit %jd }`", job->sweep->name,
+                   (intmax_t)job->limit.jobs);
     arena_free(&scratch);
 }

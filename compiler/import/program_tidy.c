@@ -1,4 +1,6 @@
 /* A jobspec can say some things in ways that a program cannot. These steps keep the meaning. */
+#include <ctype.h>
+
 #include "compiler/base/json.h"
 #include "compiler/emit/rewrite.h"
 #include "compiler/import/program_parts.h"
@@ -93,6 +95,15 @@ static void redirect_dependencies(Arena *arena, Job *job, const Map *copies)
     }
 }
 
+/* A batch is often named by the path of its script. */
+static const char *stem_of(Arena *arena, const char *name)
+{
+    const char *slash = strrchr(name, '/'), *file = slash ? slash + 1 : name, *dot = strrchr(file, '.');
+    return dot && dot > file && isalpha((unsigned char)dot[1])
+               ? arena_strndup(arena, file, (size_t)(dot - file))
+               : file;
+}
+
 Jobs tidy_jobs(Arena *arena, const Jobs *jobs)
 {
     Jobs tidied = {0};
@@ -101,7 +112,7 @@ Jobs tidy_jobs(Arena *arena, const Jobs *jobs)
         Job *job = job_draft(&(Emitter){.scratch = arena}, *original);
         map_put(arena, &copies, job->id, job);
         const char *name = job->name.text ? job->name.text : job->id;
-        job->id = unused_name(arena, &names, nearest_job_name(arena, name, "job"), '_');
+        job->id = unused_name(arena, &names, nearest_job_name(arena, stem_of(arena, name), "job"), '_');
         if (!span_source(job->name.span) || same_text(name, job->id))
             job->name = (TextSetting){0};
         mark_sharing(&job->resources, false);

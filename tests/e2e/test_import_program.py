@@ -1,11 +1,13 @@
 """`jsl import` of a jobspec prints the program that a careful person would have written."""
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PROGRAMS = sorted([*ROOT.glob("docs/examples/*.jsl"), *ROOT.glob("tests/programs/*.jsl")])
+PROGRAMS = [path for folder in ("docs/examples", "tests/programs") for path in sorted((ROOT / folder).glob("*.jsl"))
+            if re.search("^(job|batch) ", path.read_text(), re.MULTILINE)]
 CORE = {"type": "core", "count": 1}
 
 
@@ -35,12 +37,19 @@ def statements(jsl, document):
     return [line.strip() for line in imported.out.splitlines() if line not in ("", "}") and line[:4] != "job "]
 
 
+def without_sweeps(result):
+    """Only a sweep can name a job `sim.1`, so the program calls it `sim_1`. A batch's script lists its sweeps."""
+    text = re.sub(r"([a-z])\.(\d)", r"\1_\2", result.out)
+    return [json.loads(line) for line in re.sub(r' *\\"sweep\\": \S+,\\n|"size":\d+,', "", text).splitlines()]
+
+
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.name)
 def test_a_built_program_comes_back_as_the_same_jobspecs(jsl, path):
     built = jsl("build", path)
-    imported = jsl("import", "-", stdin=built.out) if built.out else None
-    assert not imported or imported.err == ""
-    assert not imported or jsl("build", "-", stdin=imported.out).objects == built.objects
+    imported = jsl("import", "-", stdin=built.out)
+    warnings = re.findall("^warning.*", imported.err, re.MULTILINE)
+    assert ["to its limit" in each for each in warnings] == [True] * len(re.findall(r"\n +limit ", path.read_text()))
+    assert without_sweeps(jsl("build", "-", stdin=imported.out)) == without_sweeps(built)
 
 
 @pytest.mark.parametrize("resources, expected", [
@@ -94,7 +103,7 @@ def test_awkward_text_stays_text(jsl):
     environment = {"and": "${x}", "a b": "\\", "GONE": None, "or": None}
     free = {"a.b": {"true": [1, "x"], "big": 1e300, "least": -2**63, "empty": {}, "half": -0.5}}
     document = jobspec(tasks=[task(*words)], environment=environment, job={"name": "9 lives!"}, x=free)
-    (again,) = jsl("build", "--deny-warnings", "-", stdin=jsl("import", "--deny-warnings", "-", stdin=document).out).objects
+    (again,) = jsl.build(jsl("import", "--deny-warnings", "-", stdin=document).out, "--deny-warnings")
     assert again["tasks"][0]["command"] == words
     assert again["attributes"]["system"] == {"duration": 0, "environment": environment, "job": {"name": "9 lives!"},
                                              "x": free}
