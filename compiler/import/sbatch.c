@@ -100,10 +100,10 @@ void read_sbatch(Script *script)
     const Sbatch *first = components.items;
     sbatch_say_array(first);
     sbatch_say_settings(first);
-    EACH (component, components) {
-        sbatch_say_resources(component, components.count == 1);
-        if (component != first)
-            check_later_component(first, component);
+    sbatch_say_resources(first, components.count == 1);
+    for (uint32_t i = 1; i < components.count; i++) {
+        sbatch_say_resources(&components.items[i], false);
+        check_later_component(first, &components.items[i]);
     }
     if (script->diagnostics->errors > errors)
         return;
