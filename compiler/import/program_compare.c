@@ -68,7 +68,7 @@ static void compare_values(Comparison *comparison, json_t *given, json_t *printe
     }
 }
 
-/* A script's name and whether its last line ends mean nothing, so its text stands for the command. */
+/* A script's name and whether its last line ends mean nothing, so its text stands for its name. */
 static json_t *document_of(Arena *arena, const Job *job)
 {
     json_t *document =
@@ -81,7 +81,7 @@ static json_t *document_of(Arena *arena, const Job *job)
             continue;
         json_t *entry = json_array_get(json_object_get(document, "tasks"), (size_t)(task - job->tasks.items));
         size_t length = strlen(script);
-        json_object_del(entry, "command");
+        json_array_remove(json_object_get(entry, "command"), 0);
         json_put(entry, "script", json_stringn(script, length - (script[length - 1] == '\n')));
         json_object_del(files, task->script);
     }

@@ -196,7 +196,8 @@ const char *script_text(const Job *job, const Task *task)
 {
     EACH (file, job->files)
         if (same_text(file->name, task->script) && file->size && is_text(file) &&
-            (job->kind == JOB_BATCH || (starts_with(file->data, "#!") && !strstr(file->data, "\r\n"))))
+            (job->kind == JOB_BATCH ||
+             (task->command.count == 1 && starts_with(file->data, "#!") && !strstr(file->data, "\r\n"))))
             return file->data;
     return NULL;
 }

@@ -82,6 +82,43 @@ static void respell_requirements(Arena *arena, Job *job)
     }
 }
 
+static bool is_for_shell(const char *script)
+{
+    const char *line_end = strchrnul(script, '\n');
+    return starts_with(script, "#!") && *line_end && line_end - script > 4 &&
+           starts_with(line_end - 2, "sh") && line_end[-3] != 'c' && line_end[-3] != 'i' &&
+           line_end[-3] != 'l'; /* not csh, fish or tclsh */
+}
+
+/* A `script` takes no arguments, but one for a shell can set its own. */
+static void move_arguments_into_script(Arena *arena, Job *job)
+{
+    const Task *first = job->tasks.items;
+    if (!job->tasks.count || !first->script || first->command.count < 2 ||
+        (job->kind != JOB_BATCH && job->tasks.count > 1))
+        return;
+    job->files.items = arena_copy(arena, job->files.items, job->files.count * sizeof(EmbeddedFile));
+    job->files.capacity = job->files.count;
+    EACH (file, job->files) {
+        if (!same_text(file->name, first->script) || !is_for_shell(file->data))
+            continue;
+        size_t first_line = strcspn(file->data, "\n") + 1;
+        Text script = {0};
+        text_add_bytes(&script, file->data, first_line);
+        text_add(&script, "set --");
+        for (uint32_t i = 1; i < first->command.count; i++) {
+            text_add_char(&script, ' ');
+            text_add_shell_word(&script, first->command.items[i]);
+        }
+        text_add_char(&script, '\n');
+        text_add_bytes(&script, file->data + first_line, file->size - first_line);
+        file->size = script.length;
+        file->data = text_finish(&script, arena);
+        EACH (task, job->tasks)
+            task->command.count = 1;
+    }
+}
+
 static void redirect_dependencies(Arena *arena, Job *job, const Map *copies)
 {
     job->dependencies.items =
@@ -119,6 +156,7 @@ Jobs tidy_jobs(Arena *arena, const Jobs *jobs)
         separate_alternatives(arena, job);
         respell_resources(arena, job);
         respell_requirements(arena, job);
+        move_arguments_into_script(arena, job);
         job->jobs = tidy_jobs(arena, &job->jobs);
         PUSH(arena, tidied, job);
     }

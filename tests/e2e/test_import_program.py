@@ -1,6 +1,7 @@
 """`jsl import` of a jobspec prints the program that a careful person would have written."""
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def statements(jsl, document):
 def without_sweeps(result):
     """Only a sweep can name a job `sim.1`, so the program calls it `sim_1`. A batch's script lists its sweeps."""
     text = re.sub(r"([a-z])\.(\d)", r"\1_\2", result.out)
-    return [json.loads(line) for line in re.sub(r' *\\"sweep\\": \S+,\\n|"size":\d+,', "", text).splitlines()]
+    return [json.loads(line) for line in re.sub(r' *\\"sweep\\": ?\\"\w+\\",(\\n)?|"size":\d+,', "", text).splitlines()]
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.name)
@@ -131,6 +132,19 @@ def test_what_a_program_cannot_say_is_a_warning(jsl, document, warning):
     imported = jsl("import", "-", stdin=document)
     assert warning in imported.err and "run app" in imported.out
     assert jsl("import", "--deny-warnings", "-", stdin=document, status=1).out == ""
+
+
+def script_job(script, *arguments):
+    files = {"script": {"mode": 0o100700, "encoding": "utf-8", "data": script}}
+    return jobspec(tasks=[task("{{tmpdir}}/script", *arguments)], files=files)
+
+
+@pytest.mark.parametrize("script", ['#!/bin/sh\nprintf "<%s>" "$@"\n', '#!/bin/sh -e\nprintf "<%s>" "$@"\n'])
+def test_a_script_keeps_its_arguments(jsl, script):
+    imported = jsl("import", "--deny-warnings", "-", stdin=script_job(script, "a b", "it's $x"))
+    (built,) = jsl.build(imported.out)
+    path = jsl.write("script", built["attributes"]["system"]["files"]["script"]["data"])
+    assert subprocess.check_output(["sh", path, *built["tasks"][0]["command"][1:]]) == b"<a b><it's $x>"
 
 
 def test_a_file_of_no_known_kind_is_refused(jsl):
