@@ -10,6 +10,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -26,6 +27,8 @@ from flux_launch import Object
 
 STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 JOB_FAILED, TROUBLE = 1, 2  # exit statuses
+URGENCIES = {"hold": driver.HELD, "default": driver.RELEASED, "expedite": 31}
+FLAG = "(debug|waitable|novalidate)"
 
 
 class Trouble(Exception):
@@ -35,14 +38,15 @@ class Trouble(Exception):
 # ---- `option flux` ----
 
 @functools.lru_cache(maxsize=None)
-def jobspec_with(option: str) -> Object:
-    """What `flux submit` would send with this option."""
+def jobspec_with(option: str, command: str = "submit") -> Object:
+    """What that command of Flux would send with this option."""
+    rest = ["true"] if command == "submit" else ["-n1", "--wrap", "true"]
     try:
-        done = subprocess.run(["flux", "submit", "--dry-run", *shlex.split(option), "true"], encoding="utf-8",
+        done = subprocess.run(["flux", command, "--dry-run", *shlex.split(option), *rest], encoding="utf-8",
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
         return json.loads(done.stdout)
     except (ValueError, subprocess.CalledProcessError) as error:
-        raise Trouble(f"`flux submit` makes no jobspec with the option {option!r}") from error
+        raise Trouble(f"`flux {command}` makes no jobspec with the option {option!r}") from error
 
 
 def apply_change(into: Object, before: Object, after: Object) -> None:
@@ -59,7 +63,35 @@ def apply_change(into: Object, before: Object, after: Object) -> None:
             into[key] = value
 
 
+def apply_broker_option(jobspec: Object, option: str) -> None:
+    command = jobspec["tasks"][0]["command"]
+    if command[1:2] != ["broker"]:
+        raise Trouble(f"the option {option!r} is only for a batch")
+    before, after = jobspec_with("", "batch"), jobspec_with(option, "batch")
+    added = after["tasks"][0]["command"][2:-1]
+    command[2:2] = [word for word in added if not (word.endswith("/conf.json") and word in command)]
+    apply_change(jobspec["attributes"], before["attributes"], after["attributes"])
+
+
+def take_submission(job: Job) -> None:
+    """Takes out the options that go beside a jobspec, not in it."""
+    options = job.system.get("jsl", {}).get("options", [])
+    job.urgency, job.flags = driver.RELEASED, {}
+    for option in list(options):
+        urgency = re.fullmatch("--urgency[= ](hold|default|expedite|[12]?[0-9]|3[01])", option)
+        flags = re.fullmatch(f"--flags[= ]({FLAG}(,{FLAG})*)", option)
+        if urgency:
+            job.urgency = URGENCIES[urgency[1]] if urgency[1] in URGENCIES else int(urgency[1])
+        if flags:
+            job.flags.update(dict.fromkeys(flags[1].split(","), True))
+        if urgency or flags:
+            options.remove(option)
+
+
 def apply_option(jobspec: Object, option: str) -> None:
+    if re.match(r"['\"]?--(broker-opts?|dump|conf)\b", option):
+        apply_broker_option(jobspec, option)
+        return
     before, after = jobspec_with(""), jobspec_with(option)
     if any(before[key] != after[key] for key in ("resources", "tasks")):
         raise Trouble(f"the option {option!r} changes resources or tasks, which only the program may say")
@@ -137,7 +169,7 @@ def submit_held(handle: flux.Flux, jobs: List[Job]) -> None:
         driver.inherit(job.system, environment)
         driver.bind_dependencies(job)
         try:
-            job.id = flux.job.submit(handle, json.dumps(job.jobspec), urgency=driver.HELD)
+            job.id = flux.job.submit(handle, json.dumps(job.jobspec), urgency=driver.HELD, **job.flags)
         except OSError as error:
             raise Trouble(f"Flux refused {job.name}: {error.strerror or error}") from error
         job.jobspec = job.system = None  # each holds a copy of the environment
@@ -147,7 +179,7 @@ def submit_held(handle: flux.Flux, jobs: List[Job]) -> None:
 def release(handle: flux.Flux, jobs: List[Job]) -> None:
     for job in jobs:
         check_for_signal()
-        driver.unless_ended(handle.rpc("job-manager.urgency", {"id": int(job.id), "urgency": driver.RELEASED}))
+        driver.unless_ended(handle.rpc("job-manager.urgency", {"id": int(job.id), "urgency": job.urgency}))
 
 
 def take_back(handle: flux.Flux, jobs: List[Job]) -> None:
@@ -212,6 +244,7 @@ def main() -> int:
     arguments = parser.parse_args()
     jobs = driver.read_jobs(os.path.join(flux_launch.FOLDER, "jobs.json"))
     for job in jobs:
+        take_submission(job)
         equip(job.jobspec)
     keep_limits(jobs)
     if arguments.dry_run:

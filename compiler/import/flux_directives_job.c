@@ -182,15 +182,13 @@ static void pass_on_quietly(FluxBatch *batch, const FluxOption *option)
     flux_pass_on(batch, option, NULL);
 }
 
-/* The flux target takes what an option of `flux submit` changes in a jobspec's attributes. */
+/* The flux target takes no option that changes the tasks. */
 static void pass_on_unusable(FluxBatch *batch, const FluxOption *option)
 {
     flux_pass_on(batch, option, NULL);
     add_advice(report(batch->diagnostics, W_NOT_PORTABLE, option->span,
                       "`%s` is kept as an `option flux`, but `jsl submit` will refuse it", option->name),
-               same_text(option->name, "--urgency")
-                   ? "remove it, and run `flux job urgency` after submitting"
-                   : "remove it; `config` sets what the batch's Flux instance reads from its configuration");
+               "remove it: a batch has one broker on each node");
 }
 
 static void leave_to_command(FluxBatch *batch, const FluxOption *option)
@@ -213,8 +211,8 @@ static void apply_each(FluxBatch *batch, bool attributes)
         {"--conf", flux_apply_config},        {"--add-file", flux_apply_file},
         {"--rlimit", pass_on_quietly},        {"--unbuffered", pass_on_quietly},
         {"--label-io", pass_on_quietly},      {"--debug-emulate", pass_on_quietly},
-        {"--urgency", pass_on_unusable},      {"--flags", pass_on_unusable},
-        {"--broker-opts", pass_on_unusable},  {"--dump", pass_on_unusable},
+        {"--urgency", pass_on_quietly},       {"--flags", pass_on_quietly},
+        {"--broker-opts", pass_on_quietly},   {"--dump", pass_on_quietly},
         {"--add-brokers", pass_on_unusable},  {"--dry-run", leave_to_command},
         {"--quiet", leave_to_command},        {"--help", leave_to_command},
         {"--list-plugins", leave_to_command},

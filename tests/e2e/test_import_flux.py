@@ -149,7 +149,8 @@ def test_the_body_and_comments_are_kept(jsl):
     ("--env=-* --env=PATH", "'--env=-*' --env=PATH", "only Flux can apply"),
     ("--env=P=$HOME/bin", '"--env=P=$HOME/bin"', "only Flux can apply"),
     ("--site-gpumode CPX", "--site-gpumode=CPX", "no option of a stock"),
-    ("--urgency=20", "--urgency=20", "will refuse it"),
+    ("--urgency=20", "--urgency=20", None),
+    ("--add-brokers=1", "--add-brokers=1", "will refuse it"),
 ])
 def test_other_options_are_passed_on(jsl, options, passed, warning):
     result = imported(jsl, script("-n1", options))

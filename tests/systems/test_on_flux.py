@@ -214,3 +214,17 @@ def test_an_imported_script_asks_what_flux_batch_does(folder, directives):
     assert program.returncode == 0, program.stderr
     ours = json.loads(submit(program.stdout, "--dry-run").stdout)["jobspec"]
     assert summary(ours) == summary(json.loads(flux("batch", "--dry-run", "sim.sh")))
+
+
+def test_options_for_the_brokers_and_the_submission(folder):
+    (folder / "site.toml").write_text("[site]\nword = 'file'\n")
+    (folder / "sim.sh").write_text("""#!/bin/sh
+# flux: -n1 --urgency=7 --flags=debug --output=out --dump=kvs.tgz
+# flux: --broker-opts=-Slog-level=5 --conf=site.toml --conf=site.other=inline
+echo $(flux getattr log-level) $(flux config get site.word) $(flux config get site.other)
+""")
+    job = ids(submit(run(JSL, "import", "sim.sh").stdout, "--wait"))["sim"]
+    assert lines(folder / "out") == ["5 file inline"]
+    assert (folder / "kvs.tgz").exists()
+    assert flux("jobs", "-no", "{urgency}", job).split() == ["7"]
+    assert "flags=2" in flux("job", "eventlog", job)
