@@ -39,9 +39,9 @@ def statements(jsl, document):
 
 
 def without_sweeps(result):
-    """Only a sweep can name a job `sim.1`, so the program calls it `sim_1`. A batch's script lists its sweeps."""
+    """Only a sweep can name a job `sim.1`, so the program calls it `sim_1`. A batch lists its jobs' sweeps."""
     text = re.sub(r"([a-z])\.(\d)", r"\1_\2", result.out)
-    return [json.loads(line) for line in re.sub(r' *\\"sweep\\": ?\\"\w+\\",(\\n)?|"size":\d+,', "", text).splitlines()]
+    return [json.loads(line) for line in re.sub(r'"sweep":"\w+",', "", text).splitlines()]
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.name)
