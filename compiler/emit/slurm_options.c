@@ -207,9 +207,24 @@ static const char *own_option(const Job *job, const char *name)
 /* The steps that a script starts would each inherit --gpus-per-task, and some sites take only --gres. */
 static bool asks_gpus_by_node(const Job *job, const SlurmPart *part)
 {
-    return job->kind == JOB_BATCH && (part->units == 1 || part->units_per_node == 1) && !part->exclusive &&
+    return job->kind == JOB_BATCH && (part->units == 1 || part->units_per_node == 1) &&
            !own_option(job, "--gres") && !own_option(job, "--gpus-per-task") &&
            !own_option(job, "--gpus-per-node");
+}
+
+/*
+ * A batch's script may read SLURM_NTASKS_PER_NODE; and told only of one task of several CPUs, Slurm lists the
+ * waiting job with two nodes. Returns 0 if there is nothing to add.
+ */
+static int64_t tasks_of_only_node(const Job *job, const SlurmPart *part)
+{
+    if (job->kind != JOB_BATCH || own_option(job, "--ntasks") || own_option(job, "-n") ||
+        own_option(job, "--ntasks-per-gpu"))
+        return 0;
+    if (part->nodes)
+        return part->most_nodes == 1 ? part->units_per_node : 0;
+    return part->units == 1 && part->cores > 1 && job->tasks.count == 1 &&
+           job->tasks.items->count.kind != TASKS_TOTAL;
 }
 
 /* sbatch takes tasks, CPUs and memory each in one way, so the job's own options come first. */
@@ -231,8 +246,7 @@ static void add_allocation(Options *options, const Job *job, SlurmPart part)
     if (own_option(job, "--ntasks-per-gpu"))
         part.units_per_node = 0;
     add_request(options, &part);
-    if (job->kind == JOB_BATCH && part.most_nodes == 1) /* for a script that reads SLURM_NTASKS_PER_NODE */
-        add_number(options, "--ntasks-per-node", part.units_per_node);
+    add_number(options, "--ntasks-per-node", tasks_of_only_node(job, &part));
     add_gpus(options, "--gpus-per-node=", part.model, gpus_apart);
     if (part.exclusive)
         add_option(options, "--exclusive");

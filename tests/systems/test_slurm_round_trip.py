@@ -35,7 +35,7 @@ def rebuilt(path):
     ("-N2 --mem=4000", "MinMemoryNode=4000M"),
     ("-N2 --mem=4gb", "MinMemoryNode=4G"),
     ("-N2", "NumTasks=2 OverSubscribe=OK"),
-    ("-c4", "NumTasks=1 CPUs/Task=4"),
+    ("-c4", "NumNodes=1 NumTasks=1 CPUs/Task=4"),
     ("-N1 --ntasks-per-node=4", "NtasksPerN:B:S:C=4:0:*:*"),
     ("-n8", "NumNodes=1 NumTasks=8"),
     ("-N1 -c4 --mem=8G", "NumNodes=1-1 CPUs/Task=4 MinMemoryNode=8G"),
@@ -56,6 +56,7 @@ def rebuilt(path):
     ("-n8 --exclusive", "OverSubscribe=NO"),
     ("-N1 -n4 --exclusive --mem-per-cpu=1G", "MinMemoryCPU=1G"),
     ("--gres=gpu:2 --cpus-per-gpu=4 --mem-per-gpu=4G", "CpusPerTres=gres:gpu:4 MemPerTres=gres:gpu:4096"),
+    ("-N2 --exclusive --gres=gpu:2 --cpus-per-gpu=4", "TresPerNode=gres:gpu:2"),
     ("-N1 --gres=gpu:2,tmp:10", "NumNodes=1-1"),
     ("--array=1-1500 -c2", "CPUs/Task=2"),
 ])
