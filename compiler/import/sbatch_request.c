@@ -155,7 +155,7 @@ static int64_t tasks_from_gpus(const Given *given, const SbatchRequest *request)
     int64_t gpus = given->all_gpus.count ? given->all_gpus.count : nodes * request->node_gpus.count;
     if (given->tasks_per_gpu.count)
         return saturating_product(gpus, given->tasks_per_gpu.count);
-    return request->task_gpus.count ? given->all_gpus.count / request->task_gpus.count : 0;
+    return request->task_gpus.count ? gpus / request->task_gpus.count : 0;
 }
 
 /* The count of tasks holds however many nodes there are, and `--ntasks-per-node` is then only a bound. */

@@ -130,4 +130,8 @@ void sbatch_say_resources(const Sbatch *sbatch, bool is_alone)
     if (all.inside.count > 1 || !same_text(all.inside.items[0]->text, "core") || request.cores.option ||
         request.tasks.option)
         say_items(sbatch->script, &all);
+    /* Slurm shows a job of one task of several CPUs differently if it was told that there is one. */
+    if (is_alone && !request.nodes.count && request.tasks.count == 1 && request.cores.count > 1 &&
+        sbatch_find(sbatch, "--ntasks") && !sbatch_find(sbatch, "--ntasks-per-node"))
+        script_say(sbatch->script, request.tasks.option ? request.tasks.option->line : NULL, "tasks 1");
 }

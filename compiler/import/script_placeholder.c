@@ -40,9 +40,16 @@ const char *script_placeholder(const Script *script, const char *text)
     return NULL;
 }
 
+/* `__n__` and `%n%` are also ordinary names and patterns, so they count only in text that is wrong anyway. */
+static bool is_fenced(const char *text)
+{
+    size_t length = strlen(text);
+    return length > 2 && strchr("_%", *text) && text[length - 1] == *text;
+}
+
 bool script_reject_placeholder(const Script *script, const char *text, Span span)
 {
-    const char *placeholder = script_placeholder(script, text);
+    const char *placeholder = is_fenced(text) ? text : script_placeholder(script, text);
     if (placeholder)
         add_advice(report(script->diagnostics, E_PLACEHOLDER, span,
                           "`%s` is a placeholder that nothing has filled in", placeholder),

@@ -103,7 +103,9 @@ def test_memory_is_for_each_node(jsl, size, count, unit):
 @pytest.mark.parametrize("directives, said", [
     ("-n1", "core"),
     ("-c8 --mem=4000", "core 8; memory 4000MiB"),
+    ("-n1 -c8", "core 8; tasks 1"),
     ("-N1", "node { core }"),
+    ("-N4 --gpus-per-node=2 --gpus-per-task=1", "node 4 { slot 2 { core; gpu } }"),
     ("-n8 --mem=4G --gres=gpu:v100:2", 'slot 8 { core }; gpu 2 per node where model == "v100"; memory 4GiB per node'),
     ("-N2 -n8", "node 2 { slot 4 { core } }"),
     ("-N2 --ntasks-per-node=4 -c2 --gres=gpu", "node 2 { slot 4 { core 2 }; gpu }"),
@@ -301,7 +303,7 @@ def test_a_setting_of_a_later_component_is_named(jsl):
 @pytest.mark.parametrize("directive, placeholder", [
     ("--time={{walltime}}", "{{walltime}}"), ("-p {{ queue }}", "{{ queue }}"), ("-N ${NODES}", "${NODES}"),
     ("--mem=<size>", "<size>"), ("--gres=gpu:{n}", "{n}"), ("-n %(tasks)s", "%(tasks)s"), ("$EXTRA", "$EXTRA"),
-    ("-a 1-@LAST@", "@LAST@"),
+    ("-a 1-@LAST@", "@LAST@"), ("-t __time__", "__time__"), ("-N %NODES%", "%NODES%"),
 ])
 def test_placeholder(jsl, directive, placeholder):
     result = imported(jsl, script("-J a\n" + directive), status=1)
