@@ -13,7 +13,8 @@ static bool format_source(const Source *source, Diagnostics *diagnostics, Text *
     if (diagnostics->errors)
         return false;
     if (input_format(source->text, source->length) == FORMAT_JSL)
-        return format_tree(parse(source, diagnostics), diagnostics, formatted);
+        return !refuse_script(source, diagnostics) &&
+               format_tree(parse(source, diagnostics), diagnostics, formatted);
     Span file = source_span(source_new(diagnostics->arena, source->name, "", 0), 0, 0);
     add_advice(report(diagnostics, E_FORMAT, file, "this looks like JSON, YAML or a plan, not a program"),
                "give `jsl fmt` only .jsl files");

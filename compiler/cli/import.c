@@ -11,6 +11,11 @@
 
 static void import_jobs(const Arguments *arguments, const Source *source, Diagnostics *diagnostics, Text *out)
 {
+    if (is_sound_program(source)) {
+        add_advice(report(diagnostics, E_FORMAT, source_span(source, 0, 0), "this is already a program"),
+                   "`jsl build` and `jsl submit` take it as it is");
+        return;
+    }
     if (is_batch_script(source)) {
         import_script(source, diagnostics, out);
         return;

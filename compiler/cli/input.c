@@ -11,6 +11,7 @@
 #include "compiler/compile.h"
 #include "compiler/import/format.h"
 #include "compiler/import/jobspec.h"
+#include "compiler/import/script.h"
 
 const char input_too_large[] =
     "the file is larger than the limit: 16 MiB for a program, 2 GiB for jobspecs or plans";
@@ -54,6 +55,31 @@ static Program *refuse_format(const Source *source, Diagnostics *diagnostics, co
     return NEW(diagnostics->arena, Program);
 }
 
+static bool compiles(const Source *source)
+{
+    Arena scratch = {0};
+    Diagnostics faults = {.arena = &scratch};
+    compile(source, &(CompileOptions){.loader = disk_loader}, &faults);
+    arena_free(&scratch);
+    return !faults.errors;
+}
+
+bool is_sound_program(const Source *source)
+{
+    return opens_declaration(source->text + source_start(source)) && compiles(source);
+}
+
+/* A program may start with `#!` or quote directives too, so one that compiles is never taken for a script. */
+bool refuse_script(const Source *source, Diagnostics *diagnostics)
+{
+    if (opens_declaration(source->text + source_start(source)) || !is_batch_script(source) ||
+        compiles(source))
+        return false;
+    refuse_format(source, diagnostics, "this is a batch script, not a program",
+                  "`jsl import FILE > job.jsl` makes a program of a script for Slurm or Flux");
+    return true;
+}
+
 Program *input_program(const Arguments *arguments, const Source *source, Diagnostics *diagnostics)
 {
     switch (input_format(source->text, source->length)) {
@@ -67,6 +93,8 @@ Program *input_program(const Arguments *arguments, const Source *source, Diagnos
     case FORMAT_JSL:
         break;
     }
+    if (refuse_script(source, diagnostics))
+        return NEW(diagnostics->arena, Program);
     return compile(source, &(CompileOptions){.loader = disk_loader, .defines = arguments->defines},
                    diagnostics);
 }

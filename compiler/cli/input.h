@@ -20,6 +20,10 @@ Status input_read(const char *path, Diagnostics *diagnostics, const Source **sou
 
 /* The jobs of a program or of jobspecs, whichever the source holds. Never NULL. */
 Program *input_program(const Arguments *arguments, const Source *source, Diagnostics *diagnostics);
+/* Whether it declares something with a block, and compiles. */
+bool is_sound_program(const Source *source);
+/* Reports a batch script that was given in place of a program, and returns whether it is one. */
+bool refuse_script(const Source *source, Diagnostics *diagnostics);
 /* Call before showing a file's diagnostics: applies --deny-warnings and, for the last file, finds unknown -D.
  */
 void input_conclude(const Arguments *arguments, const Source *source, Diagnostics *diagnostics);

@@ -55,6 +55,19 @@ static bool has_line(const char *text, bool (*is_wanted)(const char *line))
     return false;
 }
 
+static bool is_block_declaration(const char *line)
+{
+    static const char *const words[] = {"job",     "batch",       "template", "defaults",
+                                        "cluster", "reservation", NULL};
+    const char *rest = after_word(line + strspn(line, " \t"), words);
+    return rest && rest[strcspn(rest, "{$\n")] == '{';
+}
+
+bool opens_declaration(const char *text)
+{
+    return has_line(text, is_block_declaration);
+}
+
 /* Past the closing quote, or at the end of the line if there is none. */
 static const char *skip_quoted(const char *at)
 {
