@@ -51,6 +51,9 @@ const Unit *unit_named(const char *name)
 const Unit *unit_however_cased(const char *name)
 {
     const Unit *unit = unit_named(name);
+    /* Here the case is the meaning: milliwatts are not MW, nor bytes a second Gbps. */
+    if (!unit && (same_text(name, "mW") || strstr(name, "Bps")))
+        return NULL;
     for (size_t i = 0; !unit && unit_at(i); i++)
         unit = strcasecmp(unit_at(i)->name, name) == 0 ? unit_at(i) : NULL;
     return unit && unit->dimension != DIMENSION_TIME ? unit : NULL;

@@ -214,7 +214,8 @@ static void print_file(Printer *printer, const Job *job, const EmbeddedFile *fil
 {
     Text *text = &printer->text;
     if (file->executable || !is_text(file)) {
-        print_as_emitted(printer, job, "files", file->name);
+        EmbeddedFile only = *file;
+        print_as_emitted(printer, &(Job){.id = job->id, .files = {&only, 1, 1}}, "files", file->name);
         return;
     }
     const char *data = file->size ? arena_strndup(printer->arena, file->data, file->size) : "";

@@ -82,12 +82,32 @@ static void respell_requirements(Arena *arena, Job *job)
     }
 }
 
-static bool is_for_shell(const char *script)
+/* Whether its `#!` line names a shell that has `set --`, perhaps through `env` and with options. */
+static bool is_for_shell(Arena *arena, const char *script)
 {
-    const char *line_end = strchrnul(script, '\n');
-    return starts_with(script, "#!") && *line_end && line_end - script > 4 &&
-           starts_with(line_end - 2, "sh") && line_end[-3] != 'c' && line_end[-3] != 'i' &&
-           line_end[-3] != 'l'; /* not csh, fish or tclsh */
+    static const char *const shells[] = {"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"};
+    if (!starts_with(script, "#!") || !strchr(script, '\n'))
+        return false;
+    char *rest = arena_strndup(arena, script + 2, strcspn(script + 2, "\n"));
+    while (rest) {
+        const char *word = strsep(&rest, " \t"), *slash = strrchr(word, '/');
+        const char *name = slash ? slash + 1 : word;
+        for (size_t i = 0; i < LENGTH_OF(shells); i++)
+            if (same_text(name, shells[i]))
+                return true;
+        if (*word && *word != '-' && !same_text(name, "env"))
+            break;
+    }
+    return false;
+}
+
+/* Flux expands `{{id}}` in a command's words, but not in a script. */
+static bool has_template_argument(const Strings *command)
+{
+    for (uint32_t i = 1; i < command->count; i++)
+        if (strstr(command->items[i], "{{"))
+            return true;
+    return false;
 }
 
 /* A `script` takes no arguments, but one for a shell can set its own. */
@@ -95,12 +115,12 @@ static void move_arguments_into_script(Arena *arena, Job *job)
 {
     const Task *first = job->tasks.items;
     if (!job->tasks.count || !first->script || first->command.count < 2 ||
-        (job->kind != JOB_BATCH && job->tasks.count > 1))
+        has_template_argument(&first->command) || (job->kind != JOB_BATCH && job->tasks.count > 1))
         return;
     job->files.items = arena_copy(arena, job->files.items, job->files.count * sizeof(EmbeddedFile));
     job->files.capacity = job->files.count;
     EACH (file, job->files) {
-        if (!same_text(file->name, first->script) || !is_for_shell(file->data))
+        if (!same_text(file->name, first->script) || !is_for_shell(arena, file->data))
             continue;
         size_t first_line = strcspn(file->data, "\n") + 1;
         Text script = {0};

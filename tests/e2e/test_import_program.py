@@ -150,3 +150,21 @@ def test_a_script_keeps_its_arguments(jsl, script):
 def test_a_file_of_no_known_kind_is_refused(jsl):
     refused = jsl("import", jsl.write("notes.txt", "buy milk\n"), status=1)
     assert refused.out == "" and "notes.txt:1:1" in refused.err and "not a jobspec" in refused.err
+
+
+@pytest.mark.parametrize("kind, unit", [("power", "mW"), ("bandwidth", "GBps"), ("bandwidth", "MBps")])
+def test_a_unit_whose_case_is_its_meaning_is_not_respelt(jsl, kind, unit):
+    imported = jsl("import", "-", stdin=jobspec(slot(CORE, some(kind, 4, unit=unit))))
+    assert f'which is "{unit}"' in imported.err
+    assert f"{kind} 4\n" in imported.out
+
+
+@pytest.mark.parametrize("first_line, argument, is_set", [
+    ("#!/bin/bash -l", "a", True), ("#! /usr/bin/env -S zsh -e", "a", True), ("#!/bin/sh", "{{id}}", False),
+    ("#!/usr/bin/env xonsh", "a", False), ("#!/usr/bin/wish", "a", False), ("#!/opt/sh/python sh", "a", False),
+])
+def test_arguments_move_into_a_script_only_where_they_mean_the_same(jsl, first_line, argument, is_set):
+    files = {"script": {"mode": 0o100700, "encoding": "utf-8", "data": f"{first_line}\nwork\n"}}
+    lines = statements(jsl, jobspec(tasks=[task("{{tmpdir}}/script", argument)], files=files))
+    assert (f"set -- {argument}" in lines) == is_set
+    assert any(line.startswith("run ") and argument in line for line in lines) != is_set
