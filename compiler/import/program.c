@@ -7,6 +7,7 @@ static void print_jobs(Printer *printer, const Jobs *jobs);
 static void print_job(Printer *printer, const Job *job)
 {
     text_printf(&printer->text, "\n%s %s {\n", job->kind == JOB_BATCH ? "batch" : "job", job->id);
+    printer->files = files_by_name(printer->arena, job);
     print_settings(printer, job);
     print_resources(printer, job);
     print_environment(printer, &job->environment);

@@ -75,8 +75,9 @@ static json_t *document_of(Arena *arena, const Job *job)
         json_owned_by(arena, jobspec_document(&(Emitter){.scratch = arena}, (Lowered){job, NULL}, 2));
     json_t *system = json_object_get(json_object_get(document, "attributes"), "system");
     json_t *files = json_object_get(system, "files");
+    Map by_name = files_by_name(arena, job);
     EACH (task, job->tasks) {
-        const char *script = script_text(job, task);
+        const char *script = script_text(job, &by_name, task);
         if (!script)
             continue;
         json_t *entry = json_array_get(json_object_get(document, "tasks"), (size_t)(task - job->tasks.items));

@@ -7,6 +7,7 @@
 typedef struct {
     Arena *arena;
     Text text;
+    Map files; /* of the job being printed, by name */
 } Printer;
 
 /* program_tidy.c: copies of the jobs that mean the same, with what the language spells otherwise respelt. */
@@ -27,8 +28,9 @@ void print_settings(Printer *printer, const Job *job);
 void print_environment(Printer *printer, const Environment *environment);
 /* Each `option`, `attr`, `config` and `file`. */
 void print_attachments(Printer *printer, const Job *job);
+Map files_by_name(Arena *arena, const Job *job);
 /* The text of the task's script, or NULL if it has none that `script` can give. */
-const char *script_text(const Job *job, const Task *task);
+const char *script_text(const Job *job, const Map *files, const Task *task);
 
 /* program_constraint.c: an RFC 31 constraint as `require` takes it; NULL if it has no such spelling. */
 const char *constraint_query(Arena *arena, json_t *constraint);

@@ -6,10 +6,13 @@
 
 static const Roles slot_role = ROLE_BIT(ROLE_SLOT), node_role = ROLE_BIT(ROLE_NODE);
 
+typedef VECTOR(const Task *) TaskList;
+
 typedef struct {
     Printer *printer;
     const Job *job;
     Map default_labels; /* of the slots that would be given theirs anyway */
+    Map tasks_by_label; /* each slot's TaskList */
     bool one_command;   /* a task in the job's own block says them all */
     bool slots_implied;
 } Request;
@@ -145,7 +148,7 @@ static void print_task_settings(Printer *printer, const Task *task)
 static void print_command(Printer *printer, const Job *job, const Task *task)
 {
     Text *text = &printer->text;
-    const char *script = script_text(job, task);
+    const char *script = script_text(job, &printer->files, task);
     if (script) {
         text_add(text, "script ");
         text_add_document(text, script);
@@ -167,18 +170,31 @@ static void print_command(Printer *printer, const Job *job, const Task *task)
     text_add(text, "\n");
 }
 
+static Map group_tasks(Arena *arena, const Job *job)
+{
+    Map by_label = {0};
+    EACH (task, job->tasks) {
+        TaskList *tasks = map_get(&by_label, task->slot->label);
+        if (!tasks) {
+            tasks = NEW(arena, TaskList);
+            map_put(arena, &by_label, task->slot->label, tasks);
+        }
+        PUSH(arena, *tasks, task);
+    }
+    return by_label;
+}
+
 /* A slot's own settings would reach the tasks of the slots inside it too. */
 static void print_tasks_in(const Request *request, const Resource *slot)
 {
     Printer *printer = request->printer;
     const Job *job = request->job;
-    uint32_t count = 0;
-    EACH (task, job->tasks)
-        count += task->slot == slot;
-    bool grouped = job->kind != JOB_BATCH && (count > 1 || resources_find(&slot->children, slot_role));
-    EACH (task, job->tasks) {
-        if (task->slot != slot)
-            continue;
+    const TaskList *tasks = map_get(&request->tasks_by_label, slot->label);
+    if (!tasks)
+        return;
+    bool grouped = job->kind != JOB_BATCH && (tasks->count > 1 || resources_find(&slot->children, slot_role));
+    EACH (item, *tasks) {
+        const Task *task = *item;
         text_add(&printer->text, grouped ? "task" : "");
         size_t start = grouped ? open_block(&printer->text) : 0;
         print_task_settings(printer, task);
@@ -276,7 +292,11 @@ static void print_list(const Request *request, const Resources *resources)
 
 void print_resources(Printer *printer, const Job *job)
 {
-    Request request = {printer, job, find_default_labels(printer->arena, job), has_one_command(job), false};
+    Request request = {.printer = printer,
+                       .job = job,
+                       .default_labels = find_default_labels(printer->arena, job),
+                       .tasks_by_label = group_tasks(printer->arena, job),
+                       .one_command = has_one_command(job)};
     request.slots_implied = are_slots_implied(&request);
     print_list(&request, &job->resources);
 }

@@ -192,22 +192,21 @@ static bool is_text(const EmbeddedFile *file)
     return utf8_valid_prefix(file->data, file->size) == file->size;
 }
 
-const char *script_text(const Job *job, const Task *task)
+Map files_by_name(Arena *arena, const Job *job)
 {
+    Map files = {0};
     EACH (file, job->files)
-        if (same_text(file->name, task->script) && file->size && is_text(file) &&
-            (job->kind == JOB_BATCH ||
-             (task->command.count == 1 && starts_with(file->data, "#!") && !strstr(file->data, "\r\n"))))
-            return file->data;
-    return NULL;
+        map_put(arena, &files, file->name, file);
+    return files;
 }
 
-static bool is_printed_as_script(const Job *job, const EmbeddedFile *file)
+const char *script_text(const Job *job, const Map *files, const Task *task)
 {
-    EACH (task, job->tasks)
-        if (same_text(task->script, file->name))
-            return script_text(job, task) != NULL;
-    return false;
+    const EmbeddedFile *file = task->script ? map_get(files, task->script) : NULL;
+    if (!file || !file->size || !is_text(file))
+        return NULL;
+    bool is_exact = task->command.count == 1 && starts_with(file->data, "#!") && !strstr(file->data, "\r\n");
+    return is_exact || job->kind == JOB_BATCH ? file->data : NULL;
 }
 
 static void print_file(Printer *printer, const Job *job, const EmbeddedFile *file)
@@ -230,6 +229,19 @@ static void print_file(Printer *printer, const Job *job, const EmbeddedFile *fil
     }
 }
 
+static void print_files(Printer *printer, const Job *job)
+{
+    Map first_tasks = {0};
+    EACH (task, job->tasks)
+        if (task->script && !map_get(&first_tasks, task->script))
+            map_put(printer->arena, &first_tasks, task->script, task);
+    EACH (file, job->files) {
+        const Task *task = map_get(&first_tasks, file->name);
+        if (!task || !script_text(job, &printer->files, task))
+            print_file(printer, job, file);
+    }
+}
+
 void print_attachments(Printer *printer, const Job *job)
 {
     EACH (option, job->options)
@@ -240,7 +252,5 @@ void print_attachments(Printer *printer, const Job *job)
         print_attribute(printer, "attr", attribute);
     EACH (attribute, job->config)
         print_attribute(printer, "config", attribute);
-    EACH (file, job->files)
-        if (!is_printed_as_script(job, file))
-            print_file(printer, job, file);
+    print_files(printer, job);
 }
