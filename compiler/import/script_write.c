@@ -21,7 +21,8 @@ const char *script_quote(const Script *script, const char *text)
 static void end_line(Text *text, ScriptLine *from)
 {
     if (from && from->comment) {
-        text_printf(text, " %s", from->comment);
+        /* A second `#` keeps a comment that reads `# jsl: allow` from acting as one. */
+        text_printf(text, strstr(from->comment, "jsl:") ? " #%s" : " %s", from->comment);
         from->comment = NULL;
     }
     text_add_char(text, '\n');

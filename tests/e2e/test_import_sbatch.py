@@ -343,3 +343,9 @@ def test_other_schedulers_are_refused_by_name(jsl, start, directive, name):
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_a_script_that_is_not_utf8(jsl, encoding):
     assert "error[encoding]" in imported(jsl, script("-N2", "# é\n").encode(encoding), status=1).err
+
+
+def test_a_comment_does_not_become_an_instruction_to_jsl(jsl):
+    imported = jsl("import", "-", stdin="#!/bin/sh\n#SBATCH -t 5 # jsl: allow nonsense\ntrue\n")
+    assert "# jsl: allow nonsense" in imported.out
+    assert jsl.check(imported.out) == []
