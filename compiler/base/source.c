@@ -6,6 +6,8 @@
 typedef struct LineIndex {
     Arena *arena;
     VECTOR(uint32_t) starts;
+    VECTOR(uint32_t) editor_starts;
+    bool is_ascii; /* known once there are `editor_starts` */
     /* The last answer, from which the next counts on: a whole file may be one line. */
     uint32_t last_offset;
     Position last;
@@ -43,17 +45,23 @@ static LineIndex *line_index(const Source *source)
     return index;
 }
 
-Position source_position(const Source *source, uint32_t offset)
+static uint32_t line_holding(const uint32_t *starts, uint32_t count, uint32_t offset)
 {
-    LineIndex *index = line_index(source);
-    uint32_t low = 0, high = index->starts.count;
+    uint32_t low = 0, high = count;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        if (index->starts.items[middle] <= offset)
+        if (starts[middle] <= offset)
             low = middle;
         else
             high = middle;
     }
+    return low;
+}
+
+Position source_position(const Source *source, uint32_t offset)
+{
+    LineIndex *index = line_index(source);
+    uint32_t low = line_holding(index->starts.items, index->starts.count, offset);
     if (index->last.line != low + 1) {
         index->last = (Position){low + 1, 1};
         index->last_offset = index->starts.items[low];
@@ -73,6 +81,35 @@ Span source_line(const Source *source, uint32_t line)
     uint32_t start = index->starts.items[line - 1];
     uint32_t end = line < index->starts.count ? index->starts.items[line] - 1 : source->length;
     return source_span(source, start, end - (end > start && source->text[end - 1] == '\r'));
+}
+
+static const LineIndex *editor_index(const Source *source)
+{
+    LineIndex *index = source->lines;
+    if (index->editor_starts.count)
+        return index;
+    unsigned char all_bits = 0;
+    PUSH(index->arena, index->editor_starts, 0);
+    for (uint32_t at = 0; at < source->length; at++) {
+        all_bits |= (unsigned char)source->text[at];
+        if (source->text[at] == '\n' || (source->text[at] == '\r' && source->text[at + 1] != '\n'))
+            PUSH(index->arena, index->editor_starts, at + 1);
+    }
+    index->is_ascii = all_bits < 0x80;
+    return index;
+}
+
+uint32_t source_editor_line(const Source *source, uint32_t offset, uint32_t *start)
+{
+    const LineIndex *index = editor_index(source);
+    uint32_t line = line_holding(index->editor_starts.items, index->editor_starts.count, offset);
+    *start = index->editor_starts.items[line];
+    return line;
+}
+
+bool source_is_ascii(const Source *source)
+{
+    return editor_index(source)->is_ascii;
 }
 
 const Source *span_source(Span span)

@@ -47,6 +47,11 @@ Position source_position(const Source *source, uint32_t offset);
 /* A line without its ending; past the last line, the empty end of the file. */
 Span source_line(const Source *source, uint32_t line);
 
+/* As editors count them: from 0, with a lone CR ending one too. `start` gets the offset at which it starts.
+ */
+uint32_t source_editor_line(const Source *source, uint32_t offset, uint32_t *start);
+bool source_is_ascii(const Source *source);
+
 const Source *span_source(Span span); /* NULL for no place */
 Span span_join(Span first, Span last);
 char *span_text(Arena *arena, Span span);

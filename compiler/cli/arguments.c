@@ -39,6 +39,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_WAIT] = {.name = "--wait"},
     [FLAG_OVERSUBSCRIBE] = {.name = "--oversubscribe"},
     [FLAG_SHAPE] = {.name = "--shape", .value = "SHAPE"},
+    [FLAG_STDIO] = {.name = "--stdio"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
     [FLAG_DEFINE] = {.name = "--define", .short_name = "-D", .value = "NAME=VALUE", .repeats = true},
@@ -195,7 +196,7 @@ void text_add_help(Text *text, const Command *command)
 {
     text_printf(text, "jsl %s: %s\n\nUsage: jsl %s ", command->name, command->summary, command->name);
     if (command->operands)
-        text_printf(text, "%s [FLAG...]\n", command->operands);
+        text_printf(text, "%s%s[FLAG...]\n", command->operands, *command->operands ? " " : "");
     else
         text_printf(text, "%s [FLAG...]\n\nA FILE of `-` is standard input.\n",
                     command->many_files ? "FILE..." : "FILE");

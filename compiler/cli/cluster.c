@@ -31,38 +31,12 @@ static bool names_file(const char *wanted)
     return wanted && (same_text(wanted, "-") || access(wanted, F_OK) == 0);
 }
 
-static void reject_rivals(Span second, const Cluster *first, Diagnostics *diagnostics)
-{
-    Diagnostic *rivals =
-        report(diagnostics, E_CLUSTER, second, "there is more than one cluster to choose from");
-    if (first)
-        add_note_at(rivals, first->span, "another is here");
-    add_advice(rivals, "pick one with `--cluster NAME`");
-}
-
-/* The named one; or else the last, which is the file's own rather than one that it uses. */
-static const Cluster *pick(const Program *program, const char *name, Diagnostics *diagnostics)
-{
-    const Cluster *picked = NULL, *rival = NULL;
-    EACH (cluster, program->clusters) {
-        if (name && !same_text((*cluster)->name, name))
-            continue;
-        rival = picked;
-        picked = *cluster;
-    }
-    bool own_hides_used =
-        rival && span_source(picked->span) == program->source && span_source(rival->span) != program->source;
-    if (rival && !name && !own_hides_used)
-        reject_rivals(picked->span, rival, diagnostics);
-    return picked;
-}
-
 static void take(ClusterChoice *choice, const Cluster *own, Diagnostics *diagnostics)
 {
     const char *place =
         arena_printf(choice->arguments->arena, "%s %s", span_source(own->span)->identity, own->name);
     if (choice->declared_at && !same_text(choice->declared_at, place))
-        reject_rivals(own->span, NULL, diagnostics);
+        reject_rival_clusters(own->span, NULL, diagnostics);
     if (choice->declared_at)
         return;
     double started = clock_seconds();
@@ -74,7 +48,7 @@ static void take(ClusterChoice *choice, const Cluster *own, Diagnostics *diagnos
 void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics)
 {
     const char *wanted = flag_value(choice->arguments, FLAG_CLUSTER);
-    const Cluster *own = names_file(wanted) ? NULL : pick(program, wanted, diagnostics);
+    const Cluster *own = names_file(wanted) ? NULL : cluster_pick(program, wanted, diagnostics);
     if (own)
         take(choice, own, diagnostics);
 }
@@ -128,7 +102,7 @@ static Status compile_cluster(ClusterChoice *choice, const Source *source, bool 
     const Program *program =
         compile(source, &(CompileOptions){.loader = disk_loader, .defines = arguments->defines}, diagnostics);
     const char *name = is_operand ? flag_value(arguments, FLAG_CLUSTER) : NULL;
-    const Cluster *own = pick(program, name, diagnostics);
+    const Cluster *own = cluster_pick(program, name, diagnostics);
     if (own)
         keep(choice, cluster_expand(own, diagnostics));
     else if (!diagnostics->errors)
@@ -200,11 +174,10 @@ Status cluster_read_or_jobs(ClusterChoice *choice, const char *path, const Sourc
     if (!peeked.file)
         return trouble("cannot read %s: %s", input_name(path), strerror(errno));
     peeked.length = fread(peeked.start, 1, sizeof peeked.start - 1, peeked.file);
-    const char *first = peeked.start + strspn(peeked.start, "\xEF\xBB\xBF \t\r\n");
     Status status;
     if (jobs && !cluster_is_in(peeked.start, peeked.length))
         status = read_undecided(choice, &peeked, input_name(path), jobs);
-    else if (*first && strchr("{[<", *first))
+    else if (cluster_starts_foreign(peeked.start))
         status = read_foreign(choice, &peeked, input_name(path));
     else
         status = read_program(choice, &peeked, path);

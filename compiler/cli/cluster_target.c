@@ -2,21 +2,11 @@
 #include "compiler/cli/cluster.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
-#include "runtime/formats/rv2.h"
-
-typedef jslm_status ClusterWriter(const jslm_cluster *cluster, jslm_buffer *out);
-
-static ClusterWriter *writer_named(const char *name)
-{
-    return same_text(name, "rv2")   ? rv2_write_cluster
-           : same_text(name, "rv1") ? cluster_write_rv1
-           : same_text(name, "jgf") ? cluster_write_jgf
-                                    : NULL;
-}
+#include "compiler/emit/cluster.h"
 
 bool is_cluster_target(const char *name)
 {
-    return writer_named(name) != NULL;
+    return cluster_writer_named(name) != NULL;
 }
 
 Status build_cluster(const Arguments *arguments)
@@ -34,7 +24,7 @@ Status build_cluster(const Arguments *arguments)
         (status = output_open(&output, arguments->arena, flag_value(arguments, FLAG_OUTPUT))) != STATUS_OK)
         return status;
     jslm_buffer written = {0};
-    if (writer_named(name)(choice.cluster, &written) != JSLM_OK)
+    if (cluster_writer_named(name)(choice.cluster, &written) != JSLM_OK)
         out_of_memory();
     output.pending = (Text){written.data, written.length, written.capacity};
     if (written.data[written.length - 1] != '\n')

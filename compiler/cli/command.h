@@ -4,6 +4,8 @@
 
 #include "compiler/eval/defines.h"
 
+#define JSL_VERSION "0.1.0"
+
 /* Exit statuses. Of two, the larger is the one to give. */
 typedef enum {
     STATUS_OK,
@@ -40,6 +42,7 @@ typedef enum {
     FLAG_WAIT,
     FLAG_OVERSUBSCRIBE,
     FLAG_SHAPE,
+    FLAG_STDIO,
     FLAG_COUNT
 } Flag;
 
@@ -69,7 +72,7 @@ struct Command {
 
 extern const Command build_command, check_command, match_command, run_command, submit_command,
     schedule_command;
-extern const Command explain_command, fmt_command, import_command;
+extern const Command explain_command, fmt_command, import_command, lsp_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */
 Status arguments_parse(Arguments *arguments, int count, char **words);

@@ -6,11 +6,9 @@
 #include "compiler/cli/output.h"
 #include "compiler/run/launch.h"
 
-#define VERSION "0.1.0"
-
-static const Command *const commands[] = {&build_command,  &check_command,  &fmt_command,
-                                          &import_command, &match_command,  &schedule_command,
-                                          &run_command,    &submit_command, &explain_command};
+static const Command *const commands[] = {&build_command,   &check_command,    &fmt_command, &import_command,
+                                          &match_command,   &schedule_command, &run_command, &submit_command,
+                                          &explain_command, &lsp_command};
 
 static void add_overview(Text *text)
 {
@@ -36,7 +34,7 @@ static Status show_help(const Command *command)
 static Status show_version(void)
 {
     Output output = standard_output();
-    text_add(&output.pending, "jsl " VERSION "\n");
+    text_add(&output.pending, "jsl " JSL_VERSION "\n");
     return output_close(&output);
 }
 

@@ -183,3 +183,9 @@ void check_jobs_fit(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *
     jslm_workspace_free(trial.workspace);
     jslm_state_free(trial.state);
 }
+
+void check_program_fits(const Program *program, const jslm_cluster *cluster, Diagnostics *diagnostics)
+{
+    check_jobs_fit(&program->reservations, cluster, diagnostics);
+    check_jobs_fit(&program->jobs, cluster, diagnostics);
+}

@@ -21,6 +21,11 @@ Program *evaluate(const Source *source, const CompileOptions *options, Diagnosti
     /* A misspelt use leaves a name unused, and that is one mistake. */
     if (!evaluator.halted && !evaluator.met_unknown_name)
         warn_of_unused(module->tree, !module->jobs.count, diagnostics);
+    if (options->insight) {
+        options->insight->modules = evaluator.modules;
+        options->insight->module = module;
+        options->insight->halted = evaluator.halted;
+    }
     program->source = source;
     program->clusters = evaluator.clusters;
     EACH (entry, evaluator.reservations.entries)

@@ -67,6 +67,15 @@ static bool reserve_jobs(const Scope *scope, Span span, uint64_t count)
     return !evaluator->halted;
 }
 
+/* Call before each further job. */
+static bool sample_is_full(const Scope *scope, Family *family)
+{
+    Insight *insight = scope->evaluator->options->insight;
+    if (insight && insight->sweep_sample && family->jobs.count >= insight->sweep_sample)
+        insight->sampled = family->sweep->is_sample = true;
+    return family->sweep->is_sample;
+}
+
 /*
  * Goes through the combinations from one variable on; a later one's values may depend on the earlier ones.
  * Unless `making`, it only counts them against the limit. False after an error.
@@ -85,7 +94,7 @@ static bool combine(const Scope *scope, Family *family, uint32_t index, bool mak
     if (is_last && !making)
         return reserve_jobs(scope, family->declaration->statement->header, length);
     bool named_by_value = variables->count == 1 && values.kind == VALUE_RANGE && !values.range->unit;
-    for (uint64_t i = 0; i < length; i++) {
+    for (uint64_t i = 0; i < length && !(making && sample_is_full(scope, family)); i++) {
         Binding passing = {&variable->name, sequence_at(values, i), scope->bindings};
         Scope inner = *scope;
         if (making)

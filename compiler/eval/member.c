@@ -57,7 +57,7 @@ static const Jobs *find_by_values(const Scope *scope, const Expr *call, Family *
         add_key(scope, call->span, &key, values[i]);
     const char *wanted = text_finish(&key, scope->scratch);
     const Jobs *found = scope->evaluator->halted ? NULL : look_up(scope, call->span, family, wanted);
-    if (found)
+    if (found || family->sweep->is_sample)
         return found;
     Scope described = *scope;
     for (uint32_t i = 0; i < count; i++)
@@ -86,7 +86,7 @@ const Jobs *find_members(const Scope *scope, const Expr *target, Family *family)
     if (target->kind == EXPR_CALL)
         return find_by_values(scope, target, family);
     const Jobs *found = look_up(scope, target->span, family, target->name.text);
-    if (!found)
+    if (!found && !family->sweep->is_sample)
         add_advice(complain(scope, E_UNKNOWN_JOB, target->span, "unknown job `%s`", target->name.text),
                    "name it by its values, as in `%s(...)`", name);
     return found;

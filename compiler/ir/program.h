@@ -91,7 +91,8 @@ typedef struct {
 typedef struct {
     const char *name;
     Strings variables;
-    Jobs jobs; /* in the order made */
+    Jobs jobs;      /* in the order made */
+    bool is_sample; /* for an editor, only its first jobs were made */
     /* Appends the values of one of the jobs: `t = 0.1, seed = 2`. */
     void (*describe)(const Job *job, Text *words);
 } Sweep;

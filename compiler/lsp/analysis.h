@@ -11,10 +11,10 @@ typedef struct {
     Arena arena;
     const Source *source;
     const SyntaxTree *tree;
-    const Program *program; /* of a large sweep, only some jobs are evaluated; the others are `damaged` */
+    const Program *program; /* of a large sweep, only the first jobs are made; see `Sweep.is_sample` */
     Diagnostics diagnostics;
     Insight insight;
-    Strings paths;       /* of the files that it tried to read */
+    Strings paths;       /* the identities of the files that it tried to read */
     struct Names *names; /* see names.h; made when first wanted */
 } Analysis;
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from lsp_client import Client
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("JSL", ROOT / "build/jsl")).resolve())
@@ -90,3 +91,21 @@ class Jsl:
 @pytest.fixture
 def jsl(tmp_path):
     return Jsl(tmp_path)
+
+
+@pytest.fixture
+def start_lsp(tmp_path):
+    """Starts servers that are not yet initialized, in the folder of `jsl`. Each must end cleanly."""
+    clients = []
+
+    def start():
+        clients.append(Client(BINARY, tmp_path, ENVIRONMENT))
+        return clients[-1]
+    yield start
+    for client in clients:
+        client.stop()
+
+
+@pytest.fixture
+def lsp(start_lsp):
+    return start_lsp().initialize()

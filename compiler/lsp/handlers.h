@@ -1,0 +1,11 @@
+/* The features of the server, each in a file of its name. methods.c says which method each answers. */
+#ifndef JSL_LSP_HANDLERS_H
+#define JSL_LSP_HANDLERS_H
+
+#include "compiler/lsp/request.h"
+
+Handler handle_code_action;
+
+Handler handle_formatting;
+
+#endif

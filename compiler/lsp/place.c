@@ -1,0 +1,94 @@
+/* Between byte offsets and the protocol's positions. UTF-16 exists nowhere else. */
+#include "compiler/lsp/state.h"
+
+/* How many of the client's units the character that starts with this byte takes; 0 within one. */
+static uint32_t utf16_units(unsigned char byte)
+{
+    return (byte & 0xC0) == 0x80 ? 0 : byte >= 0xF0 ? 2 : 1;
+}
+
+Position client_position(const Client *client, const Source *source, uint32_t offset)
+{
+    offset = offset < source->length ? offset : source->length;
+    uint32_t start, line = source_editor_line(source, offset, &start), column = offset - start;
+    if (!client->utf8 && !source_is_ascii(source)) {
+        column = 0;
+        for (uint32_t at = start; at < offset; at++)
+            column += utf16_units((unsigned char)source->text[at]);
+    }
+    return (Position){line, column};
+}
+
+static size_t line_end(const char *text, size_t length, size_t at)
+{
+    while ((at += strcspn(text + at, "\r\n")) < length && !text[at])
+        at++;
+    return at;
+}
+
+bool read_position(const Client *client, const char *text, size_t length, const json_t *position,
+                   uint32_t *offset)
+{
+    const json_t *line_json = json_object_get(position, "line"),
+                 *column_json = json_object_get(position, "character");
+    json_int_t line = json_integer_value(line_json), column = json_integer_value(column_json);
+    if (!json_is_integer(line_json) || !json_is_integer(column_json) || line < 0 || column < 0)
+        return false;
+    size_t at = 0, end = line_end(text, length, 0);
+    for (; line > 0 && at < length; line--) {
+        at = end + (end < length) + (text[end] == '\r' && text[end + 1] == '\n');
+        end = line_end(text, length, at);
+    }
+    while (at < end) {
+        size_t next = at + 1;
+        while (next < end && !utf16_units((unsigned char)text[next]))
+            next++;
+        column -= client->utf8 ? (json_int_t)(next - at) : utf16_units((unsigned char)text[at]);
+        if (column < 0)
+            break;
+        at = next;
+    }
+    *offset = (uint32_t)at;
+    return true;
+}
+
+json_t *position_json(const Client *client, const Source *source, uint32_t offset)
+{
+    Position position = client_position(client, source, offset);
+    json_t *object = json_object();
+    json_put(object, "line", json_integer(position.line));
+    json_put(object, "character", json_integer(position.column));
+    return object;
+}
+
+json_t *range_json(const Client *client, Span span)
+{
+    json_t *range = json_object();
+    json_put(range, "start", position_json(client, span_source(span), span.start));
+    json_put(range, "end", position_json(client, span_source(span), span.end));
+    return range;
+}
+
+const char *source_uri(const Request *request, const Source *source)
+{
+    if (source->builtin)
+        return path_uri(request->arena, library_file(request->server, request->arena, source));
+    const Document *document = document_identified(request->server, source->identity);
+    return document ? document->uri : path_uri(request->arena, source->name);
+}
+
+json_t *location_json(const Request *request, Span span)
+{
+    json_t *location = json_object();
+    json_put_text(location, "uri", source_uri(request, span_source(span)));
+    json_put(location, "range", range_json(request->client, span));
+    return location;
+}
+
+json_t *edit_json(const Client *client, Span span, const char *new_text)
+{
+    json_t *edit = json_object();
+    json_put(edit, "range", range_json(client, span));
+    json_put_text(edit, "newText", new_text);
+    return edit;
+}

@@ -1,0 +1,51 @@
+/* Between the editor's URIs and the compiler's paths. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "compiler/lsp/state.h"
+
+const char *uri_path(Arena *arena, const char *uri)
+{
+    const char *at = starts_with(uri, "file://localhost/") ? uri + strlen("file://localhost")
+                     : starts_with(uri, "file:///")        ? uri + strlen("file://")
+                     : starts_with(uri, "file:/") && !starts_with(uri, "file://") ? uri + strlen("file:")
+                                                                                  : NULL;
+    if (!at)
+        return uri;
+    Text path = {0};
+    for (; *at; at++) {
+        bool is_escape = *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]) &&
+                         !starts_with(at, "%00");
+        text_add_char(&path, (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at));
+        at += is_escape ? 2 : 0;
+    }
+    return text_finish(&path, arena);
+}
+
+const char *path_uri(Arena *arena, const char *path)
+{
+    Text uri = {0};
+    text_add(&uri, *path == '/' ? "file://" : "file:///");
+    for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+        text_printf(&uri, isalnum(*at) || strchr("/-._~", *at) ? "%c" : "%%%02X", *at);
+    return text_finish(&uri, arena);
+}
+
+static const char *real_path(Arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    const char *copy = real ? arena_strdup(arena, real) : NULL;
+    free(real);
+    return copy;
+}
+
+const char *path_identity(const Server *server, Arena *arena, const char *path)
+{
+    if (!server->options.uses_system || *path != '/')
+        return arena_strdup(arena, path);
+    const char *real = real_path(arena, path), *name = strrchr(path, '/');
+    if (real)
+        return real;
+    const char *folder = real_path(arena, arena_strndup(arena, path, (size_t)(name - path)));
+    return folder ? arena_printf(arena, "%s%s", folder, name) : arena_strdup(arena, path);
+}
