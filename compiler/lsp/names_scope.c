@@ -30,9 +30,20 @@ Realm *realm_of(const Symbol *symbol)
     return symbol ? ((const Declared *)symbol)->realm : NULL;
 }
 
+/* `after sim(t = 1)` names the variable of each sweep that may be `sim`. */
+static void pair_variables(const Realm *a, const Realm *b)
+{
+    EACH (left, a->parameters)
+        EACH (right, b->parameters)
+            if (same_text((*left)->name, (*right)->name))
+                make_twins(*left, *right);
+}
+
 void enter_symbol(Arena *arena, Map *table, Symbol *symbol)
 {
     Symbol *earlier = map_get(table, symbol->name);
+    if (earlier && symbol->kind == SYMBOL_JOB)
+        pair_variables(realm_of(earlier), realm_of(symbol));
     if (earlier)
         make_twins(earlier, symbol);
     else

@@ -1,0 +1,53 @@
+/* From a name to its declaration, and to its other places in the same file. */
+#include "compiler/lsp/names_tables.h"
+#include "compiler/lsp/navigation.h"
+
+enum { HIGHLIGHT_READ = 2, HIGHLIGHT_WRITE = 3 };
+
+bool same_meaning(const Occurrence *a, const Occurrence *b)
+{
+    if (!a->symbol || !b->symbol)
+        return a == b;
+    if (a->kind == SYMBOL_FILE && b->kind == SYMBOL_FILE)
+        return same_text(a->symbol->name, b->symbol->name);
+    return symbol_leader(a->symbol) == symbol_leader(b->symbol);
+}
+
+static json_t *file_start(const Request *request, const char *path)
+{
+    return location_json(request, source_span(source_new(request->arena, path, "", 0), 0, 0));
+}
+
+json_t *handle_definition(Request *request)
+{
+    const Occurrence *wanted = occurrence_at(request->analysis, request->offset);
+    if (!wanted || !wanted->symbol)
+        return NULL;
+    json_t *locations = json_array();
+    if (wanted->kind == SYMBOL_FILE)
+        json_array_append_new(locations, file_start(request, wanted->symbol->name));
+    else if (wanted->kind == SYMBOL_MODULE)
+        json_array_append_new(locations, location_json(request, wanted->symbol->span));
+    EACH (entry, names_of(request->analysis)->files.entries)
+        EACH (other, ((NamedFile *)entry->value)->occurrences)
+            if (other->declares && same_meaning(other, wanted))
+                json_array_append_new(locations, location_json(request, other->span));
+    return locations;
+}
+
+json_t *handle_highlight(Request *request)
+{
+    const Occurrence *wanted = occurrence_at(request->analysis, request->offset);
+    if (!wanted)
+        return NULL;
+    json_t *highlights = json_array();
+    EACH (other, *occurrences_of(request->analysis)) {
+        if (!same_meaning(other, wanted))
+            continue;
+        json_t *highlight = json_object();
+        json_put(highlight, "range", range_json(request->client, other->span));
+        json_put(highlight, "kind", json_integer(other->declares ? HIGHLIGHT_WRITE : HIGHLIGHT_READ));
+        json_array_append_new(highlights, highlight);
+    }
+    return highlights;
+}

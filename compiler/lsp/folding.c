@@ -1,0 +1,126 @@
+/* What an editor may fold. It is read from the tokens, so a statement with a mistake folds too. */
+#include <stdlib.h>
+
+#include "compiler/lsp/navigation.h"
+#include "grammar/parser.h"
+
+typedef struct {
+    uint32_t first, last;
+    const char *kind;
+} Fold;
+
+typedef struct {
+    const Request *request;
+    VECTOR(Fold) folds;
+    Tokens open;
+    Fold comments, uses; /* the runs of lines that may still grow; none if `kind` is NULL */
+} Folder;
+
+static uint32_t line_of(const Folder *folder, uint32_t offset)
+{
+    /* In bytes, which saves counting a column that is not wanted. */
+    return client_position(&(Client){.utf8 = true}, folder->request->analysis->source, offset).line;
+}
+
+static bool starts_line(const Folder *folder, uint32_t offset)
+{
+    const Source *source = folder->request->analysis->source;
+    while (offset && (source->text[offset - 1] == ' ' || source->text[offset - 1] == '\t'))
+        offset--;
+    return offset <= source_start(source) || source->text[offset - 1] == '\n';
+}
+
+static void add_fold(Folder *folder, Fold fold)
+{
+    if (fold.first < fold.last)
+        PUSH(folder->request->arena, folder->folds, fold);
+}
+
+static void extend_run(Folder *folder, Fold *run, const Token *token, const char *kind)
+{
+    if (!starts_line(folder, token->start))
+        return;
+    uint32_t line = line_of(folder, token->start);
+    if (!run->kind || line != run->last + 1) {
+        add_fold(folder, *run);
+        *run = (Fold){line, .kind = kind};
+    }
+    run->last = line;
+}
+
+/* A line that starts with the closer stays in sight. */
+static void close_pair(Folder *folder, const Token *closer)
+{
+    Tokens *open = &folder->open;
+    bool is_brace = closer->kind == TOKEN_BRACE_CLOSE;
+    while (is_brace && open->count && open->items[open->count - 1].kind != TOKEN_BRACE_OPEN)
+        open->count--;
+    if (!open->count || (open->items[open->count - 1].kind == TOKEN_BRACE_OPEN) != is_brace)
+        return;
+    uint32_t first = line_of(folder, open->items[--open->count].start), last = line_of(folder, closer->start);
+    if (first < last)
+        add_fold(folder, (Fold){first, .last = last - starts_line(folder, closer->start)});
+}
+
+static void fold_token(Folder *folder, const Token *token)
+{
+    switch (token->kind) {
+    case TOKEN_BRACE_OPEN:
+    case TOKEN_BRACKET_OPEN:
+    case TOKEN_PAREN_OPEN:
+    case TOKEN_CALL_OPEN:
+    case TOKEN_INSERT_OPEN:
+        PUSH(folder->request->arena, folder->open, *token);
+        break;
+    case TOKEN_BRACE_CLOSE:
+    case TOKEN_BRACKET_CLOSE:
+    case TOKEN_PAREN_CLOSE:
+        close_pair(folder, token);
+        break;
+    case TOKEN_HEREDOC_BODY:
+        if (token->start < token->end && line_of(folder, token->start))
+            add_fold(folder,
+                     (Fold){line_of(folder, token->start) - 1, .last = line_of(folder, token->end - 1) - 1});
+        break;
+    case TOKEN_COMMENT:
+        extend_run(folder, &folder->comments, token, "comment");
+        break;
+    case TOKEN_USE:
+        extend_run(folder, &folder->uses, token, "imports");
+        break;
+    default:
+        break;
+    }
+}
+
+/* Of those that start on one line, the longest comes first. */
+static int by_lines(const void *left, const void *right)
+{
+    const Fold *a = left, *b = right;
+    if (a->first != b->first)
+        return a->first < b->first ? -1 : 1;
+    return (a->last < b->last) - (a->last > b->last);
+}
+
+json_t *handle_folding(Request *request)
+{
+    Folder folder = {.request = request};
+    EACH (token, request->analysis->tree->tokens)
+        fold_token(&folder, token);
+    add_fold(&folder, folder.comments);
+    add_fold(&folder, folder.uses);
+    if (folder.folds.count)
+        qsort(folder.folds.items, folder.folds.count, sizeof(Fold), by_lines);
+    json_t *ranges = json_array();
+    EACH (fold, folder.folds) {
+        if (fold > folder.folds.items && fold[-1].first == fold->first)
+            continue;
+        json_t *range = json_object();
+        json_put(range, "startLine", json_integer(fold->first));
+        json_put(range, "endLine", json_integer(fold->last));
+        if (fold->kind)
+            json_put_text(range, "kind", fold->kind);
+        json_array_append_new(ranges, range);
+    }
+    return ranges;
+}
