@@ -1,5 +1,6 @@
 /* Each method that the server knows, and the capability that announces it. */
 #include "compiler/lsp/handlers.h"
+#include "compiler/lsp/navigation.h"
 #include "compiler/lsp/state.h"
 
 /* clang-format off */
@@ -8,6 +9,17 @@ static const Method requests[] = {
     {"shutdown", TAKES_NOTHING, handle_shutdown, NULL, NULL},
     {"workspace/executeCommand", TAKES_NOTHING, handle_command,
      "executeCommandProvider", "{\"commands\": [\"jsl.preview\", \"jsl.targets\"]}"},
+    {"workspace/symbol", TAKES_NOTHING, handle_workspace_symbols, "workspaceSymbolProvider", "true"},
+    {"textDocument/definition", TAKES_POSITION, handle_definition, "definitionProvider", "true"},
+    {"textDocument/references", TAKES_POSITION, handle_references, "referencesProvider", "true"},
+    {"textDocument/documentHighlight", TAKES_POSITION, handle_highlight, "documentHighlightProvider", "true"},
+    {"textDocument/prepareRename", TAKES_POSITION, handle_prepare_rename, NULL, NULL},
+    {"textDocument/rename", TAKES_POSITION, handle_rename, "renameProvider", "{\"prepareProvider\": true}"},
+    {"textDocument/documentSymbol", TAKES_DOCUMENT, handle_document_symbols, "documentSymbolProvider", "true"},
+    {"textDocument/foldingRange", TAKES_DOCUMENT, handle_folding, "foldingRangeProvider", "true"},
+    {"textDocument/semanticTokens/full", TAKES_DOCUMENT, handle_semantic_tokens,
+     "semanticTokensProvider", SEMANTIC_TOKEN_OPTIONS},
+    {"textDocument/semanticTokens/range", TAKES_RANGE, handle_semantic_tokens, NULL, NULL},
     {"textDocument/codeAction", TAKES_RANGE, handle_code_action,
      "codeActionProvider", "{\"codeActionKinds\": [\"quickfix\"]}"},
     {"textDocument/formatting", TAKES_DOCUMENT, handle_formatting, "documentFormattingProvider", "true"},

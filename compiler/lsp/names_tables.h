@@ -14,7 +14,7 @@ typedef struct {
     const char *name;
     VECTOR(Occurrence *) named; /* the named arguments of a call */
     Strings argument_names;
-    Symbol *type;               /* what the target of a `via` means if it is no label */
+    Symbol *type; /* what the target of a `via` means if it is no label */
 } Reference;
 
 typedef VECTOR(Reference) References;

@@ -58,9 +58,9 @@ static void search(Request *request, Analysis *analysis, void *context)
 
 Mentions find_mentions(Request *request, const Occurrence *occurrence)
 {
-    Mentions mentions = {
-        .name = occurrence->symbol ? occurrence->symbol->name : span_text(request->arena, occurrence->span),
-        .file = file_meant(occurrence)};
+    Mentions mentions = {.name = occurrence->symbol ? occurrence->symbol->name
+                                                    : span_text(request->arena, occurrence->span),
+                         .file = file_meant(occurrence)};
     add_mention(request, &mentions, occurrence);
     search(request, request->analysis, &mentions);
     do {

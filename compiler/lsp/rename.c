@@ -129,7 +129,8 @@ static const char *find_unread_use(Arena *arena, const NamedFile *file, const ch
             continue;
         EACH (unread, file->unread)
             if (unread->start <= token.start && token.end <= unread->end)
-                return arena_printf(arena, "`%s` stands in a statement with a syntax error at %s; fix that first",
+                return arena_printf(arena,
+                                    "`%s` stands in a statement with a syntax error at %s; fix that first",
                                     name, describe_place(arena, source_span(source, token.start, token.end)));
     }
     return NULL;

@@ -1,4 +1,5 @@
-/* Colours by meaning. The lines of a here-document are left to the editor's grammar, which knows the shell. */
+/* Colours by meaning. The lines of a here-document are left to the editor's grammar, which knows the shell.
+ */
 #include "compiler/lsp/navigation.h"
 #include "compiler/syntax/parse.h"
 #include "grammar/parser.h"
