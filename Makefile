@@ -11,6 +11,7 @@
 # make docs       write docs/stdlib.md from the comments in stdlib/, and docs/features.md from the emitters
 # make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
 # make bench-slurm-import SCRIPTS=folder  import sbatch scripts and have a private Slurm compare the results
+# make bench-lsp  time the language server from an edit to its diagnostics
 # make format     apply clang-format
 #
 # WERROR=1 makes a compiler warning outside tests/ an error.
@@ -221,6 +222,10 @@ bench-slurm-import: $(BUILD)/jsl
 	@$(PACKAGES) install slurm
 	$(PYTHON) tests/bench/slurm-import $< $(or $(SCRIPTS),$(error name a folder of sbatch scripts: SCRIPTS=folder))
 
+.PHONY: bench-lsp
+bench-lsp: $(BUILD)/jsl
+	$(PYTHON) tests/bench/lsp $<
+
 # ---- Fuzzing ----
 
 fuzz: | need-fuzz
@@ -248,7 +253,7 @@ lint-format: | need-lint
 
 lint-scripts: | need-lint
 	shellcheck .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
-	flake8 . tests/bench/sweep tests/bench/slurm-import
+	flake8 . tests/bench/lsp tests/bench/sweep tests/bench/slurm-import
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
 
 lint-layers: $(BUILD)/libjslmatch.a

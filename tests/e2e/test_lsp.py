@@ -63,8 +63,10 @@ def test_an_end_without_shutdown_is_status_1(jsl, stream):
 def test_bad_input_is_refused_or_passed_over(lsp, junk, error):
     lsp.write(junk)
     number = lsp.send("workspace/executeCommand", {"command": "jsl.targets"})
-    answers = [message for message in iter(lambda: (m := lsp.read()).get("id") != number and m, False)]
-    assert [message["error"]["code"] for message in answers if "error" in message] == ([error] if error else [])
+    errors = []
+    while (message := lsp.read()).get("id") != number:
+        errors += [message["error"]["code"]] if "error" in message else []
+    assert errors == ([error] if error else []) and message["result"]
 
 
 def test_a_message_may_arrive_in_pieces_and_with_other_headers(lsp):
@@ -231,7 +233,7 @@ def test_a_preview_is_what_jsl_build_prints(jsl, lsp):
     targets = [each["name"] for each in lsp.request("workspace/executeCommand", {"command": "jsl.targets"})]
     assert {"v2", "v1", "plan", "slurm", "kubernetes", "dot", "rv2"} <= set(targets)
     for target in targets:
-        built = jsl("build", "--to", target, "job.jsl", status=None)
+        built = jsl("build", "--to", target, jsl.folder / "job.jsl", status=None)
         if built.status:
             assert code_of(preview, lsp, target) == -32803
             continue
