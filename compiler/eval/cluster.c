@@ -210,14 +210,18 @@ static void evaluate_size(const Scope *scope, const Expr *expr, Part *part)
     part->unit = counted.unit;
 }
 
+bool part_may_stand_in(Role role, Role above)
+{
+    return !(ROLE_BIT(role) & COMPUTE_ROLES) || !(ROLE_BIT(above) & COMPUTE_ROLES) || above < role;
+}
+
 static void check_nesting(const Scope *scope, const PartDraft *draft)
 {
     const Type *type = draft->part->type;
     for (const PartDraft *outer = draft->outer; outer; outer = outer->outer) {
         /* An addition stands for a node. */
         Role above = outer->part->type ? outer->part->type->role : outer->outer ? ROLE_NODE : ROLE_OTHER;
-        bool both_compute = (ROLE_BIT(type->role) & COMPUTE_ROLES) && (ROLE_BIT(above) & COMPUTE_ROLES);
-        if ((both_compute && above >= type->role) || (outer->part->type && outer->part->type->is_pool)) {
+        if (!part_may_stand_in(type->role, above) || (outer->part->type && outer->part->type->is_pool)) {
             add_advice(complain(scope, E_NESTING, draft->part->span, "`%s` cannot stand within `%s`",
                                 type->name, outer->part->type ? outer->part->type->name : "on"),
                        "move it out");

@@ -17,6 +17,9 @@ typedef struct {
 /* The words in turn, then NULL. */
 const ClusterWord *cluster_word_at(size_t index);
 
+/* In a cluster only the spine and GPUs keep an order, at any distance. */
+bool part_may_stand_in(Role role, Role above);
+
 /* `declaration` is a `cluster NAME { ... }`. */
 Cluster *evaluate_cluster(const Declaration *declaration);
 

@@ -167,7 +167,7 @@ void module_offer(const Module *module, Namespace names, Nearest *nearest)
 }
 
 /* Before the first statement, but above the comment that belongs to it unless that opens the file. */
-static Span place_for_use(const SyntaxTree *tree)
+Span place_for_use(const SyntaxTree *tree)
 {
     const Source *source = tree->source;
     uint32_t line = source_position(source, tree->root->statements.items[0]->span.start).line;

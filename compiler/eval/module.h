@@ -43,6 +43,8 @@ void evaluate_use(Scope *scope, const Statement *statement);
 /* In the scope's own file, then in those it uses and the prelude; NULL if there is none. */
 void *module_find(const Scope *scope, Namespace names, Word name);
 void module_offer(const Module *module, Namespace names, Nearest *nearest);
+/* Where a new `use` line goes, in a file that has a statement. */
+Span place_for_use(const SyntaxTree *tree);
 /* If a module of the standard library declares the name, adds the fix of using it and returns true. */
 bool suggest_use(const Scope *scope, Diagnostic *unknown, Namespace names, const char *name);
 /* Adds the best fix there is for a name that `module_find` did not know, or else the `advice`. */

@@ -6,6 +6,8 @@
 
 Handler handle_code_action;
 
+Handler handle_completion, handle_signature_help;
+
 Handler handle_formatting;
 
 #endif
