@@ -64,7 +64,7 @@ Diagnostic *vreport(Diagnostics *diagnostics, Code code, Span span, const char *
 void add_note(Diagnostic *diagnostic, const char *format, ...) PRINTF_LIKE(2);
 void add_note_at(Diagnostic *diagnostic, Span span, const char *format, ...) PRINTF_LIKE(3);
 void add_advice(Diagnostic *diagnostic, const char *format, ...) PRINTF_LIKE(2);
-/* An empty `span` inserts; an empty `replacement` deletes. */
+/* An empty `span` inserts; an empty `replacement` deletes. With no place it is advice. */
 void add_fix(Diagnostic *diagnostic, Span span, const char *replacement, const char *format, ...)
     PRINTF_LIKE(4);
 /* "did you mean ...?", unless `word` is NULL. */

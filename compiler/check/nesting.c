@@ -139,8 +139,10 @@ static void reject_beside(Checker *checker, const Resource *resource, const Reso
         return;
     }
     add_advice(wrong, "move it into the slot, to ask it for each task");
+    /* In another expansion of a template or sweep it may stand in a slot or a node. */
+    Span end = {resource->span.origin, resource->span.end, resource->span.end};
     if (!resource->parent)
-        add_fix(wrong, (Span){resource->span.origin, resource->span.end, resource->span.end}, " per node",
+        add_fix(wrong, end.origin && end.origin->call.origin ? (Span){0} : end, " per node",
                 "or add `per node`, to ask it of each node that the slots land on");
 }
 

@@ -42,6 +42,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_STDIO] = {.name = "--stdio"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
+    [FLAG_FIX] = {.name = "--fix"},
     [FLAG_DEFINE] = {.name = "--define", .short_name = "-D", .value = "NAME=VALUE", .repeats = true},
     [FLAG_DENY_WARNINGS] = {.name = "--deny-warnings"},
 };

@@ -30,6 +30,7 @@ typedef enum {
     FLAG_DEFINE,
     FLAG_DENY_WARNINGS,
     FLAG_CHECK,
+    FLAG_FIX,
     FLAG_FORMAT,
     FLAG_RESERVE,
     FLAG_NOW,

@@ -1,6 +1,4 @@
 /* jsl fmt: rewrites programs in the one style, or lists those that are not in it. */
-#include <sys/stat.h>
-
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
@@ -21,22 +19,6 @@ static bool format_source(const Source *source, Diagnostics *diagnostics, Text *
     return false;
 }
 
-static Status replace_file(Arena *arena, const char *path, const Text *formatted)
-{
-    struct stat file;
-    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
-        return trouble("cannot rewrite %s: it is not a regular file; `jsl fmt -` is a filter", path);
-    Output output;
-    if (output_open(&output, arena, path) != STATUS_OK)
-        return STATUS_TROUBLE;
-    if (!output.temporary) {
-        output_close(&output);
-        return trouble("cannot rewrite %s: it names an open descriptor; `jsl fmt -` is a filter", path);
-    }
-    text_add(&output.pending, text_string(formatted));
-    return output_close(&output);
-}
-
 static Status deliver(const Arguments *arguments, const char *path, const Source *source,
                       const Text *formatted, Output *output)
 {
@@ -50,7 +32,8 @@ static Status deliver(const Arguments *arguments, const char *path, const Source
         text_add(&output->pending, text_string(formatted));
         return STATUS_OK;
     }
-    return changed ? replace_file(arguments->arena, path, formatted) : STATUS_OK;
+    return changed ? rewrite_file(arguments->arena, path, formatted->data, formatted->length, "jsl fmt -")
+                   : STATUS_OK;
 }
 
 static Status format_file(const Arguments *arguments, const char *path, Output *output)

@@ -63,6 +63,14 @@ Status trouble(const char *format, ...)
     return STATUS_TROUBLE;
 }
 
+void show_line(const char *line)
+{
+    Text text = {0};
+    text_add_visible(&text, line);
+    text_add_char(&text, '\n');
+    say(&text);
+}
+
 Status show_diagnostics(Diagnostics *diagnostics)
 {
     diagnostics_sort(diagnostics);

@@ -12,6 +12,8 @@ bool wants_colour(int descriptor);
 Status wrong_call(const Command *command, const char *meant, const char *format, ...) PRINTF_LIKE(3);
 Status trouble(const char *format, ...) PRINTF_LIKE(1);
 
+/* A line that is no complaint. */
+void show_line(const char *line);
 /* Sorts and shows them. Returns STATUS_BAD_INPUT if any is an error. */
 Status show_diagnostics(Diagnostics *diagnostics);
 /* An error in a file whose text is not at hand. Returns STATUS_BAD_INPUT. */

@@ -131,3 +131,19 @@ Status check_output_spares_inputs(const Arguments *arguments)
                 return wrong_call(arguments->command, NULL, "`-o %s` would replace the input", path);
     return STATUS_OK;
 }
+
+Status rewrite_file(Arena *arena, const char *path, const char *bytes, size_t length, const char *filter)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+        return trouble("cannot rewrite %s: it is not a regular file; `%s` is a filter", path, filter);
+    Output output;
+    if (output_open(&output, arena, path) != STATUS_OK)
+        return STATUS_TROUBLE;
+    if (!output.temporary) {
+        output_close(&output);
+        return trouble("cannot rewrite %s: it names an open descriptor; `%s` is a filter", path, filter);
+    }
+    text_add_bytes(&output.pending, bytes, length);
+    return output_close(&output);
+}

@@ -23,6 +23,8 @@ bool output_is_full(const Output *output);
 bool output_flush(Output *output);
 /* Flushes and puts the file in place. A reader that has gone away is no failure. */
 Status output_close(Output *output);
+/* Replaces a regular file. For anything else it complains, and points to the command `filter`. */
+Status rewrite_file(Arena *arena, const char *path, const char *bytes, size_t length, const char *filter);
 
 /* `name` as seen from the folder that `path` is in. */
 const char *path_beside(Arena *arena, const char *path, const char *name);

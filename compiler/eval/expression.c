@@ -10,6 +10,14 @@ const char *bare_name(const Expr *expr)
     return expr && expr->kind == EXPR_NAME ? expr->name.text : NULL;
 }
 
+Span literal_span(const Expr *expr)
+{
+    bool is_literal = expr->kind == EXPR_QUANTITY || expr->kind == EXPR_STRING;
+    EACH (operand, expr->operands)
+        is_literal &= (*operand)->kind == EXPR_PIECE;
+    return is_literal ? expr->span : (Span){0};
+}
+
 Value reject_value(const Scope *scope, const Expr *expr, Value found, const char *wanted)
 {
     if (found.kind == VALUE_ERROR)
@@ -28,7 +36,7 @@ Value reject_value(const Scope *scope, const Expr *expr, Value found, const char
     return ERROR_VALUE;
 }
 
-static const Binding *find_binding(const Scope *scope, const Word *name)
+const Binding *find_binding(const Scope *scope, const Word *name)
 {
     for (const Binding *binding = scope->bindings; binding; binding = binding->outer) {
         scope->evaluator->steps++;

@@ -16,6 +16,10 @@ bool evaluate_seconds(const Scope *scope, const Expr *expr, double *seconds);
 const char *evaluate_key(const Scope *scope, const Expr *expr);
 /* The name, if the expression is no more than one. */
 const char *bare_name(const Expr *expr);
+/* NULL if no value has that name here. */
+const Binding *find_binding(const Scope *scope, const Word *name);
+/* The place for a fix that replaces an amount or a string. None if that is computed, and so may vary. */
+Span literal_span(const Expr *expr);
 
 /* interpolate.c */
 Value evaluate_text(const Scope *scope, const Expr *string_or_word);

@@ -29,6 +29,20 @@ static bool starts_variable(const char *text)
     return isalpha((unsigned char)*text) || *text == '_';
 }
 
+/* `$name` or `${name}`, where the program has a value of just that name. */
+static void suggest_insertion(const Scope *scope, Diagnostic *unexpanded, Span span)
+{
+    char *name = span_text(scope->scratch, span) + 1, *brace = strchr(name, '}');
+    if (*name == '{' && brace) {
+        *brace = '\0';
+        name++;
+    }
+    if (!find_binding(scope, &(Word){name, span}))
+        return;
+    const char *insertion = arena_printf(scope->scratch, "\\(%s)", name);
+    add_fix(unexpanded, span, insertion, "write `%s` to insert the program's value", insertion);
+}
+
 static void warn_of_variable(const Scope *scope, const Expr *piece)
 {
     const char *dollar = scope->shell_text ? NULL : find_in_piece(piece, '$', starts_variable);
@@ -38,8 +52,12 @@ static void warn_of_variable(const Scope *scope, const Expr *piece)
     while (isalnum((unsigned char)dollar[length]) || dollar[length] == '_')
         length++;
     length += dollar[1] == '{' && dollar[length] == '}';
-    add_advice(complain(scope, W_UNEXPANDED, span_in_piece(piece, dollar, (size_t)length),
-                        "nothing expands `%.*s` here", length, dollar),
+    Span span = span_in_piece(piece, dollar, (size_t)length);
+    Diagnostic *unexpanded =
+        complain(scope, W_UNEXPANDED, span, "nothing expands `%.*s` here", length, dollar);
+    if (unexpanded)
+        suggest_insertion(scope, unexpanded, span);
+    add_advice(unexpanded,
                "read the variable in a `script`, or insert a value with `\\(name)`; single quotes say it is "
                "meant as it is");
 }

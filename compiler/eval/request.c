@@ -154,8 +154,10 @@ static void resolve_edge(const PendingEdge *pending, const Draft *draft)
     Nearest nearest = {.word = target.text};
     EACH (entry, draft->labels.entries)
         nearest_offer(&nearest, entry->key);
+    /* Another job that calls the same template has other labels. */
+    bool is_in_template = scope->origin != draft->job->span.origin;
     if (nearest.best && bare_name(pending->target))
-        add_suggestion(unknown, target.span, nearest.best);
+        add_suggestion(unknown, is_in_template ? (Span){0} : target.span, nearest.best);
     else
         suggest_name(scope, unknown, NAMES_TYPES, target, "label a resource of this job with `as`");
 }

@@ -44,7 +44,7 @@ void apply_duration(const Scope *scope, const Statement *statement, Place *place
         if (seconds == 0)
             add_fix(
                 complain(scope, E_BAD_VALUE, argument->span, "a duration of zero would be read as no limit"),
-                argument->span, "unlimited", "write `unlimited` if that is meant");
+                literal_span(argument), "unlimited", "write `unlimited` if that is meant");
     }
     /* A default is no reason to refuse a job: it just ends with its batch. */
     const Job *timed = job_timed_batch(place->draft->job);
@@ -84,7 +84,7 @@ static bool find_signal(const Scope *scope, const Expr *expr, Signal *found)
     }
     Diagnostic *unknown = complain(scope, E_BAD_VALUE, expr->span, "unknown signal `%s`", name);
     if (nearest.best)
-        add_suggestion(unknown, expr->span, arena_printf(scope->scratch, "\"%s\"", nearest.best));
+        add_suggestion(unknown, literal_span(expr), arena_printf(scope->scratch, "\"%s\"", nearest.best));
     else
         add_advice(unknown, "name one such as \"USR1\" or \"TERM\"");
     return false;

@@ -1,4 +1,5 @@
 #include "compiler/base/sorted.h"
+#include "compiler/syntax/doc_comment.h"
 #include "compiler/syntax/lint.h"
 #include "compiler/syntax/visit.h"
 
@@ -6,7 +7,7 @@ typedef VECTOR(uint32_t) Offsets;
 
 typedef struct {
     Diagnostics *diagnostics;
-    const Block *root;
+    const SyntaxTree *tree;
     bool is_library;
     Arena scratch;
     Map values, templates; /* where each name is used, ascending */
@@ -43,30 +44,52 @@ static bool is_used_between(const Offsets *offsets, uint32_t start, uint32_t end
     return first < offsets->count && offsets->items[first] < end;
 }
 
+/* Only a `let` with its line to itself, and not if a command or script seems to want the value. */
+static void suggest_removal(Uses *uses, Diagnostic *unused, const Statement *let, const Block *block)
+{
+    const Source *source = span_source(let->span);
+    uint32_t number = source_position(source, let->span.start).line;
+    Span line = source_line(source, number);
+    const char *start = source->text + line.start, *after = source->text + let->span.end;
+    if (start + strspn(start, " \t") != source->text + let->span.start ||
+        after + strspn(after, " \t") != source->text + line.end)
+        return;
+    const char *mention = strstr(after, let->name.text);
+    if ((mention && mention < source->text + block->span.end) ||
+        doc_comment_of(&uses->scratch, uses->tree, let))
+        return;
+    add_fix(unused, source_span(source, line.start, source_line(source, number + 1).start), "",
+            "remove the line");
+}
+
 static void check_declaration(const Statement *statement, const Block *block, void *context)
 {
     Uses *uses = context;
-    bool is_template = statement->kind == STATEMENT_TEMPLATE, is_global = block == uses->root;
+    bool is_template = statement->kind == STATEMENT_TEMPLATE, is_global = block == uses->tree->root;
     if ((!is_template && statement->kind != STATEMENT_LET && statement->kind != STATEMENT_PARAM) ||
         (is_global && uses->is_library) || statement->name.text[0] == '_')
         return;
     const Offsets *offsets = map_get(is_template ? &uses->templates : &uses->values, statement->name.text);
     bool is_used = is_used_between(offsets, statement->span.end, block->span.end) ||
                    (is_global && is_used_between(offsets, 0, statement->span.start));
-    if (!is_used)
-        add_advice(report(uses->diagnostics, W_UNUSED, statement->name.span, "unused %s `%s`",
-                          statement->head.text, statement->name.text),
-                   is_template
-                       ? "call it or remove it, or start its name with `_`"
-                       : "use it or remove it, or start its name with `_`; in a command it is `\\(%s)`",
-                   statement->name.text);
+    if (is_used)
+        return;
+    Diagnostic *unused = report(uses->diagnostics, W_UNUSED, statement->name.span, "unused %s `%s`",
+                                statement->head.text, statement->name.text);
+    add_advice(unused,
+               is_template ? "call it or remove it, or start its name with `_`"
+                           : "use it or remove it, or start its name with `_`; in a command it is `\\(%s)`",
+               statement->name.text);
+    /* Another file may use a top-level name. */
+    if (unused && statement->kind == STATEMENT_LET && !is_global)
+        suggest_removal(uses, unused, statement, block);
 }
 
 void warn_of_unused(const SyntaxTree *tree, bool is_library, Diagnostics *diagnostics)
 {
     if (tree->has_errors)
         return;
-    Uses uses = {.diagnostics = diagnostics, .root = tree->root, .is_library = is_library};
+    Uses uses = {.diagnostics = diagnostics, .tree = tree, .is_library = is_library};
     visit_block(tree->root, &(Visitor){note_call, note_name, &uses});
     visit_block(tree->root, &(Visitor){check_declaration, NULL, &uses});
     arena_free(&uses.scratch);
