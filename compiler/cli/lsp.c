@@ -1,5 +1,6 @@
 /* jsl lsp: the language server, on standard input and output. */
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -7,6 +8,8 @@
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
 #include "compiler/lsp/server.h"
+
+enum { KEPT_MEMORY = 32 << 20 };
 
 static bool send_output(Server *server, Output *output)
 {
@@ -37,6 +40,9 @@ static Status run_lsp(const Arguments *arguments)
     if (arguments->files.count)
         return wrong_call(arguments->command, NULL,
                           "`jsl lsp` takes no file: an editor starts it and sends them");
+    /* Each edit frees an analysis and makes another, which would otherwise fault its pages in anew. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
+    mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
     Server *server = server_new((ServerOptions){disk_loader, JSL_VERSION, true});
     Output output = standard_output();
     Status status = STATUS_OK;
