@@ -334,10 +334,18 @@ static void complete_code(Completion *completion)
         offer_statements(completion);
 }
 
+/* A list that opens unasked after a closing quote, or in `2..` or `a /`, would take the next Enter. */
+static bool is_unwanted(const Context *context)
+{
+    const json_t *cause = json_object_get(context->request->params, "context");
+    const char *trigger = json_string_value(json_object_get(cause, "triggerCharacter"));
+    return trigger && !same_text(trigger, "(") && context_kind(context, 0) != TOKEN_USE;
+}
+
 json_t *handle_completion(Request *request)
 {
     Completion completion = {.context = context_at(request), .items = json_array()};
-    if (completion.context.zone == ZONE_CODE)
+    if (completion.context.zone == ZONE_CODE && !is_unwanted(&completion.context))
         complete_code(&completion);
     else if (completion.context.zone == ZONE_STRING)
         complete_string(&completion);

@@ -9,22 +9,22 @@ json_t *documentation_json(const Client *client, const char *doc)
                                        : json_string(doc);
 }
 
-/* Below the file's last `use`, or else where the compiler's own fix puts it. */
+/* Below the last `use` that ends its line, or else where the compiler's own fix puts it. */
 static json_t *use_edits(const Context *context, const char *module)
 {
     const Source *source = context->source;
     const SyntaxTree *tree = context->request->analysis->tree;
     uint32_t at = tree->root->statements.count ? place_for_use(tree).start : context->word.start;
-    EACH (item, tree->root->statements) {
-        const Statement *statement = *item;
-        Span line = source_line(source, source_position(source, statement->span.start).line);
-        if (statement->kind == STATEMENT_USE && line.end < context->word.start &&
-            !memchr(source->text + line.start, ';', line.end - line.start))
-            at = source_line(source, source_position(source, statement->span.end).line + 1).start;
+    EACH (statement, tree->root->statements) {
+        const char *rest = source->text + (*statement)->span.end;
+        if ((*statement)->kind != STATEMENT_USE || (*statement)->span.end >= context->word.start ||
+            !strchr("#\r\n", rest[strspn(rest, " \t")]))
+            continue;
+        at = source_line(source, source_position(source, (*statement)->span.end).line + 1).start;
     }
     at = at < context->word.start ? at : context->word.start;
-    const char *line =
-        arena_printf(context->arena, "use %s%s", module, strstr(source->text, "\r\n") ? "\r\n" : "\n");
+    bool has_returns = source->text[strcspn(source->text, "\r\n")] == '\r';
+    const char *line = arena_printf(context->arena, "use %s%s", module, has_returns ? "\r\n" : "\n");
     return json_pack("[o]", edit_json(context->request->client, source_span(source, at, at), line));
 }
 

@@ -126,6 +126,17 @@ def test_the_block_is_found_in_a_half_typed_file(lsp, text, spine):
     assert set(labels(lsp, text)) & SPINE == spine
 
 
+@pytest.mark.parametrize(
+    "text, opens",
+    [("use std.‸", True), ('job a { signal "‸', True), ("let a = min(‸", True),
+     ('let a = "b"‸', False), ("job a { node 2..‸", False), ("let a = 4 /‸", False)],
+)
+def test_a_trigger_character_opens_only_a_list_that_is_wanted(lsp, text, opens):
+    assert lsp.ask_at_mark("completion", text)["items"]
+    cause = {"triggerKind": 2, "triggerCharacter": text[-2]}
+    assert bool(lsp.ask_at_mark("completion", text, context=cause)["items"]) == opens
+
+
 def test_an_unclosed_block_keeps_its_names(lsp):
     assert "n" in labels(lsp, "job a {\n  let n = 2\n  core |")
     assert labels(lsp, "use std.rabbit\njob a {\n  rabbit as r\n  node {\n    via storage |")[0] == "r"
@@ -151,6 +162,8 @@ def test_what_may_not_repeat_is_offered_once(lsp):
         ('job a { signal "U|S", 1m }', "USR1", 'job a { signal "USR1", 1m }'),
         ("job a { ra| }", "rack", "use std.topology\njob a { rack }"),
         ("use std.io\n\njob a { via | }", "power", "use std.io\nuse std.power\n\njob a { via power }"),
+        ("use std.io\r\njob a { ra| }", "rack", "use std.io\r\nuse std.topology\r\njob a { rack }"),
+        ("use std.io; job a {\nra| }", "rack", "use std.topology\nuse std.io; job a {\nrack }"),
         ("job a { mp| }", "mpi", "use std.patterns\njob a { mpi(${1:ranks}) }"),
         ("use std.patterns\njob a { mp|(4) }", "mpi", "use std.patterns\njob a { mpi(4) }"),
         ('job a { node as "a b" { via x | } }', "a b", 'job a { node as "a b" { via x "a b" } }'),
@@ -240,7 +253,8 @@ def test_a_word_is_offered_just_where_the_compiler_takes_it(lsp, jsl, block):
         ("job a { mpi(max(1, |)) }", "max(a, b, ...)", "b"),
         ('job a { run x \\(min(1, 2, 3, 4|', "min(a, b, ...)", "..."),
         ('template t(a = "😀", b = 2) { }\njob a { t("x", |) }', 't(a = "😀", b = 2)', "b = 2"),
-        ("job s for t in [1, 2], u in 1..3 { run x }\njob b { after s(1, | }", "s(t in [1, 2], u in 1..3)", "u in 1..3"),
+        ("job s for t in [1, 2], u in 1..3 { run x }\njob b { after s(1, | }",
+         "s(t in [1, 2], u in 1..3)", "u in 1..3"),
         ("job a { duration | }", "duration 2h", "2h"),
         ('job a { signal "USR1", | }', 'signal "USR1", 10m', "10m"),
         ("job a { option slurm | }", 'option slurm "--mail-type=END"', '"--mail-type=END"'),
@@ -255,7 +269,7 @@ def test_signature_help(lsp, text, label, active):
     signature = answer["signatures"][answer["activeSignature"]]
     units = signature["label"].encode("utf-16-le")
     places = [parameter["label"] for parameter in signature["parameters"]]
-    parameters = dict(enumerate(units[2 * start : 2 * end].decode("utf-16-le") for start, end in places))
+    parameters = dict(enumerate(units[2 * start:2 * end].decode("utf-16-le") for start, end in places))
     assert (signature["label"], parameters.get(answer["activeParameter"])) == (label, active)
 
 
