@@ -3,6 +3,7 @@
 #include "compiler/base/limits.h"
 #include "compiler/eval/expression.h"
 #include "compiler/eval/module.h"
+#include "compiler/eval/sighting.h"
 
 enum { SHOWN_VALUE_WEIGHT = 16 };
 
@@ -24,8 +25,16 @@ static Binding *binding_new(Arena *arena, const Word *name, Value value, const B
     return arena_copy(arena, &(Binding){name, value, outer}, sizeof(Binding));
 }
 
+static void tell_editor(const Scope *scope, const Word *name, Value value, bool is_expanded)
+{
+    Evaluator *evaluator = scope->evaluator;
+    if (evaluator->options->insight)
+        sighting_add(evaluator->arena, evaluator->options->insight, name->span, value, is_expanded);
+}
+
 void bind_value(Scope *scope, const Word *name, Value value)
 {
+    tell_editor(scope, name, value, scope->origin->call.origin != NULL);
     const Binding *earlier = find_in_block(scope, name->text);
     if (earlier)
         reject_redeclaration(scope, E_DUPLICATE_NAME, "name", *name, earlier->name->span);
@@ -38,6 +47,7 @@ void bind_value(Scope *scope, const Word *name, Value value)
 
 void bind_lasting(Scope *scope, const Word *name, Value value)
 {
+    tell_editor(scope, name, value, true);
     scope->bindings = binding_new(scope->evaluator->arena, name, value, scope->bindings);
 }
 

@@ -102,7 +102,8 @@ void evaluate_count(const Scope *scope, const Expr *expr, Resource *resource)
             check_positive(scope, expr, number);
         count = count_exactly(number);
     }
-    if (valid && check_unit(scope, expr, resource->type, unit)) {
+    resource->miscounted = !valid || !check_unit(scope, expr, resource->type, unit);
+    if (!resource->miscounted) {
         resource->count = count;
         resource->unit = unit ? unit->name : NULL;
     }

@@ -11,6 +11,7 @@ typedef struct Insight {
 
     Map modules;                 /* each Module that was read, by its source's identity */
     const struct Module *module; /* the file's own */
+    struct Sighting **sightings; /* see sighting.h */
     bool sampled;                /* some sweep was cut short */
     bool halted;                 /* a limit was passed, and the program is empty */
 } Insight;

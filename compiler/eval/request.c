@@ -62,6 +62,7 @@ static void apply_phrase(const Scope *scope, const Statement *statement, Resourc
     } else {
         reject_phrase(scope, statement, resource_usage);
         resource->count = count_exactly(1); /* the word may be its unit */
+        resource->miscounted = true;
     }
 }
 
@@ -82,7 +83,8 @@ static Resource *evaluate_one(const Scope *scope, const Statement *statement, co
 {
     Resource *resource = add_resource(scope, statement, type, place);
     unsigned parts = PART_ARGUMENT | PART_PHRASE | PART_MODIFIERS | PART_BLOCK | PART_ALTERNATIVES;
-    if (check_form(scope, statement, (Form){resource_usage, parts, 0})) {
+    resource->miscounted = !check_form(scope, statement, (Form){resource_usage, parts, 0});
+    if (!resource->miscounted) {
         if (statement->arguments.count)
             evaluate_count(scope, statement->arguments.items[0], resource);
         if (statement->phrase.text)

@@ -94,8 +94,9 @@ struct Resource {
     uint32_t position;    /* among its siblings */
     Sharing sharing;
     bool per_node;
-    bool implied; /* the compiler added it */
-    Span span;    /* its header; for an implied one, that of what implied it */
+    bool miscounted; /* an error spoilt its count, which stands at 1 */
+    bool implied;    /* the compiler added it */
+    Span span;       /* its header; for an implied one, that of what implied it */
 };
 
 /* Its tests, and those that say its `id`: a run of numbers, or else a name. False for any other `id`. */

@@ -10,4 +10,6 @@ Handler handle_completion, handle_signature_help;
 
 Handler handle_formatting;
 
+Handler handle_hover, handle_inlay_hints;
+
 #endif

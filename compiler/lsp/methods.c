@@ -24,6 +24,8 @@ static const Method requests[] = {
     {"textDocument/semanticTokens/full", TAKES_DOCUMENT, handle_semantic_tokens,
      "semanticTokensProvider", SEMANTIC_TOKEN_OPTIONS},
     {"textDocument/semanticTokens/range", TAKES_RANGE, handle_semantic_tokens, NULL, NULL},
+    {"textDocument/hover", TAKES_POSITION, handle_hover, "hoverProvider", "true"},
+    {"textDocument/inlayHint", TAKES_RANGE, handle_inlay_hints, "inlayHintProvider", "true"},
     {"textDocument/codeAction", TAKES_RANGE, handle_code_action,
      "codeActionProvider", "{\"codeActionKinds\": [\"quickfix\"]}"},
     {"textDocument/formatting", TAKES_DOCUMENT, handle_formatting, "documentFormattingProvider", "true"},
