@@ -41,7 +41,8 @@ static int token_kind(Arena *arena, const char *before, const char *word)
 {
     const char *text = arena_printf(arena, "%s%s", before, word);
     const Source *source = source_new(arena, "name", text, strlen(text));
-    EACH (token, parse(source, &(Diagnostics){.arena = arena})->tokens)
+    const SyntaxTree *tree = parse(source, &(Diagnostics){.arena = arena});
+    EACH (token, tree->tokens)
         if (*word && token->start == strlen(before) && token->end == source->length)
             return token->kind;
     return 0;
