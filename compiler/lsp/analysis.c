@@ -65,38 +65,41 @@ static void analyse(Reading *reading, bool quickly)
         drop_limit_errors(&analysis->diagnostics);
 }
 
-/* Of the document, or else of the file at `path`. */
-static Analysis *make(Server *server, const Document *document, const char *path, bool quickly)
+static Analysis *empty_analysis(void)
 {
-    Analysis *analysis = checked_realloc(NULL, sizeof *analysis);
-    *analysis = (Analysis){0};
-    Reading reading = {server, analysis};
+    return memset(checked_realloc(NULL, sizeof(Analysis)), 0, sizeof(Analysis));
+}
+
+static Analysis *analyse_file(Server *server, const char *path, bool quickly)
+{
+    Reading reading = {server, empty_analysis()};
     const char *why;
-    if (document)
-        PUSH(&analysis->arena, analysis->paths, document->identity);
-    analysis->source =
-        document ? buffer_source(&analysis->arena, document) : load(&reading, &analysis->arena, path, &why);
-    if (!analysis->source) {
-        analysis_free(analysis);
+    reading.analysis->source = load(&reading, &reading.analysis->arena, path, &why);
+    if (!reading.analysis->source) {
+        analysis_free(reading.analysis);
         return NULL;
     }
     analyse(&reading, quickly);
-    return analysis;
+    return reading.analysis;
 }
 
 Analysis *analysis_new(Server *server, const char *path)
 {
-    return make(server, NULL, path, true);
+    return analyse_file(server, path, true);
 }
 
 Analysis *analysis_of_document(Server *server, const Document *document)
 {
-    return make(server, document, NULL, true);
+    Analysis *analysis = empty_analysis();
+    PUSH(&analysis->arena, analysis->paths, document->identity);
+    analysis->source = buffer_source(&analysis->arena, document);
+    analyse(&(Reading){server, analysis}, true);
+    return analysis;
 }
 
 Analysis *analysis_in_full(Server *server, const char *path)
 {
-    return make(server, NULL, path, false);
+    return analyse_file(server, path, false);
 }
 
 bool analysis_is_partial(const Analysis *analysis)

@@ -48,20 +48,22 @@ static bool write_jobs(const Target *target, Analysis *analysis, Text *out)
     target_check_all(target, &options, &shipment, &analysis->diagnostics);
     if (analysis->diagnostics.errors)
         return false;
-    if (target->show)
+    bool is_whole = true;
+    if (target->show) {
         target_show(target, &program->jobs, out);
-    else if (target->bundle)
+    } else if (target->bundle) {
         target_bundle(target, &options, &shipment, &bundle);
-    uint32_t count = target->show ? 0 : target->bundle ? bundle.files.count : program->jobs.count, done = 0;
-    for (; done < count && out->length < LONGEST_PREVIEW; done++) {
-        if (!target->bundle)
-            target_emit(target, &options, program->jobs.items[done], out);
-        else if (bundle.files.items[done].kind == BUNDLE_DOCUMENT)
-            text_add_bytes(out, bundle.files.items[done].data, bundle.files.items[done].size);
+        EACH (file, bundle.files)
+            if (file->kind == BUNDLE_DOCUMENT && (is_whole = out->length < LONGEST_PREVIEW))
+                text_add_bytes(out, file->data, file->size);
+    } else {
+        EACH (job, program->jobs)
+            if ((is_whole = out->length < LONGEST_PREVIEW))
+                target_emit(target, &options, *job, out);
     }
     if (target->binary)
         turn_to_hex(out);
-    return done == count;
+    return is_whole;
 }
 
 static void write_cluster(ClusterWriter *writer, Analysis *analysis, Text *out)
