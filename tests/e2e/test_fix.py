@@ -18,7 +18,8 @@ SYNTAX = {"syntax", "unclosed", "stray-character", "bad-escape", "bad-yaml", "ba
      "use std.power\nuse std.topology\njob a { rack { node { power 1kW } }; pdu; run a }"),
     ("job a for i in 1..3 { cor i; after bb1; run a }\njob bb { run b }",
      "job a for i in 1..3 { core i; after bb; run a }\njob bb { run b }"),
-    ('let out = "é"\njob a { env A = "🙂$out/${out}"; run a }', 'let out = "é"\njob a { env A = "🙂\\(out)/\\(out)"; run a }'),
+    ('let out = "é"\njob a { env A = "🙂$out/${out}"; run a }',
+     'let out = "é"\njob a { env A = "🙂\\(out)/\\(out)"; run a }'),
     ("job a {\n  let spare = 1\n  run a\n}\n", "job a {\n  run a\n}\n"),
     ("job a { slot { core }; gpu 2 as g; run a }", "job a { slot { core }; gpu 2 as g per node; run a }"),
     ("job a { run a }\n", "job a { run a }\n"),
@@ -110,7 +111,7 @@ def audit(jsl, text):
         return jsl("check", "--json", "job.jsl", status=None).objects
 
     def like(found, diagnostics):
-        return sum(all(other.get(key) == found.get(key) for key in ("code", "message", "line")) for other in diagnostics)
+        return sum(all(one.get(key) == found.get(key) for key in ("code", "message", "line")) for one in diagnostics)
 
     before = check(text)
     fixes = [(found, fix) for found in before for fix in found["fixes"]

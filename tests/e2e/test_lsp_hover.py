@@ -14,7 +14,8 @@ def hover(lsp, marked):
 def hinted(lsp, text, start=0, end=None):
     lsp.open(text)
     span = {"start": lsp.position(text, start), "end": lsp.position(text, len(text) if end is None else end)}
-    return lsp.edited(text, [{"range": {"start": hint["position"], "end": hint["position"]}, "newText": f"«{hint['label']}»"}
+    return lsp.edited(text, [{"range": {"start": hint["position"], "end": hint["position"]},
+                              "newText": f"«{hint['label']}»"}
                              for hint in lsp.ask("inlayHint", range=span)])
 
 
@@ -55,13 +56,15 @@ def hinted(lsp, text, start=0, end=None):
     ("job a { no‸de 4; run a }", "Total: 4 in the job.\n\nExclusive"),
     ("job a { node { g‸pu; slot { core } }; run a }", "even outside a slot"),
     ("job a { node exclusive { mem‸ory 1GB; slot { core } }; run a }", "Exclusive: it is beneath"),
-    ("job a { slot 2 { co‸re 2 }; slot { core 3 }; run a }", "Total: 4 in the job.\n\nAll `core` that the job names: 7."),
+    ("job a { slot 2 { co‸re 2 }; slot { core 3 }; run a }",
+     "Total: 4 in the job.\n\nAll `core` that the job names: 7."),
     ("job a { node 2..4 { co‸re 2 }; run a }", "Total: 4..8 in the job."),
     ("job a for n in [2, 8] { node n { co‸re 2 }; run a }", "Total: 4 to 16 in the job, depending on"),
     ("job a { slot 4 { core }; g‸pu 2 per node; run a }", "2 on each node"),
     ("cluster c { node 4 { socket 2 { mem‸ory 64GiB } } }", "Total: 512GiB in the cluster."),
     ("job ‸a { duration 2h; node 2 { core 4 }; run a }", "Total: 2 nodes, 2 tasks, 8 cores, 16 core-hours."),
-    ("job a for n in [1, 3] { core n; run a }\njob b { after ‸a; run b }", "1..3 cores.\n\nAll 2 jobs: 2 nodes, 2 tasks, 4 cores"),
+    ("job a for n in [1, 3] { core n; run a }\njob b { after ‸a; run b }",
+     "1..3 cores.\n\nAll 2 jobs: 2 nodes, 2 tasks, 4 cores"),
     ("job a { run a }\njob ‸b { after failed a; run b }", "Waits for `a` to fail."),
     ("job a for i in 1..2 { run a }\njob ‸b for i in 1..2 { after a(i); run b }", "`b.1`, for one, waits for `a.1`"),
 ])
