@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+enum { MARK_SPACING = 64 };
+
 /* Filled in on first use, since most compilations show no position. */
 typedef struct LineIndex {
     Arena *arena;
     VECTOR(uint32_t) starts;
     VECTOR(uint32_t) editor_starts;
-    bool is_ascii; /* known once there are `editor_starts` */
+    VECTOR(uint32_t) utf16_marks; /* the units before each MARK_SPACING bytes */
     /* The last answer, from which the next counts on: a whole file may be one line. */
     uint32_t last_offset;
     Position last;
@@ -88,14 +90,10 @@ static const LineIndex *editor_index(const Source *source)
     LineIndex *index = source->lines;
     if (index->editor_starts.count)
         return index;
-    unsigned char all_bits = 0;
     PUSH(index->arena, index->editor_starts, 0);
-    for (uint32_t at = 0; at < source->length; at++) {
-        all_bits |= (unsigned char)source->text[at];
+    for (uint32_t at = 0; at < source->length; at++)
         if (source->text[at] == '\n' || (source->text[at] == '\r' && source->text[at + 1] != '\n'))
             PUSH(index->arena, index->editor_starts, at + 1);
-    }
-    index->is_ascii = all_bits < 0x80;
     return index;
 }
 
@@ -107,9 +105,27 @@ uint32_t source_editor_line(const Source *source, uint32_t offset, uint32_t *sta
     return line;
 }
 
-bool source_is_ascii(const Source *source)
+static uint32_t utf16_length(const char *bytes, size_t size)
 {
-    return editor_index(source)->is_ascii;
+    uint32_t units = 0;
+    for (size_t i = 0; i < size; i++)
+        units += utf16_units((unsigned char)bytes[i]);
+    return units;
+}
+
+uint32_t source_utf16_before(const Source *source, uint32_t offset)
+{
+    LineIndex *index = source->lines;
+    if (!index->utf16_marks.count)
+        PUSH(index->arena, index->utf16_marks, 0);
+    size_t mark = offset / MARK_SPACING;
+    for (size_t last = index->utf16_marks.count - 1; last < mark; last++) {
+        uint32_t units =
+            index->utf16_marks.items[last] + utf16_length(source->text + last * MARK_SPACING, MARK_SPACING);
+        PUSH(index->arena, index->utf16_marks, units);
+    }
+    return index->utf16_marks.items[mark] +
+           utf16_length(source->text + mark * MARK_SPACING, offset % MARK_SPACING);
 }
 
 const Source *span_source(Span span)

@@ -50,7 +50,14 @@ Span source_line(const Source *source, uint32_t line);
 /* As editors count them: from 0, with a lone CR ending one too. `start` gets the offset at which it starts.
  */
 uint32_t source_editor_line(const Source *source, uint32_t offset, uint32_t *start);
-bool source_is_ascii(const Source *source);
+/* The UTF-16 units before an offset that is not past the end. Quick however long the line is. */
+uint32_t source_utf16_before(const Source *source, uint32_t offset);
+
+/* How many the character that starts with this byte takes; 0 within one. */
+static inline uint32_t utf16_units(unsigned char byte)
+{
+    return (byte & 0xC0) == 0x80 ? 0 : byte >= 0xF0 ? 2 : 1;
+}
 
 const Source *span_source(Span span); /* NULL for no place */
 Span span_join(Span first, Span last);

@@ -22,9 +22,12 @@ static Source *buffer_source(Arena *arena, const Document *document)
 static const Source *load(void *context, Arena *arena, const char *path, const char **why)
 {
     const Reading *reading = context;
+    path = rooted_path(reading->server, arena, path);
     const char *identity = path_identity(reading->server, arena, path);
     const Document *document = document_identified(reading->server, identity);
     PUSH(arena, reading->analysis->paths, identity);
+    if (!same_text(path, identity))
+        PUSH(arena, reading->analysis->paths, link_identity(reading->server, arena, path));
     if (document)
         return buffer_source(arena, document);
     const Loader *loader = &reading->server->options.loader;
@@ -88,13 +91,23 @@ Analysis *analysis_new(Server *server, const char *path)
     return analyse_file(server, path, true);
 }
 
-Analysis *analysis_of_document(Server *server, const Document *document)
+static Analysis *analyse_document(Server *server, const Document *document, bool quickly)
 {
     Analysis *analysis = empty_analysis();
     PUSH(&analysis->arena, analysis->paths, document->identity);
     analysis->source = buffer_source(&analysis->arena, document);
-    analyse(&(Reading){server, analysis}, true);
+    analyse(&(Reading){server, analysis}, quickly);
     return analysis;
+}
+
+Analysis *analysis_of_document(Server *server, const Document *document)
+{
+    return analyse_document(server, document, true);
+}
+
+Analysis *analysis_of_whole_document(Server *server, const Document *document)
+{
+    return analyse_document(server, document, false);
 }
 
 Analysis *analysis_in_full(Server *server, const char *path)

@@ -14,7 +14,7 @@ typedef struct {
     const Program *program; /* of a large sweep, only the first jobs are made; see `Sweep.is_sample` */
     Diagnostics diagnostics;
     Insight insight;
-    Strings paths;       /* the identities of the files that it tried to read */
+    Strings paths;       /* the identities of the files and links that it tried to read */
     struct Names *names; /* see names.h; made when first wanted */
 } Analysis;
 

@@ -2,15 +2,18 @@
 #include "compiler/lsp/handlers.h"
 #include "compiler/lsp/state.h"
 
+/* Negative if the protocol's position comes before the offset, and positive if after. */
+static json_int_t compare(const Request *request, const json_t *position, uint32_t offset)
+{
+    Position other = client_position(request->client, request->analysis->source, offset);
+    json_int_t lines = json_integer_value(json_object_get(position, "line")) - other.line;
+    return lines ? lines : json_integer_value(json_object_get(position, "character")) - other.column;
+}
+
 static bool touches(const Request *request, const json_t *range)
 {
-    const Source *source = request->analysis->source;
-    uint32_t start, end;
-    return read_position(request->client, source->text, source->length, json_object_get(range, "start"),
-                         &start) &&
-           read_position(request->client, source->text, source->length, json_object_get(range, "end"),
-                         &end) &&
-           start <= request->range.end && request->range.start <= end;
+    return compare(request, json_object_get(range, "start"), request->range.end) <= 0 &&
+           compare(request, json_object_get(range, "end"), request->range.start) >= 0;
 }
 
 static bool is_wanted(const Request *request, const char *kind)

@@ -90,7 +90,7 @@ static json_t *diagnose_in_full(void *context)
     Server *server = context;
     Analysis *analysis = server->checked->analysis;
     if (analysis_is_partial(analysis)) {
-        analysis = analysis_in_full(server, server->checked->path);
+        analysis = analysis_of_whole_document(server, server->checked);
         check_for_target(server, analysis);
     }
     check_on_cluster(server, analysis->program, &analysis->diagnostics);

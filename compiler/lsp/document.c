@@ -26,10 +26,19 @@ Analysis *document_analysis(Server *server, Document *document)
     return document->analysis;
 }
 
+/* An editor tells of a folder that comes or goes, and not of each file in it. */
+static bool reads_within(const Analysis *analysis, const char *identity)
+{
+    EACH (path, analysis->paths)
+        if (starts_with(*path, identity) && strchr("/", (*path)[strlen(identity)]))
+            return true;
+    return false;
+}
+
 void forget_readers_of(Server *server, const char *identity)
 {
     for (Document *document = server->documents; document; document = document->next) {
-        if (identity && document->analysis && !strings_contain(&document->analysis->paths, identity))
+        if (identity && document->analysis && !reads_within(document->analysis, identity))
             continue;
         analysis_free(document->analysis);
         document->analysis = NULL;
@@ -154,10 +163,15 @@ json_t *handle_files_changed(Request *request)
     const json_t *changes = json_object_get(request->params, "changes");
     for (size_t i = 0; i < json_array_size(changes); i++) {
         const char *uri = json_string_value(json_object_get(json_array_get(changes, i), "uri"));
-        const char *identity =
-            uri ? path_identity(request->server, request->arena, uri_path(request->arena, uri)) : NULL;
-        if (identity && !document_identified(request->server, identity))
-            forget_readers_of(request->server, identity);
+        if (!uri)
+            continue;
+        const char *path = uri_path(request->arena, uri);
+        const char *file = path_identity(request->server, request->arena, path),
+                   *link = link_identity(request->server, request->arena, path);
+        if (!document_identified(request->server, file))
+            forget_readers_of(request->server, file);
+        if (!same_text(link, file))
+            forget_readers_of(request->server, link);
     }
     return NULL;
 }

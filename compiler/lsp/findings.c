@@ -91,6 +91,7 @@ static Span way_in(const Request *request, Span span)
             continue;
         const char *path =
             source_relative_path(request->arena, analysis->source, name->operands.items[0]->text);
+        path = rooted_path(request->server, request->arena, path);
         const Module *used =
             map_get(&analysis->insight.modules, path_identity(request->server, request->arena, path));
         if (used && used != analysis->insight.module &&

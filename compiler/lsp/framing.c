@@ -66,6 +66,54 @@ FrameKind inbox_take(Inbox *inbox, const char **body, size_t *size)
     return FRAME_NONE;
 }
 
+enum { ESCAPE_SIZE = 6 };
+
+/* Whether a `\uDxxx` starts here whose second digit is among `digits`. */
+static bool is_surrogate(const char *at, const char *end, const char *digits)
+{
+    return end - at >= ESCAPE_SIZE && strncasecmp(at, "\\ud", 3) == 0 && at[3] && strchr(digits, at[3]);
+}
+
+/*
+ * Each stand-in is as wide as what it replaces, so positions hold. Half a surrogate pair becomes U+FFFD, as
+ * it does when saved. A stray byte becomes a NUL, which the compiler refuses as it would the byte.
+ */
+static void add_mended(Text *out, const char *at, const char *end)
+{
+    while (at < end) {
+        uint32_t code_point;
+        size_t size = utf8_decode(at, (size_t)(end - at), &code_point);
+        const char *stand_in = size ? NULL : "\\u0000";
+        if (is_surrogate(at, end, "89abAB") && is_surrogate(at + ESCAPE_SIZE, end, "cdefCDEF")) {
+            size = (size_t)2 * ESCAPE_SIZE;
+        } else if (is_surrogate(at, end, "89abcdefABCDEF")) {
+            size = ESCAPE_SIZE;
+            stand_in = "\\ufffd";
+        } else if (*at == '\\' && at + 1 < end) {
+            size = 2;
+        }
+        text_add_bytes(out, stand_in ? stand_in : at, stand_in ? ESCAPE_SIZE : size);
+        at += size ? size : 1;
+    }
+}
+
+/* An edit that was refused would leave the server's text out of step with the editor's for good. */
+json_t *parse_body(const char *body, size_t size, json_error_t *error)
+{
+    json_t *message = json_loadb(body, size, JSON_ALLOW_NUL | JSON_DECODE_ANY, error);
+    if (message)
+        return message;
+    Text mended = {0};
+    add_mended(&mended, body, body + size);
+    message = json_loadb(text_string(&mended), mended.length, JSON_ALLOW_NUL, NULL);
+    text_free(&mended);
+    const char *method = json_string_value(json_object_get(message, "method"));
+    if (same_text(method, "textDocument/didOpen") || same_text(method, "textDocument/didChange"))
+        return message;
+    json_decref(message);
+    return NULL;
+}
+
 void text_add_frame(Text *out, json_t *message)
 {
     Text body = {0};

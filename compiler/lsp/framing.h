@@ -17,6 +17,9 @@ void inbox_add(Inbox *inbox, const char *bytes, size_t size);
 /* The next whole message, good until the next `inbox_add`. Whatever is no header is passed over. */
 FrameKind inbox_take(Inbox *inbox, const char **body, size_t *size);
 
+/* NULL, with the error, if the body is not JSON. The text of a document need not be Unicode. */
+json_t *parse_body(const char *body, size_t size, json_error_t *error);
+
 /* Takes over `message`. */
 void text_add_frame(Text *out, json_t *message);
 

@@ -1,21 +1,12 @@
-/* Between byte offsets and the protocol's positions. UTF-16 exists nowhere else. */
+/* Between byte offsets and the protocol's positions. */
 #include "compiler/lsp/state.h"
-
-/* How many of the client's units the character that starts with this byte takes; 0 within one. */
-static uint32_t utf16_units(unsigned char byte)
-{
-    return (byte & 0xC0) == 0x80 ? 0 : byte >= 0xF0 ? 2 : 1;
-}
 
 Position client_position(const Client *client, const Source *source, uint32_t offset)
 {
     offset = offset < source->length ? offset : source->length;
     uint32_t start, line = source_editor_line(source, offset, &start), column = offset - start;
-    if (!client->utf8 && !source_is_ascii(source)) {
-        column = 0;
-        for (uint32_t at = start; at < offset; at++)
-            column += utf16_units((unsigned char)source->text[at]);
-    }
+    if (!client->utf8)
+        column = source_utf16_before(source, offset) - source_utf16_before(source, start);
     return (Position){line, column};
 }
 
@@ -73,7 +64,11 @@ const char *source_uri(const Request *request, const Source *source)
 {
     if (source->builtin)
         return path_uri(request->arena, library_file(request->server, request->arena, source));
-    const Document *document = document_identified(request->server, source->identity);
+    /* A file may be open under two names, and the source has the one that it was read by. */
+    const Document *document = request->server->documents;
+    while (document && document->path != source->name)
+        document = document->next;
+    document = document ? document : document_identified(request->server, source->identity);
     return document ? document->uri : path_uri(request->arena, source->name);
 }
 

@@ -105,8 +105,8 @@ static json_t *make_preview(void *context)
 {
     const Preview *preview = context;
     Server *server = preview->server;
-    Analysis *analysis =
-        (server->options.uses_system ? analysis_in_full : analysis_new)(server, preview->document->path);
+    Analysis *analysis = (server->options.uses_system ? analysis_of_whole_document
+                                                      : analysis_of_document)(server, preview->document);
     ClusterWriter *writer = cluster_writer_named(preview->target);
     Text text = {0};
     bool is_whole = !analysis_is_partial(analysis);

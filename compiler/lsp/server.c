@@ -184,8 +184,7 @@ void server_receive(Server *server, const char *bytes, size_t size)
     const char *body;
     for (FrameKind kind; !server->has_exited && (kind = inbox_take(&server->inbox, &body, &size));) {
         json_error_t error = {.text = "the message is too large"};
-        json_t *message =
-            kind == FRAME_BODY ? json_loadb(body, size, JSON_ALLOW_NUL | JSON_DECODE_ANY, &error) : NULL;
+        json_t *message = kind == FRAME_BODY ? parse_body(body, size, &error) : NULL;
         if (message)
             take_message(server, message);
         else

@@ -103,7 +103,7 @@ Handler handle_open, handle_change, handle_close, handle_save, handle_files_chan
 Document *document_at(const Server *server, const char *uri);
 Document *document_identified(const Server *server, const char *identity);
 Analysis *document_analysis(Server *server, Document *document);
-/* Forgets what was made from that file; from any, for NULL. */
+/* Forgets what was made from that file, or from those in that folder; from any, for NULL. */
 void forget_readers_of(Server *server, const char *identity);
 void document_free(Document *document);
 
@@ -111,6 +111,7 @@ void document_free(Document *document);
 Analysis *analysis_of_document(Server *server, const Document *document);
 /* With nothing left out, however long it takes. */
 Analysis *analysis_in_full(Server *server, const char *path);
+Analysis *analysis_of_whole_document(Server *server, const Document *document);
 bool analysis_is_partial(const Analysis *analysis);
 
 /* uri.c */
@@ -119,6 +120,10 @@ const char *uri_path(Arena *arena, const char *uri);
 const char *path_uri(Arena *arena, const char *path);
 /* The same for every name of one file, whether or not it exists yet. */
 const char *path_identity(const Server *server, Arena *arena, const char *path);
+/* The same, but a symbolic link at the path's end is not followed. */
+const char *link_identity(const Server *server, Arena *arena, const char *path);
+/* A buffer that is no file yet names others from the workspace's folder. */
+const char *rooted_path(const Server *server, Arena *arena, const char *path);
 
 /* library.c: an editor can open only files, so the standard library is written to the user's cache. */
 const char *library_file(const Server *server, Arena *arena, const Source *module);

@@ -1,5 +1,6 @@
 /* Between the editor's URIs and the compiler's paths. */
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "compiler/lsp/state.h"
@@ -39,13 +40,30 @@ static const char *real_path(Arena *arena, const char *path)
     return copy;
 }
 
+const char *link_identity(const Server *server, Arena *arena, const char *path)
+{
+    if (!server->options.uses_system || *path != '/' || strlen(path) >= PATH_MAX)
+        return arena_strdup(arena, path);
+    /* Folders that do not exist keep their names, beneath the nearest that does. */
+    for (size_t at = strlen(path) - 1; at > 0; at--) {
+        const char *folder = path[at] == '/' ? real_path(arena, arena_strndup(arena, path, at)) : NULL;
+        if (folder)
+            return arena_printf(arena, "%s%s", folder[1] ? folder : "", path + at);
+    }
+    return arena_strdup(arena, path);
+}
+
 const char *path_identity(const Server *server, Arena *arena, const char *path)
 {
-    if (!server->options.uses_system || *path != '/')
-        return arena_strdup(arena, path);
-    const char *real = real_path(arena, path), *name = strrchr(path, '/');
-    if (real)
-        return real;
-    const char *folder = real_path(arena, arena_strndup(arena, path, (size_t)(name - path)));
-    return folder ? arena_printf(arena, "%s%s", folder, name) : arena_strdup(arena, path);
+    const char *real = server->options.uses_system && *path == '/' ? real_path(arena, path) : NULL;
+    return real ? real : link_identity(server, arena, path);
+}
+
+const char *rooted_path(const Server *server, Arena *arena, const char *path)
+{
+    if (*path == '/' || !server->options.uses_system || document_identified(server, path))
+        return path;
+    const char *folder = json_object_iter_key(json_object_iter(server->folders));
+    folder = folder ? folder : real_path(arena, ".");
+    return folder ? arena_printf(arena, "%s/%s", folder, path) : path;
 }

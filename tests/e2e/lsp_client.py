@@ -104,7 +104,7 @@ class Client:
     # ---- Places ----
 
     def uri(self, name):
-        return (self.folder / name).as_uri()
+        return name if name.startswith("untitled:") else (self.folder / name).as_uri()
 
     def units(self, text):
         return len(text.encode()) if self.encoding == "utf-8" else len(text.encode("utf-16-le")) // 2
