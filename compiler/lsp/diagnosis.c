@@ -108,14 +108,18 @@ static void finish_check(Server *server, json_t *findings)
         tell_user(server, "%s could be checked only in part; run `jsl check` on it", document->path);
 }
 
+/* The file in hand does not wait for a long check of another, which starts again later. */
 static void start_check(Server *server)
 {
-    for (Document *document = server->documents; document && !server->checked; document = document->next) {
+    for (Document *document = server->documents; document; document = document->next) {
         if (document->diagnosis != DIAGNOSIS_QUICK)
             continue;
+        if (document == server->checked)
+            return;
         server->checked = document;
-        if (!worker_start(&server->checker, diagnose_in_full, server))
-            finish_check(server, NULL);
+        if (worker_start(&server->checker, diagnose_in_full, server))
+            return;
+        finish_check(server, NULL);
     }
 }
 

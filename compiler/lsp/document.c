@@ -120,6 +120,14 @@ static bool apply_change(const Client *client, Text *text, const json_t *change)
     return true;
 }
 
+static void unlist(Server *server, const Document *document)
+{
+    Document **link = &server->documents;
+    while (*link != document)
+        link = &(*link)->next;
+    *link = document->next;
+}
+
 json_t *handle_change(Request *request)
 {
     Document *document = open_document(request);
@@ -127,6 +135,9 @@ json_t *handle_change(Request *request)
     if (!document)
         return NULL;
     forget_readers_of(request->server, document->identity);
+    unlist(request->server, document);
+    document->next = request->server->documents;
+    request->server->documents = document;
     document->version = json_integer_value(item_member(request, "version"));
     for (size_t i = 0; i < json_array_size(changes); i++)
         if (!apply_change(request->client, &document->text, json_array_get(changes, i)))
@@ -138,13 +149,11 @@ json_t *handle_change(Request *request)
 json_t *handle_close(Request *request)
 {
     Server *server = request->server;
-    Document *document = open_document(request), **link = &server->documents;
+    Document *document = open_document(request);
     if (!document)
         return NULL;
     forget_readers_of(server, document->identity);
-    while (*link != document)
-        link = &(*link)->next;
-    *link = document->next;
+    unlist(server, document);
     publish(server, server->shown);
     document_free(document);
     return NULL;

@@ -48,9 +48,9 @@ struct Server {
     Text output;
     Client client;
     Choices choices;
-    json_t *folders; /* the workspace's paths, as keys */
-    Document *documents;
-    json_t *shown; /* as keys, the URIs that have diagnostics showing */
+    json_t *folders;     /* the workspace's paths, as keys */
+    Document *documents; /* the one last opened or edited comes first */
+    json_t *shown;       /* as keys, the URIs that have diagnostics showing */
     Worker checker, previewer;
     Document *checked;  /* what the checker is at */
     double publish_by;  /* when to stop waiting for it; 0 if nothing waits */

@@ -1,5 +1,8 @@
 """The language server on odd buffers and files, and its agreement with `jsl check`."""
+import contextlib
 import json
+import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -72,3 +75,16 @@ def test_a_folder_or_a_link_that_goes_and_comes_back_is_noticed(jsl, lsp, gone):
         (lsp.folder / old).rename(lsp.folder / new)
         lsp.notify("workspace/didChangeWatchedFiles", {"changes": [{"uri": lsp.uri(gone), "type": kind}]})
         lsp.diagnostics(until=bool if kind == 3 else lambda found: not found)
+
+
+def test_the_file_in_hand_does_not_wait_for_the_check_of_another(lsp):
+    lsp.open("job a for i in 1..40 { core 41 - i; run x }\n")
+    lsp.open("job a for i in 1..100000 { core 100000 - i; run x }\n", "long.jsl")
+    lsp.diagnostics("long.jsl")
+    lsp.ask("foldingRange")
+    for worker in Path(f"/proc/{lsp.process.pid}/task/{lsp.process.pid}/children").read_text().split():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(worker), signal.SIGSTOP)
+    at = lsp.texts["job.jsl"].index("41")
+    lsp.change(at, at + 2, "40")
+    assert len(lsp.diagnostics(until=bool)) == len(lsp.diagnostics("long.jsl", bool)) == 1
