@@ -1,5 +1,6 @@
 /* jsl lsp: the language server, on standard input and output. */
 #include <errno.h>
+#include <limits.h>
 #include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
@@ -11,12 +12,26 @@
 
 enum { KEPT_MEMORY = 32 << 20 };
 
-static bool send_output(Server *server, Output *output)
+/* An editor may not read until it has written, so input is taken first when the output is full. */
+static bool send_output(Server *server, Output *output, bool takes_input)
 {
     Text *answers = server_output(server);
-    text_add_bytes(&output->pending, answers->data, answers->length);
-    text_truncate(answers, 0);
-    return output_flush(output);
+    struct pollfd waits[] = {{STDOUT_FILENO, POLLOUT, 0}, {takes_input ? STDIN_FILENO : -1, POLLIN, 0}};
+    size_t sent = 0;
+    while (sent < answers->length) {
+        if (poll(waits, LENGTH_OF(waits), -1) > 0 && !waits[0].revents)
+            break;
+        size_t size = answers->length - sent < PIPE_BUF ? answers->length - sent : PIPE_BUF;
+        text_add_bytes(&output->pending, answers->data + sent, size);
+        sent += size;
+        if (!output_flush(output))
+            return false;
+    }
+    if (sent) {
+        memmove(answers->data, answers->data + sent, answers->length - sent);
+        text_truncate(answers, answers->length - sent);
+    }
+    return true;
 }
 
 /* Keystrokes that are already waiting are taken first, so that only the latest text is diagnosed. */
@@ -25,7 +40,7 @@ static bool await_input(Server *server, Output *output)
     struct pollfd waits[1 + SERVER_WORKERS] = {{STDIN_FILENO, POLLIN, 0}};
     for (poll(waits, 1, 0); !waits[0].revents;) {
         server_catch_up(server);
-        if (!send_output(server, output))
+        if (!send_output(server, output, true))
             return false;
         int workers[SERVER_WORKERS], timeout = server_waits_for(server, workers);
         for (int i = 0; i < SERVER_WORKERS; i++)
@@ -46,7 +61,7 @@ static Status run_lsp(const Arguments *arguments)
     Server *server = server_new((ServerOptions){disk_loader, JSL_VERSION, true});
     Output output = standard_output();
     Status status = STATUS_OK;
-    while (!server_has_exited(server) && send_output(server, &output) && await_input(server, &output)) {
+    while (!server_has_exited(server) && send_output(server, &output, true) && await_input(server, &output)) {
         char block[65536];
         ssize_t got = read(STDIN_FILENO, block, sizeof block);
         if (got > 0) {
@@ -56,7 +71,7 @@ static Status run_lsp(const Arguments *arguments)
             break;
         }
     }
-    send_output(server, &output);
+    send_output(server, &output, false);
     status = worse(status, server_phase(server) == SERVER_SHUT_DOWN ? STATUS_OK : STATUS_BAD_INPUT);
     server_free(server);
     return worse(status, output_close(&output));

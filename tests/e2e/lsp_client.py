@@ -41,8 +41,10 @@ class Client:
     # ---- Messages ----
 
     def write(self, data):
+        data = memoryview(data)
         while data:
-            data = data[self.process.stdin.write(data):]
+            assert select.select([], [self.process.stdin], [], 120)[1], "the server does not read"
+            data = data[self.process.stdin.write(data[:select.PIPE_BUF]):]
 
     def standard_error(self):
         self.errors.seek(0)

@@ -88,3 +88,10 @@ def test_the_file_in_hand_does_not_wait_for_the_check_of_another(lsp):
     at = lsp.texts["job.jsl"].index("41")
     lsp.change(at, at + 2, "40")
     assert len(lsp.diagnostics(until=bool)) == len(lsp.diagnostics("long.jsl", bool)) == 1
+
+
+def test_an_editor_may_write_on_without_reading(lsp):
+    """Far more goes each way than a pipe holds."""
+    lsp.open("job a { run x }\n")
+    numbers = [lsp.send("workspace/executeCommand", {"command": "jsl.targets"}) for _ in range(3000)]
+    assert all(lsp.answer(number) for number in numbers)
