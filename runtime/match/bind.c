@@ -45,6 +45,10 @@ static jslm_status resolve_type(Binder *binder, Request *request, const unsigned
         request->flaw = FLAW_UNIT;
     else if (type->pool && word_at(record, REQUEST_CHILDREN))
         request->flaw = FLAW_POOL_CONTENTS;
+    request->is_simple_leaf = !request->flaw && !request->nests && !word_at(record, REQUEST_CHILDREN);
+    request->picks_hosts = request->type == cluster->node_type &&
+                           type->end - type->first == cluster->host_count && !type->foreign && !type->nests &&
+                           !type->inside_hosts && !type->outside_hosts;
     return JSLM_OK;
 }
 

@@ -51,6 +51,8 @@ typedef struct {
     bool contested;          /* the search may come back to what it picked, so its picks must be marked */
     bool tested;             /* it or something in it has tests */
     bool borrows;            /* an amount from an edge's target, which the job may also hold exclusively */
+    bool picks_hosts;        /* its type is that of all the hosts, and of nothing else */
+    bool is_simple_leaf;     /* a resource that holds no request, and whose sites never nest */
     bool prefers_socket, holds_resources;
 } Request;
 

@@ -56,10 +56,7 @@ void jslm_bitset_remove(Bitset *set, uint32_t first, uint32_t end)
 {
     for (; first < end; first = next_word_start(first)) {
         uint32_t word = first / WORD_BITS;
-        set->levels[0][word] &= ~range_mask(first, end);
-        for (int level = 1; level < BITSET_LEVELS && !set->levels[level - 1][word];
-             level++, word /= WORD_BITS)
-            set->levels[level][word / WORD_BITS] &= ~bit_of(word);
+        bitset_remove_bits(set, word, range_mask(first, end));
     }
 }
 

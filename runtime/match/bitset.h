@@ -66,6 +66,12 @@ void jslm_bitset_summarize(Bitset *set);
 /* The first member at or after `from`, or JSLM_NONE. */
 uint32_t jslm_bitset_next(const Bitset *set, uint32_t from);
 
+static inline void bitset_remove_bits(Bitset *set, uint32_t word, uint64_t bits)
+{
+    if (!(set->levels[0][word] &= ~bits) && !(set->levels[1][word / WORD_BITS] &= ~bit_of(word)))
+        set->levels[2][word / WORD_BITS / WORD_BITS] &= ~bit_of(word / WORD_BITS);
+}
+
 static inline bool bitset_has(const Bitset *set, uint32_t index)
 {
     return has_bit(set->levels[0], index);

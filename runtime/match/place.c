@@ -230,6 +230,8 @@ static uint64_t take_beneath(Search *search, Demand demand, uint32_t scope)
 
 bool jslm_place(Search *search, Demand demand, uint32_t scope)
 {
+    if (search->requests[demand.request].is_simple_leaf && !search->policy && in_host(search, scope))
+        return jslm_take_innermost(search, demand, scope);
     if (is_anchored_at(search, demand.request, scope))
         return place_at(search, demand, scope);
     return take_beneath(search, demand, scope) == demand.count;

@@ -76,24 +76,34 @@ static void add_vertices(Report *report, uint32_t vertex, uint32_t count)
 {
     const jslm_cluster *cluster = report->cluster;
     const Vertex *stored = &cluster->vertices[vertex];
-    uint32_t type = shape_of(cluster, vertex)->type;
-    if (stored->host == JSLM_NONE || count == 0)
+    if (count == 0 || stored->host == JSLM_NONE)
         return;
+    uint32_t type = shape_of(cluster, vertex)->type;
     uint32_t *runs = list_host(report, stored->host);
     uint64_t id = stored->id + (type == cluster->gpu_type ? GPU_ID : 0);
     if (type == cluster->core_type || type == cluster->gpu_type)
         add_run(report, runs, id, id + count - 1);
 }
 
+/* Runs that follow on in one host, as the cores of its sockets do, are joined before they are added. */
 static void add_all_of_type(Report *report, uint32_t vertex, uint32_t type)
 {
     const jslm_cluster *cluster = report->cluster;
+    const Vertex *vertices = cluster->vertices;
+    uint32_t start = ROOT, length = 0;
     for (Range range = range_beneath(cluster, vertex, type); range.first < range.end;) {
         uint32_t first = cluster->vertex_at[range.first];
-        uint32_t count = is_leaf(cluster, first) ? cluster->vertices[first].run_end - first : 1;
-        add_vertices(report, first, count);
+        uint32_t count = is_leaf(cluster, first) ? vertices[first].run_end - first : 1;
+        if (vertices[first].host != vertices[start].host ||
+            vertices[first].id != vertices[start].id + length || !length) {
+            add_vertices(report, start, length);
+            start = first;
+            length = 0;
+        }
+        length += count;
         range.first += count;
     }
+    add_vertices(report, start, length);
 }
 
 /* Rv1 cannot name a part of a core, so a pick inside one, such as a thread, lists the core. */

@@ -176,6 +176,8 @@ uint32_t jslm_next_candidate(const Search *search, uint32_t request, Range range
 uint32_t jslm_skip_hopeless(const Search *search, uint32_t request, uint32_t scope, uint32_t site);
 /* How many units, up to `limit`, a request without children gets from a site and the run that it starts. */
 uint64_t jslm_units_at(const Search *search, uint32_t request, uint32_t site, uint64_t limit);
+/* Picks all the units of an innermost resource, from the first sites beneath a `scope` in a host. */
+bool jslm_take_innermost(Search *search, Demand demand, uint32_t scope);
 /* Where to look on after a site has given `units`. */
 uint32_t jslm_after_site(const Search *search, uint32_t request, uint32_t site, uint64_t units);
 /* How many units fit beneath `scope`, up to `limit`. Exact unless requests compete; never too few. */

@@ -1,5 +1,4 @@
-/* Where a request could go, and how often: all of the search's reading of bit sets. Nothing here changes
- * anything. */
+/* Where a request could go, and how often: all of the search's reading of bit sets. */
 #include "runtime/match/search.h"
 
 /* The positions in one word that a request could pick, the constraint aside. */
@@ -73,6 +72,27 @@ static uint32_t first_allowed(const Search *search, const Request *request, uint
     return host == JSLM_NONE ? JSLM_NONE : cluster->hosts[host].vertex;
 }
 
+/* When the hosts are just the nodes, both have one order, and the constraint is met a word at a time. */
+static uint32_t next_allowed_node(const Search *search, const Request *request, Range range)
+{
+    const uint64_t *allowed = search->hosts->levels[0];
+    uint32_t first = search->cluster->types[request->type].first;
+    while ((range.first = next_candidate(search, request, range)) != JSLM_NONE) {
+        uint32_t host = range.first - first, shift = range.first % WORD_BITS;
+        uint64_t ahead = allowed[host / WORD_BITS] >> host % WORD_BITS;
+        uint64_t both = ahead & (candidates(search, request, range.first / WORD_BITS) &
+                                 range_mask(range.first, range.end)) >>
+                                    shift;
+        if (both)
+            return search->cluster->vertex_at[range.first + lowest_bit(both)];
+        host = jslm_bitset_next(search->hosts, host + WORD_BITS - (uint32_t)larger(shift, host % WORD_BITS));
+        if (host == JSLM_NONE)
+            break;
+        range.first = first + host;
+    }
+    return JSLM_NONE;
+}
+
 static uint32_t next_vertex(const Search *search, const Request *request, uint32_t scope, uint32_t from)
 {
     const jslm_cluster *cluster = search->cluster;
@@ -87,6 +107,8 @@ static uint32_t next_vertex(const Search *search, const Request *request, uint32
     while (from < end) {
         if (from > scope + 1)
             range.first = position_from(cluster, request->type, range, from);
+        if (request->picks_hosts && search->hosts)
+            return next_allowed_node(search, request, range);
         uint32_t position = next_candidate(search, request, range);
         if (position == JSLM_NONE)
             break;
@@ -167,21 +189,40 @@ static uint64_t amount_left(const Search *search, uint32_t position)
            search->available->drawn[position] - search->workspace->drawn[position];
 }
 
-uint64_t jslm_units_at(const Search *search, uint32_t request, uint32_t site, uint64_t limit)
+static inline uint64_t units_at(const Search *search, const Request *request, uint32_t site,
+                                uint32_t position, uint64_t limit)
 {
-    const Vertex *vertex = &search->cluster->vertices[site];
-    if (search->requests[request].pool)
-        return smaller(limit, amount_left(search, vertex->position));
+    if (request->pool)
+        return smaller(limit, amount_left(search, position));
     if (limit == 1 || !is_leaf(search->cluster, site))
         return 1;
-    uint32_t end = vertex->position + (uint32_t)smaller(limit, vertex->run_end - site);
-    for (uint32_t first = vertex->position; first < end; first = next_word_start(first)) {
-        uint64_t gaps =
-            ~candidates(search, &search->requests[request], first / WORD_BITS) & range_mask(first, end);
+    uint32_t end = position + (uint32_t)smaller(limit, search->cluster->vertices[site].run_end - site);
+    for (uint32_t first = position; first < end; first = next_word_start(first)) {
+        uint64_t gaps = ~candidates(search, request, first / WORD_BITS) & range_mask(first, end);
         if (gaps)
-            return first / WORD_BITS * WORD_BITS + lowest_bit(gaps) - vertex->position;
+            return first / WORD_BITS * WORD_BITS + lowest_bit(gaps) - position;
     }
-    return end - vertex->position;
+    return end - position;
+}
+
+uint64_t jslm_units_at(const Search *search, uint32_t request, uint32_t site, uint64_t limit)
+{
+    return units_at(search, &search->requests[request], site, search->cluster->vertices[site].position,
+                    limit);
+}
+
+/* Nothing here asks about hosts or nesting, so the sites are simply the candidates of one range in turn. */
+bool jslm_take_innermost(Search *search, Demand demand, uint32_t scope)
+{
+    const Request *request = &search->requests[demand.request];
+    Range range = range_beneath(search->cluster, scope, request->type);
+    while (demand.count > 0 && (range.first = next_candidate(search, request, range)) != JSLM_NONE) {
+        uint32_t site = search->cluster->vertex_at[range.first];
+        uint64_t units = units_at(search, request, site, range.first, demand.count);
+        jslm_pick(search, split_off(&demand, units), site);
+        range.first += request->pool ? 1 : (uint32_t)units;
+    }
+    return demand.count == 0 && !search->stopped;
 }
 
 uint32_t jslm_after_site(const Search *search, uint32_t request, uint32_t site, uint64_t units)

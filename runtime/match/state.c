@@ -8,8 +8,11 @@ static void set_member(Bitset *set, uint32_t position, bool member)
 
 static void close_range(Availability *availability, Range range)
 {
-    jslm_bitset_remove(&availability->open, range.first, range.end);
-    jslm_bitset_remove(&availability->idle, range.first, range.end);
+    for (; range.first < range.end; range.first = next_word_start(range.first)) {
+        uint64_t bits = range_mask(range.first, range.end);
+        bitset_remove_bits(&availability->open, range.first / WORD_BITS, bits);
+        bitset_remove_bits(&availability->idle, range.first / WORD_BITS, bits);
+    }
 }
 
 /* Closes a run of vertices and all they hold. Only leaves come in runs of more than one. */
@@ -30,7 +33,8 @@ static void occupy_ancestors(jslm_state *state, uint32_t vertex)
         if (state->uses[vertex].beneath++ > 0)
             return;
         if (vertex != ROOT)
-            set_member(&state->now.idle, vertices[vertex].position, false);
+            bitset_remove_bits(&state->now.idle, vertices[vertex].position / WORD_BITS,
+                               bit_of(vertices[vertex].position));
     }
 }
 
