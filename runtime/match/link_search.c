@@ -156,7 +156,7 @@ static void sort_goals(Linker *linker, Goal *first)
     Goal *after = first->next;
     for (size_t i = 0; i < count; i++)
         first[i].most = urgency(linker, &first[i]);
-    qsort(first, count, sizeof *first, most_urgent_last);
+    jslm_sort(first, count, sizeof *first, most_urgent_last);
     for (size_t i = 0; i < count; i++) {
         first[i].most = UINT64_MAX;
         first[i].next = i ? &first[i - 1] : after;

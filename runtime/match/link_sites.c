@@ -379,6 +379,6 @@ Sites jslm_order_sites(Linker *linker, uint32_t request, uint32_t scope, Sites s
             (Ranked){known ? order[count - 1].cost : jslm_cost(search, request, vertex), vertex, site};
         count++;
     }
-    qsort(order, count, sizeof *order, by_cost);
+    jslm_sort(order, count, sizeof *order, by_cost);
     return (Sites){0, count, order};
 }

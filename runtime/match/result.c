@@ -49,7 +49,7 @@ static void sort_by_unit(Pick *picks, uint32_t count)
 {
     for (uint32_t i = 1; i < count; i++) {
         if (picks[i - 1].first > picks[i].first) {
-            qsort(picks, count, sizeof *picks, by_first_unit);
+            jslm_sort(picks, count, sizeof *picks, by_first_unit);
             return;
         }
     }

@@ -298,7 +298,7 @@ static void write_properties(Report *report)
     size_t count = report->workspace->properties.length / sizeof *properties;
     if (count == 0)
         return;
-    qsort(properties, count, sizeof *properties, by_key_and_rank);
+    jslm_sort(properties, count, sizeof *properties, by_key_and_rank);
     for (size_t first = 0, last = 0; first < count; first = ++last) {
         if (first > 0 && properties[first - 1].key == properties[first].key) {
             write_text(writer, ",");

@@ -58,6 +58,12 @@ static inline void *new_array(size_t count, size_t size)
     return calloc(count ? count : 1, size);
 }
 
+/*
+ * Sorts as qsort does, but never allocates, and equal items keep their order. It compares O(n log n) times.
+ * `size` is at most 1,024.
+ */
+void jslm_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
 /* Appends to a buffer and remembers a failure, so that a run of writes needs one check at its end. */
 typedef struct {
     jslm_buffer *buffer;

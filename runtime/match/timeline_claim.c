@@ -69,7 +69,7 @@ static int by_position(const void *left, const void *right)
 static uint32_t sort_by_position(jslm_buffer *list, size_t size)
 {
     if (list->length > size)
-        qsort(list->data, list->length / size, size, by_position);
+        jslm_sort(list->data, list->length / size, size, by_position);
     return (uint32_t)(list->length / size);
 }
 
