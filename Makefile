@@ -246,6 +246,9 @@ test-editors: $(BUILD)/jsl build/jsl.vsix | need-test
 
 # ---- Benchmarks ----
 
+$(BUILD)/tests/bench/churn: %: %.o $(call objects,$(FORMAT_SOURCES)) $(BUILD)/libjslmatch.a
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
 .PHONY: bench-sweep
 bench-sweep: $(BUILD)/jsl
 	$(PYTHON) tests/bench/sweep $<
