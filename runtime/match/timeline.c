@@ -11,10 +11,10 @@ static int64_t amount_up(const jslm_timeline *timeline, uint32_t type, Range ran
     uint32_t first = (uint32_t)larger(range.first, cluster->types[type].first);
     uint32_t end = (uint32_t)smaller(range.end, cluster->types[type].end);
     uint64_t amount = 0;
-    if (!cluster->types[type].pool)
-        for (; first < end; first = next_word_start(first))
-            amount += (uint64_t)__builtin_popcountll(up->open.levels[0][first / WORD_BITS] &
-                                                     range_mask(first, end));
+    if (!cluster->types[type].pool && first < end)
+        return timeline->within || timeline->down_count
+                   ? jslm_count_bits(timeline->vectors, up->open.levels[0], first, end)
+                   : end - first;
     for (; first < end; first++)
         if (bitset_has(&up->open, first))
             amount += amount_at(cluster, first) - up->drawn[first];
@@ -68,8 +68,8 @@ static void choose_gauges(jslm_timeline *timeline)
 /* What a claim only touches may be shared, so that jobs can reach what lies beneath it. */
 static void offer_claim(Availability *offered, const jslm_cluster *cluster, const Claim *claim)
 {
-    jslm_bitset_remove(&offered->open, 0, cluster->position_count);
-    jslm_bitset_remove(&offered->idle, 0, cluster->position_count);
+    jslm_remove_run(&offered->open, 0, cluster->position_count);
+    jslm_remove_run(&offered->idle, 0, cluster->position_count);
     for (const Range *range = claim->touched; range < claim->touched + claim->touched_count; range++)
         jslm_bitset_add(&offered->open, (uint32_t)larger(range->first, cluster->pool_positions), range->end);
     for (const Range *range = claim->owned; range < claim->owned + claim->owned_count; range++) {
@@ -86,11 +86,12 @@ static void offer_claim(Availability *offered, const jslm_cluster *cluster, cons
 static bool offer(jslm_timeline *timeline, const jslm_allocation *allocation)
 {
     Claim claim;
-    if (!jslm_availability_copy(&timeline->offered, timeline->cluster))
-        return false;
-    if (!allocation)
+    if (!allocation) {
+        timeline->offered = timeline->cluster->everything;
         return true;
-    if (!jslm_make_claim(&claim, allocation))
+    }
+    if (!jslm_availability_copy(&timeline->offered, timeline->cluster) ||
+        !jslm_make_claim(&claim, allocation))
         return false;
     offer_claim(&timeline->offered, timeline->cluster, &claim);
     jslm_free_claim(&claim);
@@ -109,16 +110,18 @@ static bool intersect(Bitset *both, const Bitset *a, const Bitset *b)
 
 static bool leave_out_down(jslm_timeline *timeline)
 {
+    const jslm_cluster *cluster = timeline->cluster;
     const Availability *offered = &timeline->offered;
     Availability *up = &timeline->up;
-    jslm_state *state = jslm_state_new(timeline->cluster);
-    up->drawn = new_array(timeline->cluster->pool_positions, sizeof(uint64_t));
-    bool made = state && up->drawn && intersect(&up->open, &offered->open, &state->up.open) &&
-                intersect(&up->idle, &offered->idle, &state->up.idle);
-    if (made) {
-        memcpy(up->drawn, offered->drawn, timeline->cluster->pool_positions * sizeof(uint64_t));
-        timeline->down_count = state->down_count;
+    timeline->down_count = jslm_count_bits(timeline->vectors, cluster->down, 1, cluster->vertex_count);
+    if (timeline->down_count == 0) {
+        *up = *offered;
+        return true;
     }
+    jslm_state *state = jslm_state_new(cluster);
+    up->drawn = offered->drawn;
+    bool made = state && intersect(&up->open, &offered->open, &state->up.open) &&
+                intersect(&up->idle, &offered->idle, &state->up.idle);
     jslm_state_free(state);
     return made;
 }
@@ -130,9 +133,11 @@ static jslm_timeline *new_timeline(const jslm_cluster *cluster, const jslm_alloc
         return NULL;
     timeline->cluster = cluster;
     timeline->within = within != NULL;
+    timeline->vectors = jslm_has_vectors();
     timeline->line.root = JSLM_NONE;
     timeline->levels = new_array(cluster->pool_positions, sizeof(uint64_t));
-    if (!timeline->levels || !offer(timeline, within) || !leave_out_down(timeline)) {
+    if (!timeline->levels || !offer(timeline, within) || !leave_out_down(timeline) ||
+        !jslm_prepare_view(timeline->views, cluster)) {
         jslm_timeline_free(timeline);
         return NULL;
     }
@@ -155,9 +160,13 @@ void jslm_timeline_free(jslm_timeline *timeline)
     if (!timeline)
         return;
     for (int i = 0; i < VIEW_COUNT; i++)
-        jslm_availability_free(&timeline->views[i].state.now);
-    jslm_availability_free(&timeline->offered);
-    jslm_availability_free(&timeline->up);
+        jslm_free_view(&timeline->views[i]);
+    if (timeline->within)
+        jslm_availability_free(&timeline->offered);
+    if (timeline->down_count) {
+        jslm_bitset_free(&timeline->up.open);
+        jslm_bitset_free(&timeline->up.idle);
+    }
     jslm_line_free(&timeline->line);
     jslm_clear_memo(&timeline->memo);
     free(timeline->levels);
@@ -168,17 +177,17 @@ void jslm_timeline_free(jslm_timeline *timeline)
 
 static jslm_status check_room(jslm_timeline *timeline, const Claim *claim, Window window, jslm_error *error)
 {
-    const jslm_cluster *cluster = timeline->cluster;
-    if (!jslm_claim_fits(claim, cluster, &timeline->offered))
-        return jslm_fail(error, JSLM_INVALID, "the allocation holds more than the timeline offers");
     /* The view that found the allocation is likely still there, but it leaves out what is down. */
-    bool all_up = timeline->down_count == 0 || jslm_claim_fits(claim, cluster, &timeline->up);
+    bool all_up = timeline->down_count == 0 || jslm_claim_fits(claim, timeline, &timeline->up);
     const View *view = jslm_view(timeline, all_up ? &timeline->up : &timeline->offered, window);
     if (!view)
         return out_of_memory(error);
-    if (!jslm_claim_fits(claim, cluster, &view->state.now))
-        return jslm_fail(error, JSLM_INVALID, "some of the allocation is already held during that time");
-    return JSLM_OK;
+    if (jslm_claim_fits(claim, timeline, &view->state.now))
+        return JSLM_OK;
+    return jslm_fail(error, JSLM_INVALID,
+                     jslm_claim_fits(claim, timeline, &timeline->offered)
+                         ? "some of the allocation is already held during that time"
+                         : "the allocation holds more than the timeline offers");
 }
 
 jslm_status jslm_timeline_hold(jslm_timeline *timeline, const jslm_allocation *allocation, int64_t start,

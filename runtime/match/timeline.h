@@ -15,6 +15,7 @@
 
 #include "runtime/match/binding.h"
 #include "runtime/match/state.h"
+#include "runtime/match/wide.h"
 
 enum { MOST_GAUGES = 8, VIEW_COUNT = 8 };
 
@@ -48,7 +49,7 @@ typedef struct {
 bool jslm_make_claim(Claim *claim, const jslm_allocation *allocation);
 void jslm_free_claim(Claim *claim);
 bool jslm_claim_owns(const Claim *claim, uint32_t position);
-bool jslm_claim_fits(const Claim *claim, const jslm_cluster *cluster, const Availability *available);
+bool jslm_claim_fits(const Claim *claim, const jslm_timeline *timeline, const Availability *available);
 
 static inline uint64_t amount_at(const jslm_cluster *cluster, uint32_t position)
 {
@@ -107,11 +108,16 @@ void jslm_line_visit(const Line *line, Window window, BookingVisitor *visit, voi
 typedef struct {
     jslm_state state;         /* as much of one as policies and reasons read: it has no `uses` */
     const Availability *base; /* that they lie over; NULL while the view is of no use */
+    const uint64_t *origin;   /* the open bits of what `state.now` equals outside the changed blocks */
+    uint64_t *changed;        /* a bit for each block */
     Window window;
     int64_t last_start, first_end; /* among them */
     uint64_t last_used;
 } View;
 
+/* Takes the memory for a view, unless it has it. */
+bool jslm_prepare_view(View *view, const jslm_cluster *cluster);
+void jslm_free_view(View *view);
 /* NULL when out of memory. */
 View *jslm_view(jslm_timeline *timeline, const Availability *base, Window window);
 void jslm_views_add(jslm_timeline *timeline, const Booking *booking);
@@ -136,17 +142,17 @@ void jslm_clear_memo(Memo *memo);
 
 struct jslm_timeline {
     const jslm_cluster *cluster;
-    Availability offered; /* with every host up */
-    Availability up;      /* that, less what is down */
+    Availability offered; /* with every host up; the cluster's own unless `within` */
+    Availability up;      /* that, less what is down; the same arrays while `down_count` is 0 */
     uint32_t down_count;
-    bool within;
+    bool within, vectors;
     uint32_t gauged[MOST_GAUGES]; /* the types whose use the line adds up */
     Amounts capacity;             /* of `up` */
     Line line;
     Memo memo;
     View views[VIEW_COUNT];
     uint64_t view_clock;
-    uint64_t *levels; /* of each pool, while a view is built */
+    uint64_t *levels; /* what bookings draw from each pool while a view is built; else all 0 */
 };
 
 #endif

@@ -44,15 +44,30 @@ static uint32_t vertices_in(const Pick *pick, Hold hold)
     return hold == HOLD_AMOUNT ? 1 : (uint32_t)pick->count;
 }
 
-static void gather(Gatherer *gatherer, const Pick *pick, Hold hold)
+/* The last of the picks before `end` that follow this one as like siblings with no gap. */
+static const Pick *last_alike(const jslm_cluster *cluster, const Pick *pick, const Pick *end)
+{
+    for (; pick + 1 < end && pick[1].count == 1 && pick->count == 1; pick++) {
+        const Vertex *one = &cluster->vertices[pick->vertex], *next = &cluster->vertices[pick[1].vertex];
+        if (pick[1].vertex != one->end || next->parent != one->parent || next->shape != one->shape ||
+            is_foreign_vertex(cluster, pick[1].vertex))
+            break;
+    }
+    return pick;
+}
+
+/* Takes in the picks from `pick` to `last`, which last_alike has found to make one range of each type. */
+static void gather(Gatherer *gatherer, const Pick *pick, const Pick *last, Hold hold)
 {
     const jslm_cluster *cluster = gatherer->cluster;
     uint32_t position = cluster->vertices[pick->vertex].position;
     touch_ancestors(gatherer, pick->vertex);
     add_range(gatherer, hold == HOLD_EXCLUSIVE ? &gatherer->owned : &gatherer->touched,
-              (Range){position, position + vertices_in(pick, hold)});
+              (Range){position, cluster->vertices[last->vertex].position + vertices_in(last, hold)});
     for (uint32_t i = 0; hold == HOLD_EXCLUSIVE && i < shape_of(cluster, pick->vertex)->tally_count; i++)
-        add_range(gatherer, &gatherer->owned, tally_range(cluster, pick->vertex, i));
+        add_range(
+            gatherer, &gatherer->owned,
+            (Range){tally_range(cluster, pick->vertex, i).first, tally_range(cluster, last->vertex, i).end});
     Draw draw = {position, pick->count};
     if (hold == HOLD_AMOUNT)
         gatherer->failed |= jslm_buffer_append(&gatherer->draws, &draw, sizeof draw) != JSLM_OK;
@@ -111,20 +126,23 @@ static bool pack(Claim *claim, Gatherer *gatherer)
     return true;
 }
 
-/* How a pick holds its vertex; HOLD_NOTHING if it does not, or another pick does it. */
-static Hold hold_of(const jslm_allocation *allocation, const Pick *pick)
+static void gather_request(Gatherer *gatherer, const jslm_allocation *allocation, const Granted *request)
 {
-    const Granted *request = &allocation->requests[pick->request];
-    return holds_resources(request) && pick->count > 0 ? request->hold : HOLD_NOTHING;
+    const Pick *pick = allocation_picks(allocation) + request->first_pick;
+    for (const Pick *end = pick + request->pick_count; pick < end; pick++) {
+        const Pick *last = request->hold == HOLD_EXCLUSIVE ? last_alike(gatherer->cluster, pick, end) : pick;
+        if (pick->count > 0) /* else another pick holds its vertex */
+            gather(gatherer, pick, last, request->hold);
+        pick = last;
+    }
 }
 
 bool jslm_make_claim(Claim *claim, const jslm_allocation *allocation)
 {
     Gatherer gatherer = {.cluster = allocation->cluster, .last_parent = ROOT};
-    const Pick *picks = allocation_picks(allocation);
-    for (uint32_t i = 0; i < allocation->pick_count; i++)
-        if (hold_of(allocation, &picks[i]) != HOLD_NOTHING)
-            gather(&gatherer, &picks[i], hold_of(allocation, &picks[i]));
+    for (uint32_t i = 0; i < allocation->request_count; i++)
+        if (holds_resources(&allocation->requests[i]))
+            gather_request(&gatherer, allocation, &allocation->requests[i]);
     *claim = (Claim){0};
     bool made = !gatherer.failed && pack(claim, &gatherer);
     jslm_buffer_free(&gatherer.draws);
@@ -157,23 +175,18 @@ bool jslm_claim_owns(const Claim *claim, uint32_t position)
     return owns_any(claim, (Range){position, position + 1});
 }
 
-static bool has_all(const Bitset *set, uint32_t first, uint32_t end)
+bool jslm_claim_fits(const Claim *claim, const jslm_timeline *timeline, const Availability *available)
 {
-    for (; first < end; first = next_word_start(first))
-        if (~set->levels[0][first / WORD_BITS] & range_mask(first, end))
-            return false;
-    return true;
-}
-
-bool jslm_claim_fits(const Claim *claim, const jslm_cluster *cluster, const Availability *available)
-{
+    const jslm_cluster *cluster = timeline->cluster;
     for (uint32_t i = 0; i < claim->owned_count; i++)
-        if (!has_all(&available->idle, claim->owned[i].first, claim->owned[i].end))
+        if (!jslm_all_bits(timeline->vectors, available->idle.levels[0], claim->owned[i].first,
+                           claim->owned[i].end))
             return false;
     /* A drained pool is not open, yet what lies in it may be. */
     for (uint32_t i = 0; i < claim->touched_count; i++)
-        if (!has_all(&available->open, (uint32_t)larger(claim->touched[i].first, cluster->pool_positions),
-                     claim->touched[i].end))
+        if (!jslm_all_bits(timeline->vectors, available->open.levels[0],
+                           (uint32_t)larger(claim->touched[i].first, cluster->pool_positions),
+                           claim->touched[i].end))
             return false;
     for (const Draw *draw = claim->draws; draw < claim->draws + claim->draw_count; draw++)
         if (!bitset_has(&available->open, draw->position) ||
@@ -235,8 +248,10 @@ uint32_t jslm_allocation_down_vertex(const jslm_allocation *allocation)
 {
     const Pick *picks = allocation_picks(allocation);
     for (uint32_t i = 0; i < allocation->pick_count; i++) {
-        Hold hold = hold_of(allocation, &picks[i]);
-        uint32_t down = hold == HOLD_NOTHING ? JSLM_NONE : down_in_pick(allocation->cluster, &picks[i], hold);
+        const Granted *request = &allocation->requests[picks[i].request];
+        if (!holds_resources(request) || picks[i].count == 0)
+            continue;
+        uint32_t down = down_in_pick(allocation->cluster, &picks[i], request->hold);
         if (down != JSLM_NONE)
             return down - 1;
     }
