@@ -40,6 +40,18 @@ static inline uint32_t lowest_bit(uint64_t word)
     return (uint32_t)__builtin_ctzll(word);
 }
 
+/* Without an instruction for it, the compiler would call a function. */
+static inline uint32_t count_bits(uint64_t word)
+{
+#if defined(__POPCNT__) || !defined(__x86_64__)
+    return (uint32_t)__builtin_popcountll(word);
+#else
+    word -= (word >> 1) & 0x5555555555555555U;
+    word = (word & 0x3333333333333333U) + ((word >> 2) & 0x3333333333333333U);
+    return (uint32_t)((((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U) >> 56);
+#endif
+}
+
 /* The first index of the word after the one that holds `index`. */
 static inline uint32_t next_word_start(uint32_t index)
 {

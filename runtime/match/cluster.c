@@ -44,6 +44,7 @@ void jslm_availability_free(Availability *availability)
     jslm_bitset_free(&availability->open);
     jslm_bitset_free(&availability->idle);
     free(availability->drawn);
+    free(availability->rooms);
 }
 
 uint32_t jslm_find_type(const jslm_cluster *cluster, const char *name)

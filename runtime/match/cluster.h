@@ -91,6 +91,8 @@ typedef struct {
     Neighbour *items;
 } Neighbours;
 
+typedef struct Rooms Rooms;
+
 /*
  * What a search may take, by position. It is all that a search knows of a state, so matching at another time
  * means handing it another Availability.
@@ -99,6 +101,7 @@ typedef struct {
     Bitset open; /* may be shared or drawn from: not down, not drained, not at or in an exclusive vertex */
     Bitset idle; /* may be had exclusively: open, and nothing at or beneath it is used or down */
     uint64_t *drawn; /* from each pool vertex */
+    Rooms *rooms;    /* see rooms.h; or NULL */
 } Availability;
 
 /* Entry I is about the Ith foreign vertex, and about the Ith portable number that such vertices have. */

@@ -201,13 +201,24 @@ static uint64_t take_by_policy(Search *search, Demand demand, uint32_t scope)
     return wanted - demand.count;
 }
 
+/* Where to look on. A host that the job has entered before has given what is asked per node already. */
+static uint32_t after_full_host(const Search *search, uint32_t request, uint32_t vertex, bool none_entered)
+{
+    const jslm_cluster *cluster = search->cluster;
+    uint32_t next = cluster->vertices[vertex].host + 1;
+    uint32_t roomy = jslm_skip_full_hosts(search, request, next, none_entered);
+    return roomy == next        ? cluster->vertices[vertex].end
+           : roomy == JSLM_NONE ? roomy
+                                : cluster->hosts[roomy].vertex;
+}
+
 static uint64_t take_beneath(Search *search, Demand demand, uint32_t scope)
 {
     if (search->policy && jslm_policy_reorders(search, demand.request, scope))
         return take_by_policy(search, demand, scope);
     const jslm_cluster *cluster = search->cluster;
     uint64_t wanted = demand.count;
-    bool entering = search->per_node && !in_host(search, scope);
+    bool entering = search->per_node && !in_host(search, scope), none_entered = search->hosts_entered == 0;
     for (uint32_t site, from = scope + 1;
          !search->stopped && (site = jslm_next_site(search, demand.request, scope, from)) != JSLM_NONE;) {
         uint32_t host = entering && in_host(search, site)
@@ -219,7 +230,8 @@ static uint64_t take_beneath(Search *search, Demand demand, uint32_t scope)
         if (demand.count == 0)
             break;
         if (host != JSLM_NONE)
-            from = cluster->vertices[host].end;
+            from = units ? cluster->vertices[host].end
+                         : after_full_host(search, demand.request, host, none_entered);
         else if (units > 0)
             from = jslm_after_site(search, demand.request, site, units);
         else

@@ -174,6 +174,9 @@ uint32_t jslm_next_site(const Search *search, uint32_t request, uint32_t scope, 
 uint32_t jslm_next_candidate(const Search *search, uint32_t request, Range range);
 /* After a site has failed: the first vertex from which looking on is of any use. */
 uint32_t jslm_skip_hopeless(const Search *search, uint32_t request, uint32_t scope, uint32_t site);
+/* The first host from this one on that may have room for a unit, and for what is asked per node; or
+ * JSLM_NONE. */
+uint32_t jslm_skip_full_hosts(const Search *search, uint32_t request, uint32_t host, bool with_per_node);
 /* How many units, up to `limit`, a request without children gets from a site and the run that it starts. */
 uint64_t jslm_units_at(const Search *search, uint32_t request, uint32_t site, uint64_t limit);
 /* Picks all the units of an innermost resource, from the first sites beneath a `scope` in a host. */

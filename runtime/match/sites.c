@@ -1,4 +1,5 @@
 /* Where a request could go, and how often: all of the search's reading of bit sets. */
+#include "runtime/match/rooms.h"
 #include "runtime/match/search.h"
 
 /* The positions in one word that a request could pick, the constraint aside. */
@@ -162,22 +163,72 @@ static uint32_t site_around(const Search *search, uint32_t request, uint32_t ver
     return site;
 }
 
-/* The latest vertex at which some innermost resource of `request` is first found after `site`. */
-static uint32_t scarcest_find(const Search *search, uint32_t request, uint32_t scope, uint32_t site)
+/* Adds what `units` of a request must find idle, or left in pools. Returns the cores among that. */
+static uint64_t add_needs(const Search *search, uint32_t request, uint64_t units, uint64_t needs[ROOM_LANES])
+{
+    const Request *asked = &search->requests[request];
+    const uint32_t *types = jslm_room_types(search->available->rooms);
+    bool consumes = asked->kind == JSLM_RESOURCE && (asked->exclusive || asked->pool) && !asked->flaw;
+    for (int lane = 0; consumes && lane < SOCKET_LANE; lane++)
+        needs[lane] = types[lane] == asked->type ? plus(needs[lane], units) : needs[lane];
+    uint64_t cores = 0;
+    for (uint32_t child = first_child(search, request); child != JSLM_NONE;
+         child = next_sibling(search, child))
+        cores = plus(cores, times(search->counts[child],
+                                  add_needs(search, child, times(units, search->counts[child]), needs)));
+    if (asked->kind == JSLM_RESOURCE && asked->type == search->cluster->socket_type)
+        needs[SOCKET_LANE] = larger(needs[SOCKET_LANE], cores);
+    return plus(cores, consumes && asked->type == search->cluster->core_type);
+}
+
+/* Whether each unit of a request lies in one host, of whose room something is known. */
+static bool has_rooms(const Search *search, uint32_t request)
+{
+    const Request *asked = &search->requests[request];
+    if (!search->available->rooms || asked->flaw)
+        return false;
+    return asked->kind == JSLM_RESOURCE ? !search->cluster->types[asked->type].outside_hosts
+                                        : anchoring_of(search, request) == ANCHOR_HOST;
+}
+
+uint32_t jslm_skip_full_hosts(const Search *search, uint32_t request, uint32_t host, bool with_per_node)
+{
+    uint64_t needs[ROOM_LANES] = {0};
+    if (has_rooms(search, request)) {
+        add_needs(search, request, 1, needs);
+        if (with_per_node)
+            add_needs(search, search->binding->per_node, 1, needs);
+        host = jslm_next_roomy_host(search->available, needs, host);
+    }
+    return host;
+}
+
+/*
+ * The latest vertex at which some innermost resource of `request` is first found after `site`; or the later
+ * host that is the first with room for what lies around that resource.
+ */
+static uint32_t scarcest_find(const Search *search, uint32_t request, uint32_t scope, uint32_t site,
+                              bool above_hosts)
 {
     if (search->requests[request].first_child == JSLM_NONE)
         return next_vertex(search, &search->requests[request], scope, site + 1);
+    const jslm_cluster *cluster = search->cluster;
+    bool enters_host = above_hosts && has_rooms(search, request);
     uint32_t latest = site;
     for (uint32_t child = first_child(search, request); child != JSLM_NONE && latest != JSLM_NONE;
          child = next_sibling(search, child))
-        latest = (uint32_t)larger(latest, scarcest_find(search, child, scope, site));
-    return latest;
+        latest =
+            (uint32_t)larger(latest, scarcest_find(search, child, scope, site, above_hosts && !enters_host));
+    if (!enters_host || latest == JSLM_NONE || !in_host(search, latest))
+        return latest;
+    uint32_t host = jslm_skip_full_hosts(search, request, cluster->vertices[latest].host, false);
+    return host == JSLM_NONE ? host : (uint32_t)larger(latest, cluster->hosts[host].vertex);
 }
 
 uint32_t jslm_skip_hopeless(const Search *search, uint32_t request, uint32_t scope, uint32_t site)
 {
     uint32_t end = search->cluster->vertices[site].end;
-    uint32_t found = scarcest_find(search, request, scope, site);
+    uint32_t found = scarcest_find(search, request, scope, site, !in_host(search, scope));
     if (found == JSLM_NONE)
         return JSLM_NONE;
     return found < end ? jslm_after_site(search, request, site, 1) : site_around(search, request, found, end);
@@ -250,8 +301,8 @@ static uint64_t count_candidates(const Search *search, const Request *request, R
 {
     uint64_t count = 0;
     for (; range.first < range.end && count < limit; range.first = next_word_start(range.first))
-        count += (uint64_t)__builtin_popcountll(candidates(search, request, range.first / WORD_BITS) &
-                                                range_mask(range.first, range.end));
+        count += count_bits(candidates(search, request, range.first / WORD_BITS) &
+                            range_mask(range.first, range.end));
     return smaller(count, limit);
 }
 

@@ -1,6 +1,8 @@
 /* Taking resources and giving them back. */
 #include "runtime/match/state.h"
 
+#include "runtime/match/rooms.h"
+
 static void set_member(Bitset *set, uint32_t position, bool member)
 {
     (member ? jslm_bitset_add : jslm_bitset_remove)(set, position, position + 1);
@@ -132,6 +134,8 @@ static void take(jslm_state *state, const Pick *pick, Hold hold)
 static void give_back(jslm_state *state, const Pick *pick, Hold hold)
 {
     bool closed = is_closed_from_above(state, pick->vertex);
+    if (hold == HOLD_EXCLUSIVE || state->cluster->vertices[pick->vertex].host != JSLM_NONE)
+        jslm_rooms_forget(state->now.rooms, pick->vertex);
     for (uint32_t vertex = pick->vertex; vertex < pick->vertex + run_length(pick, hold); vertex++) {
         if (hold == HOLD_AMOUNT)
             state->now.drawn[state->cluster->vertices[vertex].position] -= pick->count;
@@ -281,6 +285,7 @@ jslm_status jslm_state_set_down(jslm_state *state, uint32_t vertex, bool down)
         return JSLM_OK;
     }
     state->down_count--;
+    jslm_rooms_forget(state->now.rooms, number);
     if (!is_closed_from_above(state, number))
         reopen(state, number);
     vacate_ancestors(state, number);
@@ -296,7 +301,7 @@ jslm_state *jslm_state_new(const jslm_cluster *cluster)
     state->cluster = cluster;
     state->uses = new_array(cluster->vertex_count, sizeof(Use));
     if (!state->uses || !jslm_availability_copy(&state->now, cluster) ||
-        !jslm_availability_copy(&state->up, cluster)) {
+        !jslm_availability_copy(&state->up, cluster) || !(state->now.rooms = jslm_rooms_new(cluster))) {
         jslm_state_free(state);
         return NULL;
     }
