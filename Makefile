@@ -11,6 +11,9 @@
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/, and docs/features.md from the emitters
+# make test-speed  count instructions against tests/bench/ceilings.txt, which `make speed-ceilings` rewrites
+# make bench      time jsl beside Fluxion's `resource-query`, if that is on PATH. INPUTS=folder has the clusters and
+#                 streams; RACKS="16 176" and STREAMS="one-core mixed" pick some; RUNS=5; GROWN=0 leaves growth out
 # make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
 # make bench-slurm-import SCRIPTS=folder  import sbatch scripts and have a private Slurm compare the results
 # make bench-lsp  time the language server from an edit to its diagnostics
@@ -248,6 +251,22 @@ test-editors: $(BUILD)/jsl build/jsl.vsix | need-test
 
 $(BUILD)/tests/bench/churn: %: %.o $(call objects,$(FORMAT_SOURCES)) $(BUILD)/libjslmatch.a
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+.PHONY: bench test-speed speed-ceilings need-speed
+need-speed:
+	@$(PACKAGES) install speed
+
+bench test-speed speed-ceilings: $(BUILD)/jsl $(BUILD)/libjslmatch.a $(BUILD)/tests/bench/churn | need-speed
+
+bench:
+	$(PYTHON) -B tests/bench/side_by_side.py $(BUILD) $(if $(INPUTS),--inputs '$(INPUTS)') $(if $(RACKS),--racks $(RACKS)) \
+		$(if $(STREAMS),--streams $(STREAMS)) $(if $(RUNS),--runs $(RUNS)) $(if $(GROWN),--grown $(GROWN))
+
+test-speed:
+	$(PYTHON) -B tests/bench/instructions.py $(BUILD)
+
+speed-ceilings:
+	$(PYTHON) -B tests/bench/instructions.py $(BUILD) --rewrite
 
 .PHONY: bench-sweep
 bench-sweep: $(BUILD)/jsl
