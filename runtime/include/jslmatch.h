@@ -413,8 +413,9 @@ typedef struct {
 
 /*
  * Places one job and marks what it got as in use. `options` may be NULL. A refusal is a verdict, not an
- * error. It allocates memory only if the placement outgrows the workspace, which starts with room for every
- * vertex. JSLM_INVALID if the arguments belong to different clusters.
+ * error. JSLM_INVALID if the arguments belong to different clusters. It allocates no memory, with one
+ * exception: a workspace starts with room for about one grant a vertex, so it grows, and stays grown, for a
+ * job whose several requests each draw on the same vertices across most of the cluster.
  */
 jslm_status jslm_match(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
                        const jslm_match_options *options, jslm_result *result, jslm_error *error);
