@@ -86,6 +86,13 @@ $(BUILD)/libjslmatch.a: $(call objects,$(MATCH_SOURCES))
 	@mkdir -p $(@D)
 	$(RM) $@ && $(AR) rcs $@ $^
 
+# What no match or load spends its time in is compiled for size, unless CFLAGS is given.
+SMALL_SOURCES := $(wildcard $(patsubst %,runtime/match/%.c,allocation_* bind* cluster_digest explain* idset \
+	phrase plan_encode policy_attribute queue shortfall split* units))
+ifeq ($(origin CFLAGS),file)
+$(call objects,$(SMALL_SOURCES)): private CFLAGS += -Os
+endif
+
 $(BUILD)/%.o: %.c | need-build $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -311,8 +318,11 @@ lint-scripts: | need-lint
 	flake8 . tests/bench/lsp tests/bench/sweep tests/bench/slurm-import
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
 
+# The limit on the library's code keeps it from growing. It holds for gcc's default build on x86-64.
+DEFAULT_BUILD = $(and $(filter file,$(origin CFLAGS)),$(if $(SANITIZE)$(CPPFLAGS),,yes), \
+	$(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(shell $(CC) -v 2>&1 | grep '^gcc version'))
 lint-layers: $(BUILD)/libjslmatch.a
-	CC='$(CC)' sh .ci/layers $<
+	CC='$(CC)' sh .ci/layers $< $(if $(DEFAULT_BUILD),165000)
 
 lint-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 
