@@ -32,7 +32,9 @@ typedef struct {
     uint64_t named;
     Counter *counter;
     Selection *selections; /* one for each mark, then one for an addition */
-    bool is_linked;
+    bool is_linked, is_target;
+    bool has_model; /* a node that later ones copy */
+    uint32_t model;
 } PartState;
 
 /* The parts around a vertex, innermost first. */
@@ -159,9 +161,10 @@ static void start_states(Expander *expander)
             arena_defer(arena, free_idset, &state->counter->used);
         }
         state->counter->has_given_ids |= part->ids.text != NULL;
-        state->is_linked = part->parts.count || part->links.count || part->type->subsystem ||
-                           map_get(&targets, part->type->name) ||
-                           (part->label && map_get(&targets, part->label));
+        state->is_target =
+            map_get(&targets, part->type->name) || (part->label && map_get(&targets, part->label));
+        state->is_linked =
+            part->parts.count || part->links.count || part->type->subsystem || state->is_target;
     }
 }
 
@@ -222,7 +225,7 @@ static void apply_mark(Expansion *expansion, const Mark *mark, uint32_t vertex, 
     expansion_check(expansion, status, &error, span);
 }
 
-static void expand_parts(Expander *expander, const Path *path);
+static void expand_parts(Expander *expander, const Path *path, bool only_flows);
 
 static void extend_host(Expander *expander, const Path *host_path)
 {
@@ -243,8 +246,60 @@ static void extend_host(Expander *expander, const Path *host_path)
             for (uint32_t i = 0; i < addition->marks.count; i++)
                 if (selects(&selections[i], host.name))
                     apply_mark(expansion, &addition->marks.items[i], host.vertex, addition->span);
-            expand_parts(expander, &(Path){addition, host_path, host_path->made, host_path->host});
+            expand_parts(expander, &(Path){addition, host_path, host_path->made, host_path->host}, false);
         }
+    }
+}
+
+static bool is_plain(const Expander *expander, const Part *part)
+{
+    const PartState *state = &expander->states[part->number];
+    if (part->marks.count || part->links.count || part->type->subsystem || state->is_target ||
+        is_host(part) || state->ids.range || state->ids.offset)
+        return false;
+    EACH (inner, part->parts)
+        if (!is_plain(expander, *inner))
+            return false;
+    return true;
+}
+
+/*
+ * Whether the next node of a part would hold the same as the one just made: its ids are dealt from the start
+ * again, and nothing in it is marked or linked. Its own flow pools are not contained, so they do not count.
+ */
+static bool repeats_contents(const Expander *expander, const Part *node)
+{
+    EACH (inner, node->parts)
+        if (!is_flow_pool(*inner) && !is_plain(expander, *inner))
+            return false;
+    return !node->type->subsystem;
+}
+
+static bool gets_more_parts(const Expander *expander, const Path *path, const char *host)
+{
+    for (; path; path = path->outer)
+        EACH (addition, path->part->additions)
+            if ((*addition)->parts.count &&
+                selects(&expander->states[(*addition)->number].selections[(*addition)->marks.count], host))
+                return true;
+    return false;
+}
+
+/* Leaves it to the builder to fill a node that is like an earlier one. */
+static void fill_node(Expander *expander, const Path *path)
+{
+    Expansion *expansion = &expander->expansion;
+    PartState *state = &expander->states[path->part->number];
+    Made node = expansion->made.items[path->made];
+    bool is_standard = !gets_more_parts(expander, path, node.name);
+    bool copies = is_standard && state->has_model;
+    bool may_be_model = is_standard && !copies && repeats_contents(expander, path->part);
+    if (copies)
+        jslm_builder_copy_contents(expansion->builder, node.vertex, state->model, NULL);
+    expand_parts(expander, path, copies);
+    if (may_be_model && repeats_contents(expander, path->part)) {
+        state->has_model = true;
+        state->model = node.vertex;
     }
 }
 
@@ -279,18 +334,25 @@ static void expand_vertex(Expander *expander, const Part *part, const Path *oute
     PUSH(&expansion->arena, expansion->made,
          (Made){part, vertex.name, vertex.id, number, parent, 0, path.host});
     PUSH(&expansion->arena, expansion->made_by_part[part->number], path.made);
+    bool is_outer_node = path.host == JSLM_NONE && strcmp(vertex.type, "node") == 0;
     path.host = hosts ? path.made : path.host;
-    expand_parts(expander, &path);
+    if (hosts && is_outer_node)
+        fill_node(expander, &path);
+    else
+        expand_parts(expander, &path, false);
     if (hosts)
         extend_host(expander, &path);
     expansion->made.items[path.made].end = expansion->made.count;
 }
 
-static void expand_parts(Expander *expander, const Path *path)
+static void expand_parts(Expander *expander, const Path *path, bool only_flows)
 {
-    EACH (part, path->part->parts)
+    EACH (part, path->part->parts) {
+        if (only_flows && !is_flow_pool(*part))
+            continue;
         for (int64_t i = 0; i < (*part)->count && !expander->expansion.failed; i++)
             expand_vertex(expander, *part, path);
+    }
 }
 
 static double count_vertices(const Part *part)
@@ -369,7 +431,7 @@ static jslm_cluster *expand(Expander *expander)
     if (root->type)
         expand_vertex(expander, root, NULL);
     else
-        expand_parts(expander, &(Path){root, NULL, JSLM_NONE, JSLM_NONE});
+        expand_parts(expander, &(Path){root, NULL, JSLM_NONE, JSLM_NONE}, false);
     if (!expansion->failed)
         check_lists(expander);
     if (!expansion->failed)

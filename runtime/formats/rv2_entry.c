@@ -107,6 +107,7 @@ static bool read_entry(Rv2Reader *reader, Rv2Entry *entry)
     entry->type = name_table_add(&reader->types, entry->vertex.type);
     if (entry->type == JSLM_NONE)
         return cluster_fail_memory(error);
+    entry->number = reader->entry_count++;
     entry->attributes = rv2_member(object, "attributes", TOKEN_OBJECT, error);
     entry->twin = (uint32_t)rv2_number(object, "twin", 0, JSLM_MAX_MEMBERS, error);
     entry->follows = rv2_flag(object, "ids_follow", error);

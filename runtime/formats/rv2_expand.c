@@ -30,8 +30,16 @@ typedef struct {
     uint64_t size;
 } Merged;
 
+/* The node that later ones of its entry copy. */
+typedef struct {
+    uint32_t vertex, position;
+    bool exists;
+    bool varies; /* from one position to another */
+} Model;
+
 typedef struct {
     Rv2Reader *reader;
+    Model *models; /* by entry */
     uint32_t serials;
     uint64_t *next_ids; /* by type */
     jslm_buffer claims, merged;
@@ -109,6 +117,32 @@ static bool add_vertex(Expansion *expansion, Copy *copy, uint32_t id)
            cluster_fail_memory(reader->error);
 }
 
+/* Whether an entry in a node comes out the same in each, with nothing that the builder leaves out of a copy.
+ */
+static bool is_plain(const Rv2Entry *entry, bool *varies)
+{
+    const Rv2Entry *scope = entry->scope;
+    if (entry->vertex.subsystem || entry->vertex.down || entry->attributes || entry->follows ||
+        entry->merges || (scope && !scope->in_host && scope->roster == RV2_NO_HOST))
+        return false;
+    *varies |= entry->id_sets > 1;
+    for (const Rv2Entry *child = entry->first_child; child; child = child->next)
+        if (!is_plain(child, varies))
+            return false;
+    return true;
+}
+
+/* Whether the node is like an earlier one. If not, it may become the model for later ones. */
+static bool has_model(Model *model, const Copy *node)
+{
+    if (model->exists && (!model->varies || model->position == node->position))
+        return true;
+    *model = (Model){node->vertex, node->position, .exists = !node->entry->merges};
+    for (const Rv2Entry *child = node->entry->first_child; child && model->exists; child = child->next)
+        model->exists = child->vertex.subsystem || is_plain(child, &model->varies);
+    return false;
+}
+
 static bool expand_children(Expansion *expansion, const Copy *parent);
 
 static bool expand_id(Expansion *expansion, Copy *copy, uint64_t id)
@@ -171,8 +205,13 @@ static bool expand_entry(Expansion *expansion, const Copy *parent, const Rv2Entr
 
 static bool expand_children(Expansion *expansion, const Copy *parent)
 {
+    Model *model = &expansion->models[parent->entry->number];
+    bool copies = parent->entry->roster == RV2_NODES && has_model(model, parent);
+    Rv2Replica replica = {parent->vertex, model->vertex};
+    if (copies && !RECORD_ADD(expansion->reader->replicas, replica))
+        return cluster_fail_memory(expansion->reader->error);
     for (const Rv2Entry *entry = parent->entry->first_child; entry; entry = entry->next)
-        for (uint32_t turn = 0; turn < rv2_entry_turns(entry); turn++)
+        for (uint32_t turn = 0; (!copies || entry->vertex.subsystem) && turn < rv2_entry_turns(entry); turn++)
             if (!expand_entry(expansion, parent, entry, parent->position + turn))
                 return false;
     return true;
@@ -210,16 +249,54 @@ static bool build_vertices(Expansion *expansion)
         if (!build_vertex(reader, number, size))
             return false;
     }
+    for (uint32_t i = 0; i < RECORD_COUNT(reader->replicas, Rv2Replica); i++) {
+        Rv2Replica replica = RECORDS(reader->replicas, Rv2Replica)[i];
+        jslm_builder_copy_contents(reader->builder, replica.vertex, replica.model, NULL);
+    }
     return count > 0 || RV2_FAIL(reader->error, reader->top.source, "\"resources\" holds no resource");
+}
+
+static bool fill_replica(Rv2Reader *reader, Rv2Replica replica)
+{
+    for (uint32_t child = reader->first_child[replica.model]; child != JSLM_NONE;
+         child = reader->next_sibling[child]) {
+        Rv2Vertex vertex = *rv2_vertex(reader, child);
+        if (vertex.entry->vertex.subsystem)
+            continue;
+        uint32_t number = RECORD_COUNT(reader->vertices, Rv2Vertex);
+        vertex.parent = replica.vertex;
+        if (!RECORD_ADD(reader->vertices, vertex))
+            return cluster_fail_memory(reader->error);
+        if (!build_vertex(reader, number, vertex.entry->vertex.size) ||
+            !fill_replica(reader, (Rv2Replica){number, child}))
+            return false;
+    }
+    return true;
+}
+
+bool rv2_fill_replicas(Rv2Reader *reader)
+{
+    for (uint32_t i = 0; i < RECORD_COUNT(reader->replicas, Rv2Replica); i++) {
+        Rv2Replica replica = RECORDS(reader->replicas, Rv2Replica)[i];
+        jslm_builder_copy_contents(reader->builder, replica.vertex, JSLM_NONE, NULL);
+        if (!fill_replica(reader, replica))
+            return false;
+    }
+    jslm_buffer_free(&reader->replicas);
+    return true;
 }
 
 bool rv2_expand(Rv2Reader *reader)
 {
-    Expansion expansion = {.reader = reader, .next_ids = calloc(reader->types.count + 1, sizeof(uint64_t))};
+    Expansion expansion = {.reader = reader,
+                           .models = calloc(reader->entry_count + 1, sizeof(Model)),
+                           .next_ids = calloc(reader->types.count + 1, sizeof(uint64_t))};
     Copy top = {.entry = &reader->top, .vertex = JSLM_NONE, .shares = 1};
-    bool ok = expansion.next_ids ? expand_children(&expansion, &top) && check_claims(&expansion) &&
-                                       build_vertices(&expansion)
-                                 : cluster_fail_memory(reader->error);
+    bool ok =
+        expansion.models && expansion.next_ids
+            ? expand_children(&expansion, &top) && check_claims(&expansion) && build_vertices(&expansion)
+            : cluster_fail_memory(reader->error);
+    free(expansion.models);
     free(expansion.next_ids);
     jslm_buffer_free(&expansion.claims);
     jslm_buffer_free(&expansion.merged);

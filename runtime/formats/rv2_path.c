@@ -20,6 +20,8 @@ typedef struct {
 
 static bool link_children(Rv2Reader *reader)
 {
+    free(reader->first_child);
+    free(reader->next_sibling);
     uint32_t count = RECORD_COUNT(reader->vertices, Rv2Vertex);
     reader->first_child = malloc((count + 1) * sizeof(uint32_t));
     reader->next_sibling = malloc((count + 1) * sizeof(uint32_t));
@@ -90,8 +92,32 @@ static bool step_matches(const Step *step, const Rv2Vertex *vertex)
     return strncmp(word, entry->vertex.type, length) == 0 && strcmp(word + length, id) == 0;
 }
 
+static int by_vertex(const void *left, const void *right)
+{
+    return compare_keys(&((const Rv2Replica *)left)->vertex, &((const Rv2Replica *)right)->vertex, 1);
+}
+
+/* Whether the step names a vertex that has no number yet. */
+static bool enters_replica(const Rv2Reader *reader, uint32_t parent, const Step *step)
+{
+    if (!reader->replicas.length)
+        return false;
+    const Rv2Replica *replica =
+        bsearch(&(Rv2Replica){.vertex = parent}, reader->replicas.data,
+                RECORD_COUNT(reader->replicas, Rv2Replica), sizeof *replica, by_vertex);
+    for (uint32_t child = replica ? reader->first_child[replica->model] : JSLM_NONE; child != JSLM_NONE;
+         child = reader->next_sibling[child])
+        if (!rv2_vertex(reader, child)->entry->vertex.subsystem &&
+            step_matches(step, rv2_vertex(reader, child)))
+            return true;
+    return false;
+}
+
+/* Stops with no complaint if the replicas must be filled first. */
 static bool find_children(Rv2Reader *reader, uint32_t parent, Step *step, jslm_buffer *matches)
 {
+    if (enters_replica(reader, parent, step))
+        return false;
     for (uint32_t child = reader->first_child[parent]; child != JSLM_NONE;
          child = reader->next_sibling[child]) {
         const Rv2Vertex *vertex = rv2_vertex(reader, child);
@@ -147,7 +173,10 @@ static bool walk_down(Search *search)
         jslm_idset_free(&step.ids);
         jslm_idset_free(&step.seen);
     }
-    return ok;
+    if (ok || reader->error->status != CLUSTER_OK)
+        return ok;
+    search->found->length = 0;
+    return rv2_fill_replicas(reader) && link_children(reader) && walk_down(search);
 }
 
 /* ---- Hosts -------------------------------------------------------------------------------------------- */

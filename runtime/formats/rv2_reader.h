@@ -23,6 +23,7 @@ typedef struct Rv2Entry {
     uint32_t id_sets;      /* how many there are of those */
     uint32_t array_length; /* of the arrays on its branch so far; 0 for none */
     uint32_t type, twin;
+    uint32_t number; /* entries are counted from 0 */
     Rv2Roster roster;
     bool slot, follows, merges, in_host;
 } Rv2Entry;
@@ -38,13 +39,20 @@ typedef struct {
     const JsonValue *rank_source;
 } Rv2Host;
 
+/* A node whose contents are left to the builder, which copies the model's. */
+typedef struct {
+    uint32_t vertex, model;
+} Rv2Replica;
+
 typedef struct {
     ClusterError *error;
     jslm_builder *builder;
     const JsonValue *header;
     Rv2Entry top; /* its children are the roots */
+    uint32_t entry_count;
     NameTable types;
     jslm_buffer vertices;             /* Rv2Vertex */
+    jslm_buffer replicas;             /* Rv2Replica, by vertex */
     jslm_buffer rosters[RV2_NO_HOST]; /* Rv2Host, in the order of expansion */
     jslm_buffer hosts;                /* Rv2Host, by rank */
     NameTable host_names;
@@ -67,6 +75,8 @@ const jslm_idset *rv2_entry_ids(const Rv2Entry *entry, uint32_t position);
 uint32_t rv2_entry_turns(const Rv2Entry *entry);
 
 bool rv2_expand(Rv2Reader *reader);
+/* Gives every replica vertices of its own, for a path to name. It needs `first_child`, and outdates it. */
+bool rv2_fill_replicas(Rv2Reader *reader);
 bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const JsonValue *source);
 bool rv2_add_edge(Rv2Reader *reader, const JsonValue *object);
 bool rv2_finish_edges(Rv2Reader *reader);

@@ -96,8 +96,9 @@ const char *jslm_attribute_text(const jslm_cluster *cluster, uint32_t vertex, co
             return string_at(&cluster->strings, cluster->attributes[i].value);
     const Vertex *stored = &cluster->vertices[vertex];
     bool name = strcmp(key, "name") == 0;
-    if (name && stored->name)
-        return string_at(&cluster->strings, stored->name);
+    uint32_t given = name ? jslm_origin_of(cluster, vertex).name : 0;
+    if (given)
+        return string_at(&cluster->strings, given);
     if (!name && strcmp(key, "id") != 0)
         return NULL;
     (void)snprintf(spare, SPARE_TEXT_SIZE, "%s%u",

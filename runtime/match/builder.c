@@ -24,7 +24,7 @@ static bool is_containment(const char *subsystem)
     return !subsystem || !*subsystem || strcmp(subsystem, "containment") == 0;
 }
 
-static jslm_status over_limit(jslm_error *error, const char *what)
+jslm_status jslm_over_limit(jslm_error *error, const char *what)
 {
     return jslm_fail(error, JSLM_TOO_LARGE, "the cluster is over the limit of %u %s", JSLM_MAX_MEMBERS, what);
 }
@@ -44,9 +44,21 @@ static jslm_status check_number(int64_t number, const char *what, jslm_error *er
                      JSLM_NONE - 1);
 }
 
+/* Like vertices mostly come in a row, and then need no look-up. */
+static bool has_latest_kind(const jslm_builder *builder, const jslm_vertex *vertex)
+{
+    if (!builder->kinds.length || vertex->unit || vertex->subsystem)
+        return false;
+    const Kind *kind = (const Kind *)builder->kinds.data + builder->latest_kind;
+    return !kind->unit && !kind->subsystem && kind->size == larger(vertex->size, 1) &&
+           strcmp(string_at(&builder->strings, kind->type_name), vertex->type) == 0;
+}
+
 /* JSLM_NONE when out of memory. */
 static uint32_t intern_kind(jslm_builder *builder, const jslm_vertex *vertex)
 {
+    if (has_latest_kind(builder, vertex))
+        return builder->latest_kind;
     Kind kind = {.size = larger(vertex->size, 1)};
     kind.type_name = jslm_intern(&builder->strings, vertex->type);
     kind.unit = jslm_intern(&builder->strings, vertex->unit);
@@ -70,9 +82,9 @@ static uint32_t intern_kind(jslm_builder *builder, const jslm_vertex *vertex)
 /* Whether the name is just the type and the id, which need not be stored a million times. */
 static bool has_default_name(const jslm_vertex *vertex)
 {
-    size_t length = strlen(vertex->type);
     if (!vertex->name)
         return true;
+    size_t length = strlen(vertex->type);
     if (vertex->id < 0 || strncmp(vertex->name, vertex->type, length) != 0)
         return false;
     const char *digits = vertex->name + length;
@@ -91,7 +103,7 @@ static jslm_status check_new_vertex(const jslm_builder *builder, const jslm_vert
     if (!vertex->type || !*vertex->type)
         return jslm_fail(error, JSLM_INVALID, "a vertex has no type");
     if (draft_count(builder) >= JSLM_MAX_MEMBERS)
-        return over_limit(error, "vertices");
+        return jslm_over_limit(error, "vertices");
     jslm_status status = check_number(vertex->id, "id", error);
     return status == JSLM_OK ? check_number(vertex->rank, "rank", error) : status;
 }
@@ -118,7 +130,10 @@ jslm_status jslm_builder_add_vertex(jslm_builder *builder, const jslm_vertex *ve
         return out_of_memory(error);
     if (number)
         *number = draft_count(builder);
-    return jslm_buffer_append(&builder->drafts, &draft, sizeof draft);
+    builder->latest_kind = draft.kind;
+    *draft_at(builder, draft_count(builder)) = draft;
+    builder->drafts.length += sizeof draft;
+    return JSLM_OK;
 }
 
 static jslm_status set_parent(jslm_builder *builder, uint32_t parent, uint32_t child, jslm_error *error)
@@ -139,7 +154,7 @@ jslm_status jslm_builder_add_edge(jslm_builder *builder, const char *subsystem, 
     if (is_containment(subsystem))
         return set_parent(builder, from, to, error);
     if (builder->edges.length / sizeof(Edge) >= JSLM_MAX_MEMBERS)
-        return over_limit(error, "edges");
+        return jslm_over_limit(error, "edges");
     Edge edge = {jslm_intern(&builder->strings, subsystem), from, to};
     if (edge.subsystem == JSLM_NONE || jslm_buffer_append(&builder->edges, &edge, sizeof edge) != JSLM_OK)
         return out_of_memory(error);
@@ -158,7 +173,7 @@ jslm_status jslm_builder_set_attribute(jslm_builder *builder, uint32_t vertex, c
     Attribute attribute = {.vertex = vertex,
                            .sequence = (uint32_t)(builder->attributes.length / sizeof attribute)};
     if (attribute.sequence >= JSLM_MAX_MEMBERS)
-        return over_limit(error, "attributes");
+        return jslm_over_limit(error, "attributes");
     attribute.key = jslm_intern(&builder->strings, key);
     attribute.value = jslm_intern(&builder->strings, value);
     if (attribute.key == JSLM_NONE || attribute.value == JSLM_NONE ||
@@ -190,4 +205,15 @@ jslm_status jslm_builder_set_down(jslm_builder *builder, uint32_t vertex, jslm_e
     if (status == JSLM_OK)
         draft_at(builder, vertex)->down = true;
     return status;
+}
+
+jslm_status jslm_builder_copy_contents(jslm_builder *builder, uint32_t host, uint32_t model,
+                                       jslm_error *error)
+{
+    jslm_status status = check_vertex(builder, model != JSLM_NONE && model > host ? model : host, error);
+    if (status != JSLM_OK)
+        return status;
+    draft_at(builder, host)->model = (model + 1) & INT32_MAX;
+    builder->has_copies = true;
+    return JSLM_OK;
 }

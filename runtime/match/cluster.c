@@ -8,6 +8,7 @@ void jslm_cluster_free(jslm_cluster *cluster)
     void *arrays[] = {cluster->vertices,
                       cluster->vertex_at,
                       cluster->starts,
+                      cluster->origins,
                       cluster->shapes,
                       cluster->tallies,
                       cluster->types,
@@ -95,12 +96,25 @@ Range jslm_attributes_of(const jslm_cluster *cluster, uint32_t vertex)
         first_from_vertex(cluster->attributes, cluster->attribute_count, sizeof(Attribute), vertex + 1)};
 }
 
+uint32_t jslm_find_origin(const jslm_cluster *cluster, uint32_t vertex)
+{
+    return first_from_vertex(cluster->origins, cluster->origin_count, sizeof(Origin), vertex + 1) - 1;
+}
+
+Origin jslm_origin_of(const jslm_cluster *cluster, uint32_t vertex)
+{
+    Origin first = cluster->origins[jslm_find_origin(cluster, vertex)];
+    bool is_host = shape_of(cluster, vertex)->is_host;
+    return (Origin){vertex, first.added + (vertex - first.vertex),
+                    is_host ? cluster->hosts[cluster->vertices[vertex].host].name : first.name};
+}
+
 uint32_t jslm_next_host_named(const jslm_cluster *cluster, const char *name, uint32_t *probe)
 {
     uint32_t interned = jslm_find_string(&cluster->strings, name);
     for (;;) {
         uint32_t host = jslm_table_next(&cluster->hosts_by_name, hash_mix(0, interned), probe);
-        if (host == JSLM_NONE || cluster->vertices[cluster->hosts[host].vertex].name == interned)
+        if (host == JSLM_NONE || cluster->hosts[host].name == interned)
             return host;
     }
 }
@@ -119,9 +133,10 @@ bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vert
     const Kind *kind = &cluster->kinds[shape_of(cluster, number)->kind];
     const Host *host = stored->host == JSLM_NONE ? NULL : &cluster->hosts[stored->host];
     Range attributes = jslm_attributes_of(cluster, number);
+    Origin origin = jslm_origin_of(cluster, number);
     *info = (jslm_vertex_info){
         .type = type_name(cluster, kind->type),
-        .name = stored->name ? string_at(&cluster->strings, stored->name) : NULL,
+        .name = origin.name ? string_at(&cluster->strings, origin.name) : NULL,
         .unit = string_at(&cluster->strings, kind->unit),
         .subsystem = is_foreign_vertex(cluster, number) ? string_at(&cluster->strings, kind->subsystem)
                                                         : "containment",
@@ -131,7 +146,7 @@ bool jslm_cluster_vertex(const jslm_cluster *cluster, uint32_t vertex, jslm_vert
         .parent = stored->parent == ROOT ? JSLM_NONE : stored->parent - 1,
         .end = stored->end - 1,
         .host = host ? host->vertex - 1 : JSLM_NONE,
-        .added = stored->added,
+        .added = origin.added,
         .attribute_count = attributes.end - attributes.first,
         .pool = cluster->types[kind->type].pool,
         .down = has_bit(cluster->down, number),

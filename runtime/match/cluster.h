@@ -62,12 +62,18 @@ typedef struct {
         uint32_t first_start; /* with children: its entries in `starts`, one for each tally of its shape */
         uint32_t run_end;     /* without: the end of its run of like siblings with consecutive ids */
     };
-    uint32_t id, name, added;
+    uint32_t id;
 } Vertex;
+
+/* About the vertices from this one to the next origin's: they were added in a row, and have one name. */
+typedef struct {
+    uint32_t vertex, added;
+    uint32_t name; /* 0 for the type and the id */
+} Origin;
 
 /* Hosts are indexed depth first. */
 typedef struct {
-    uint32_t vertex, rank;
+    uint32_t vertex, rank, name;
     uint32_t rank_order; /* its place in hosts_by_rank */
     uint32_t first_attribute, attribute_count;
 } Host;
@@ -113,6 +119,7 @@ struct jslm_cluster {
     Vertex *vertices;
     uint32_t *vertex_at; /* by position */
     uint32_t *starts;
+    Origin *origins;
     Shape *shapes;
     Tally *tallies;
     Type *types; /* in order of name */
@@ -125,6 +132,7 @@ struct jslm_cluster {
     Neighbours suppliers, supplied, pools; /* flow pools are not among the supplied */
     uint64_t *down;                        /* a bit for each vertex built so */
     uint32_t vertex_count, shape_count, type_count, kind_count, host_count, attribute_count, edge_count;
+    uint32_t origin_count;
     uint32_t position_count, pool_positions;              /* pools come first */
     uint32_t node_type, socket_type, core_type, gpu_type; /* each may be JSLM_NONE */
     Strings strings;
@@ -236,7 +244,7 @@ static inline const char *type_name(const jslm_cluster *cluster, uint32_t type)
 
 static inline const char *host_name(const jslm_cluster *cluster, uint32_t host)
 {
-    return string_at(&cluster->strings, cluster->vertices[cluster->hosts[host].vertex].name);
+    return string_at(&cluster->strings, cluster->hosts[host].name);
 }
 
 /* JSLM_NONE if there is none. */
@@ -247,6 +255,10 @@ uint32_t jslm_position_from(const jslm_cluster *cluster, uint32_t type, uint32_t
 Range jslm_hosts_under(const jslm_cluster *cluster, uint32_t vertex);
 /* Gives in turn each host with this name, then JSLM_NONE. Start `probe` at 0. */
 uint32_t jslm_next_host_named(const jslm_cluster *cluster, const char *name, uint32_t *probe);
+/* The index of the origin that is about a vertex. */
+uint32_t jslm_find_origin(const jslm_cluster *cluster, uint32_t vertex);
+/* The builder's number for a vertex, and its name. */
+Origin jslm_origin_of(const jslm_cluster *cluster, uint32_t vertex);
 /* The indexes of a vertex's attributes. */
 Range jslm_attributes_of(const jslm_cluster *cluster, uint32_t vertex);
 

@@ -2,6 +2,21 @@
 #include "runtime/match/builder.h"
 #include "runtime/match/hostlist.h"
 
+#include <sys/mman.h>
+
+void *jslm_new_dense_array(size_t count, size_t size)
+{
+    size_t bytes = count * size;
+    char *array = malloc(bytes);
+#ifdef MADV_HUGEPAGE
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t before = -(uintptr_t)array % HUGE_PAGE;
+    if (array && bytes >= before + HUGE_PAGE)
+        (void)madvise(array + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return array;
+}
+
 static int by_vertex_and_key(const void *left, const void *right)
 {
     const Attribute *a = left;
@@ -54,14 +69,12 @@ static uint32_t default_name(jslm_cluster *cluster, uint32_t vertex, jslm_buffer
 static jslm_status index_host(jslm_cluster *cluster, uint32_t index, jslm_buffer *scratch, jslm_error *error)
 {
     Host *host = &cluster->hosts[index];
-    Vertex *vertex = &cluster->vertices[host->vertex];
-    if (!vertex->name)
-        vertex->name = default_name(cluster, host->vertex, scratch);
-    if (vertex->name == JSLM_NONE ||
-        !jslm_table_add(&cluster->hosts_by_name, hash_mix(0, vertex->name), index))
+    if (!host->name)
+        host->name = default_name(cluster, host->vertex, scratch);
+    if (host->name == JSLM_NONE || !jslm_table_add(&cluster->hosts_by_name, hash_mix(0, host->name), index))
         return out_of_memory(error);
     if (!jslm_is_host_name(host_name(cluster, index)))
-        return at_vertex(error, vertex->added,
+        return at_vertex(error, jslm_origin_of(cluster, host->vertex).added,
                          jslm_fail(error, JSLM_INVALID,
                                    "the host name \"%.80s\" holds a blank, a comma or a square bracket",
                                    host_name(cluster, index)));
@@ -80,8 +93,8 @@ static int ascending(const void *left, const void *right)
 
 static jslm_status duplicate_rank(const jslm_cluster *cluster, uint32_t a, uint32_t b, jslm_error *error)
 {
-    uint64_t later = larger(cluster->vertices[cluster->hosts[a].vertex].added,
-                            cluster->vertices[cluster->hosts[b].vertex].added);
+    uint64_t later = larger(jslm_origin_of(cluster, cluster->hosts[a].vertex).added,
+                            jslm_origin_of(cluster, cluster->hosts[b].vertex).added);
     return at_vertex(error, (uint32_t)later,
                      jslm_fail(error, JSLM_INVALID, "duplicate rank %u: both %.80s and %.80s have it",
                                cluster->hosts[a].rank, host_name(cluster, a), host_name(cluster, b)));
@@ -134,7 +147,7 @@ static jslm_status run_stages(jslm_cluster *cluster, const jslm_builder *builder
         return out_of_memory(error);
     jslm_status status = jslm_gather_types(cluster, builder, error);
     status = status == JSLM_OK ? jslm_order_vertices(cluster, builder, numbers, error) : status;
-    status = status == JSLM_OK ? jslm_index_shapes(cluster, error) : status;
+    status = status == JSLM_OK ? jslm_assign_positions(cluster, error) : status;
     if (status != JSLM_OK)
         return status;
     if (!copy_attributes(cluster, builder, numbers) || !copy_edges(cluster, builder, numbers) ||

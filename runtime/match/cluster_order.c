@@ -25,8 +25,15 @@ typedef struct {
     uint32_t *numbers;
     unsigned char *marks;
     IdCounter *ids; /* two for each type: inside hosts and outside */
-    jslm_buffer keys;
+    jslm_buffer keys, origins;
+    Indexer indexer;
+    uint64_t copied; /* how many vertices are copies */
 } Ordering;
+
+/* Of what lies beneath a draft. */
+typedef struct {
+    uint32_t count, height;
+} Extent;
 
 static const Kind *kind_of(const Ordering *order, uint32_t draft)
 {
@@ -69,6 +76,12 @@ static jslm_status report_cycle(const Ordering *order)
                                type_name(order->cluster, kind_of(order, draft)->type)));
 }
 
+static jslm_status too_deep(const Ordering *order)
+{
+    return jslm_fail(order->error, JSLM_TOO_LARGE, "the cluster nests deeper than the limit of %d",
+                     JSLM_MAX_DEPTH);
+}
+
 /* Lists parents before their children, with each draft's depth in `numbers` for now. */
 static jslm_status list_top_down(Ordering *order)
 {
@@ -80,9 +93,7 @@ static jslm_status list_top_down(Ordering *order)
             order->top_down[order->contained++] = child;
             order->numbers[child] = order->numbers[parent] + 1;
             if (order->numbers[child] > JSLM_MAX_DEPTH)
-                return at_vertex(order->error, child,
-                                 jslm_fail(order->error, JSLM_TOO_LARGE,
-                                           "the cluster nests deeper than the limit of %d", JSLM_MAX_DEPTH));
+                return at_vertex(order->error, child, too_deep(order));
         }
     }
     return order->contained > order->root ? JSLM_OK : report_cycle(order);
@@ -114,6 +125,38 @@ static void find_hosts(Ordering *order)
             order->cluster->host_count++;
         }
     }
+}
+
+/* Needs the depths that list_top_down left. */
+static jslm_status count_copy(Ordering *order, uint32_t draft, const Extent *extents)
+{
+    uint32_t model = draft_at(order->builder, draft)->model - 1U;
+    if (order->marks[draft] != IS_HOST || order->marks[model] != IS_HOST || extents[draft].count ||
+        kind_of(order, draft) != kind_of(order, model) || draft_at(order->builder, model)->model)
+        return jslm_fail(order->error, JSLM_INVALID,
+                         "only an empty host can copy a like host that is no copy");
+    order->copied += extents[model].count;
+    if (order->copied + order->root > JSLM_MAX_MEMBERS)
+        return jslm_over_limit(order->error, "vertices");
+    return order->numbers[draft] + extents[model].height > JSLM_MAX_DEPTH ? too_deep(order) : JSLM_OK;
+}
+
+static jslm_status count_copies(Ordering *order)
+{
+    Extent *extents = new_array(order->root + 1, sizeof *extents);
+    if (!extents)
+        return out_of_memory(order->error);
+    for (uint32_t i = order->contained; i-- > 1;) {
+        Extent inner = extents[order->top_down[i]];
+        Extent *outer = &extents[parent_of(order, order->top_down[i])];
+        *outer = (Extent){outer->count + inner.count + 1, (uint32_t)larger(outer->height, inner.height + 1)};
+    }
+    jslm_status status = JSLM_OK;
+    for (uint32_t draft = 0; draft < order->root && status == JSLM_OK; draft++)
+        if (draft_at(order->builder, draft)->model)
+            status = at_vertex(order->error, draft, count_copy(order, draft, extents));
+    free(extents);
+    return status;
 }
 
 /* Gives each host without a rank the lowest unused one, and carries the lowest ranks upward. */
@@ -192,27 +235,76 @@ static uint32_t choose_id(Ordering *order, uint32_t draft, uint32_t host)
     return id;
 }
 
-static uint32_t add_vertex(Ordering *order, uint32_t index, uint32_t parent)
+static bool add_origin(Ordering *order, Origin origin)
+{
+    jslm_cluster *cluster = order->cluster;
+    if (cluster->origin_count) {
+        Origin last = cluster->origins[cluster->origin_count - 1];
+        if (last.name == origin.name && last.added - last.vertex == origin.added - origin.vertex)
+            return true;
+    }
+    if (!buffer_push(&order->origins, sizeof origin))
+        return false;
+    cluster->origins = (Origin *)order->origins.data;
+    cluster->origins[cluster->origin_count++] = origin;
+    return true;
+}
+
+/* Fills the host just added with what an earlier one holds, shapes and all. */
+static bool stamp(Ordering *order, uint32_t vertex, uint32_t example)
+{
+    jslm_cluster *cluster = order->cluster;
+    Vertex *vertices = cluster->vertices;
+    uint32_t shift = vertex - example;
+    uint32_t end = vertices[example].end;
+    uint32_t host = vertices[vertex].host;
+    memcpy(&vertices[vertex + 1], &vertices[example + 1], (end - example - 1) * sizeof(Vertex));
+    for (Vertex *copy = &vertices[vertex + 1]; copy < &vertices[end + shift]; copy++) {
+        copy->parent += shift;
+        copy->end += shift;
+        copy->host = host;
+    }
+    vertices[vertex].shape = vertices[example].shape;
+    vertices[vertex].end = cluster->vertex_count = end + shift;
+    for (uint32_t i = jslm_find_origin(cluster, example + 1);
+         example + 1 < end && i < cluster->origin_count && cluster->origins[i].vertex < end; i++) {
+        Origin origin = cluster->origins[i];
+        uint32_t first = (uint32_t)larger(origin.vertex, example + 1);
+        if (!add_origin(order, (Origin){first + shift, origin.added + (first - origin.vertex), origin.name}))
+            return false;
+    }
+    return true;
+}
+
+static bool add_children(Ordering *order, uint32_t draft, uint32_t vertex);
+
+/* Until a model has its own turn, its entry in `numbers` is the first copy of it. */
+static bool add_copy(Ordering *order, uint32_t model, uint32_t vertex)
+{
+    if (order->numbers[model])
+        return stamp(order, vertex, order->numbers[model]);
+    order->numbers[model] = vertex;
+    return add_children(order, model, vertex);
+}
+
+/* Adds a draft and all that it holds. */
+static bool add_vertex(Ordering *order, uint32_t index, uint32_t parent)
 {
     jslm_cluster *cluster = order->cluster;
     const Draft *draft = draft_at(order->builder, index);
     uint32_t vertex = order->numbers[index] = cluster->vertex_count++;
     uint32_t host = cluster->vertices[parent].host;
-    if (order->marks[index] == IS_HOST) {
+    bool is_host = order->marks[index] == IS_HOST;
+    if (is_host) {
         host = cluster->host_count++;
-        cluster->hosts[host] = (Host){.vertex = vertex, .rank = order->lowest_rank[index]};
+        cluster->hosts[host] =
+            (Host){.vertex = vertex, .rank = order->lowest_rank[index], .name = draft->name};
     }
-    cluster->vertices[vertex] = (Vertex){.parent = parent,
-                                         .end = vertex + 1,
-                                         .shape = draft->kind,
-                                         .position = JSLM_NONE,
-                                         .host = host,
-                                         .id = choose_id(order, index, host),
-                                         .name = draft->name,
-                                         .added = index};
-    if (draft->down)
-        set_bit(cluster->down, vertex);
-    return vertex;
+    cluster->vertices[vertex] =
+        (Vertex){.parent = parent, .shape = draft->kind, .host = host, .id = choose_id(order, index, host)};
+    if (!add_origin(order, (Origin){vertex, index, is_host ? 0 : draft->name}))
+        return false;
+    return draft->model ? add_copy(order, draft->model - 1U, vertex) : add_children(order, index, vertex);
 }
 
 static bool add_children(Ordering *order, uint32_t draft, uint32_t vertex)
@@ -221,29 +313,35 @@ static bool add_children(Ordering *order, uint32_t draft, uint32_t vertex)
         return false;
     for (uint32_t i = order->first_child[draft]; i < order->first_child[draft + 1]; i++) {
         uint32_t child = order->children[i];
-        if (!is_foreign(order, child) && !add_children(order, child, add_vertex(order, child, vertex)))
+        if (!is_foreign(order, child) && !add_vertex(order, child, vertex))
             return false;
     }
     order->cluster->vertices[vertex].end = order->cluster->vertex_count;
-    return true;
+    return jslm_find_shape(&order->indexer, vertex);
 }
 
 static bool add_vertices(Ordering *order)
 {
     jslm_cluster *cluster = order->cluster;
-    cluster->vertices = new_array(order->root + 1, sizeof(Vertex));
-    cluster->down = new_array(words_for(order->root + 1), sizeof(uint64_t));
+    uint32_t count = (uint32_t)order->copied + order->root + 1;
+    cluster->vertices = jslm_new_dense_array(count, sizeof(Vertex));
+    cluster->down = new_array(words_for(count), sizeof(uint64_t));
     cluster->hosts = new_array(cluster->host_count, sizeof(Host));
-    if (!cluster->vertices || !cluster->down || !cluster->hosts)
+    if (!cluster->vertices || !cluster->down || !cluster->hosts ||
+        !jslm_indexer_open(&order->indexer, cluster))
         return false;
+    memset(order->numbers, 0, order->root * sizeof(uint32_t));
     cluster->host_count = 0;
     cluster->vertices[cluster->vertex_count++] =
         (Vertex){.parent = JSLM_NONE, .shape = JSLM_NONE, .position = JSLM_NONE, .host = JSLM_NONE};
     if (!add_children(order, order->root, ROOT))
         return false;
-    for (uint32_t draft = 0; draft < order->root; draft++)
-        if (is_foreign(order, draft))
-            add_vertex(order, draft, ROOT);
+    for (uint32_t draft = 0; draft < order->root; draft++) {
+        if (is_foreign(order, draft) && !add_vertex(order, draft, ROOT))
+            return false;
+        if (draft_at(order->builder, draft)->down)
+            set_bit(cluster->down, order->numbers[draft]);
+    }
     return true;
 }
 
@@ -257,6 +355,9 @@ static jslm_status arrange(Ordering *order)
     if (status != JSLM_OK)
         return status;
     find_hosts(order);
+    status = order->builder->has_copies ? count_copies(order) : JSLM_OK;
+    if (status != JSLM_OK)
+        return status;
     return rank_hosts(order) && add_vertices(order) ? JSLM_OK : out_of_memory(order->error);
 }
 
@@ -285,5 +386,6 @@ jslm_status jslm_order_vertices(jslm_cluster *cluster, const jslm_builder *build
     free(order.marks);
     free(order.ids);
     jslm_buffer_free(&order.keys);
+    jslm_indexer_close(&order.indexer);
     return status;
 }

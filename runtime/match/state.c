@@ -305,11 +305,9 @@ jslm_state *jslm_state_new(const jslm_cluster *cluster)
         jslm_state_free(state);
         return NULL;
     }
-    for (uint32_t vertex = 1; vertex < cluster->vertex_count; vertex++) {
-        state->uses[vertex].beneath = 0; /* brings the page in now, not in some later match */
-        if (has_bit(cluster->down, vertex))
-            jslm_state_set_down(state, vertex - 1, true);
-    }
+    for (uint32_t word = 0; word < words_for(cluster->vertex_count); word++)
+        for (uint64_t down = cluster->down[word]; down; down &= down - 1)
+            jslm_state_set_down(state, word * WORD_BITS + (uint32_t)__builtin_ctzll(down) - 1, true);
     return state;
 }
 
