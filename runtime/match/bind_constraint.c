@@ -1,5 +1,6 @@
 /* Runs a plan's RFC 31 constraint, once, leaving the set of hosts it allows. */
 #include "runtime/match/binding.h"
+#include "runtime/match/traits.h"
 
 #include <stdio.h>
 
@@ -22,12 +23,12 @@ static void note_unknown(Evaluator *evaluator, const char *what, const char *nam
 }
 
 /* A property is an attribute's key, or "key=value". */
-static bool is_property(const jslm_cluster *cluster, const Attribute *attribute, const char *name)
+static bool is_property(const jslm_cluster *cluster, const Trait *trait, const char *name)
 {
-    const char *key = string_at(&cluster->strings, attribute->key);
+    const char *key = string_at(&cluster->strings, trait->key);
     size_t length = strlen(key);
     return strncmp(name, key, length) == 0 && name[length] == '=' &&
-           strcmp(name + length + 1, string_at(&cluster->strings, attribute->value)) == 0;
+           strcmp(name + length + 1, string_at(&cluster->strings, trait->value)) == 0;
 }
 
 /* Whether any host has the property. */
@@ -39,15 +40,9 @@ static bool add_property(Evaluator *evaluator, const char *value, uint64_t *host
     uint32_t key = jslm_find_string(&cluster->strings, name);
     bool paired = strchr(name, '=') != NULL;
     bool found = false;
-    for (uint32_t host = 0; host < cluster->host_count; host++) {
-        const Attribute *attributes = &cluster->attributes[cluster->hosts[host].first_attribute];
-        for (uint32_t i = 0; i < cluster->hosts[host].attribute_count; i++) {
-            if (attributes[i].key == key || (paired && is_property(cluster, &attributes[i], name))) {
-                set_bit(hosts, host);
-                found = true;
-            }
-        }
-    }
+    for (const Trait *trait = first_trait(cluster); trait < traits_end(cluster); trait++)
+        if (trait->key == key || (paired && is_property(cluster, trait, name)))
+            found |= jslm_add_holders(cluster, trait, BY_HOST, hosts, (Range){0, cluster->host_count});
     for (uint32_t i = 0; absent && i < evaluator->word_count; i++)
         hosts[i] = ~hosts[i];
     return found;
@@ -85,14 +80,29 @@ static jslm_status add_named_host(void *context, const char *name)
     return JSLM_OK;
 }
 
+static uint32_t hosts_before_rank(const jslm_cluster *cluster, uint64_t rank)
+{
+    uint32_t low = 0;
+    for (uint32_t high = cluster->host_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (cluster->hosts[cluster->hosts_by_rank[middle]].rank < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static jslm_status add_ranks(Evaluator *evaluator, const char *value, uint64_t *hosts)
 {
+    const jslm_cluster *cluster = evaluator->cluster;
     jslm_idset ranks = {0};
     jslm_status status = jslm_idset_parse(value, &ranks, NULL);
     bool found = false;
-    for (uint32_t host = 0; host < evaluator->cluster->host_count; host++) {
-        if (jslm_idset_contains(&ranks, evaluator->cluster->hosts[host].rank)) {
-            set_bit(hosts, host);
+    for (size_t i = 0; i < ranks.range_count; i++) {
+        uint32_t end = hosts_before_rank(cluster, (uint64_t)ranks.ranges[i].last + 1);
+        for (uint32_t order = hosts_before_rank(cluster, ranks.ranges[i].first); order < end; order++) {
+            set_bit(hosts, cluster->hosts_by_rank[order]);
             found = true;
         }
     }
@@ -127,19 +137,22 @@ static jslm_status evaluate(Evaluator *evaluator, uint64_t *result)
     jslm_constraint_kind kind = word_at(evaluator->program, evaluator->next++);
     uint32_t count = word_at(evaluator->program, evaluator->next++);
     bool any = kind == JSLM_HOSTLIST || kind == JSLM_RANKS || (kind == JSLM_OR && count > 0);
-    uint64_t *operand = new_array(evaluator->word_count, sizeof *operand);
+    uint32_t word_count = evaluator->word_count;
+    uint64_t *operand = count > 1 ? new_array(word_count, sizeof *operand) : result;
     jslm_status status = operand ? JSLM_OK : JSLM_NO_MEMORY;
-    memset(result, any ? 0 : 0xff, evaluator->word_count * sizeof *result);
+    if (count == 0)
+        memset(result, any ? 0 : 0xff, word_count * sizeof *result);
     evaluator->negated ^= kind == JSLM_NOT;
-    for (; count > 0 && status == JSLM_OK; count--) {
-        status = evaluate_operand(evaluator, kind, operand);
-        for (uint32_t i = 0; i < evaluator->word_count; i++)
+    for (uint32_t done = 0; done < count && status == JSLM_OK; done++) {
+        status = evaluate_operand(evaluator, kind, done ? operand : result);
+        for (uint32_t i = 0; done && i < word_count; i++)
             result[i] = any ? result[i] | operand[i] : result[i] & operand[i];
     }
     evaluator->negated ^= kind == JSLM_NOT;
-    for (uint32_t i = 0; kind == JSLM_NOT && i < evaluator->word_count; i++)
+    for (uint32_t i = 0; kind == JSLM_NOT && i < word_count; i++)
         result[i] = ~result[i];
-    free(operand);
+    if (operand != result)
+        free(operand);
     return status;
 }
 

@@ -1,5 +1,6 @@
-/* Runs a request's `where` tests on every vertex of its type, once, leaving a bit set. */
+/* Runs a request's `where` tests once on each value that the cluster has, leaving a bit set. */
 #include "runtime/match/binding.h"
+#include "runtime/match/traits.h"
 
 #include <stdio.h>
 
@@ -106,23 +107,32 @@ const char *jslm_attribute_text(const jslm_cluster *cluster, uint32_t vertex, co
     return spare;
 }
 
-static bool passes_tests(const jslm_binding *binding, const unsigned char *record, uint32_t vertex)
+static bool passes(const PlanLayout *plan, const unsigned char *test, const char *has)
 {
+    const char *wanted = plan_string(plan, test, TEST_VALUE);
+    int order =
+        word_at(test, TEST_NUMERIC) ? compare_numbers(has, wanted) : jslm_compare_versions(has, wanted);
+    return satisfies(order, word_at(test, TEST_COMPARISON));
+}
+
+/* Sets the bits of the positions that pass one test, counted from the word of the first. */
+static void run_test(const jslm_binding *binding, const unsigned char *test, Range positions, uint64_t *bits)
+{
+    const jslm_cluster *cluster = binding->cluster;
     const PlanLayout *plan = &binding->layout;
-    char spare[SPARE_TEXT_SIZE];
-    for (uint32_t i = 0; i < word_at(record, REQUEST_TESTS); i++) {
-        const unsigned char *test = plan_test(plan, word_at(record, REQUEST_FIRST_TEST) + i);
-        const char *has =
-            jslm_attribute_text(binding->cluster, vertex, plan_string(plan, test, TEST_KEY), spare);
-        const char *wanted = plan_string(plan, test, TEST_VALUE);
-        if (!has)
-            return false;
-        int order =
-            word_at(test, TEST_NUMERIC) ? compare_numbers(has, wanted) : jslm_compare_versions(has, wanted);
-        if (!satisfies(order, word_at(test, TEST_COMPARISON)))
-            return false;
+    const char *name = plan_string(plan, test, TEST_KEY);
+    /* Every vertex has these two, whether or not as attributes. */
+    if (strcmp(name, "name") == 0 || strcmp(name, "id") == 0) {
+        char spare[SPARE_TEXT_SIZE];
+        for (uint32_t position = positions.first; position < positions.end; position++)
+            if (passes(plan, test, jslm_attribute_text(cluster, cluster->vertex_at[position], name, spare)))
+                set_bit(bits, position - positions.first / WORD_BITS * WORD_BITS);
+        return;
     }
-    return true;
+    uint32_t key = jslm_find_string(&cluster->strings, name);
+    for (const Trait *trait = first_trait(cluster); trait < traits_end(cluster); trait++)
+        if (trait->key == key && passes(plan, test, string_at(&cluster->strings, trait->value)))
+            jslm_add_holders(cluster, trait, BY_POSITION, bits, positions);
 }
 
 bool jslm_bind_tests(jslm_binding *binding, uint32_t request)
@@ -130,13 +140,18 @@ bool jslm_bind_tests(jslm_binding *binding, uint32_t request)
     const unsigned char *record = plan_request(&binding->layout, request);
     Request *bound = &binding->requests[request];
     const Type *type = &binding->cluster->types[bound->type];
-    uint32_t base = type->first / WORD_BITS * WORD_BITS;
-    if (word_at(record, REQUEST_TESTS) == 0)
-        return true;
-    bound->tested = true;
-    bound->passes = new_array(words_for(type->end - base), sizeof(uint64_t));
-    for (uint32_t position = type->first; bound->passes && position < type->end; position++)
-        if (passes_tests(binding, record, binding->cluster->vertex_at[position]))
-            set_bit(bound->passes, position - base);
-    return bound->passes != NULL;
+    uint32_t word_count = words_for(type->end - type->first / WORD_BITS * WORD_BITS);
+    for (uint32_t i = 0; i < word_at(record, REQUEST_TESTS); i++) {
+        uint64_t *bits = new_array(word_count, sizeof *bits);
+        if (!bits)
+            return false;
+        run_test(binding, plan_test(&binding->layout, word_at(record, REQUEST_FIRST_TEST) + i),
+                 (Range){type->first, type->end}, bits);
+        for (uint32_t word = 0; i > 0 && word < word_count; word++)
+            bits[word] &= bound->passes[word];
+        free(bound->passes);
+        bound->passes = bits;
+        bound->tested = true;
+    }
+    return true;
 }

@@ -25,6 +25,8 @@ void jslm_cluster_free(jslm_cluster *cluster)
                       cluster->pools.starts,
                       cluster->pools.items,
                       cluster->down,
+                      cluster->traits.data,
+                      cluster->holders.data,
                       cluster->hosts_by_name.entries};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);

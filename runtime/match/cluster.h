@@ -137,7 +137,8 @@ struct jslm_cluster {
     uint32_t node_type, socket_type, core_type, gpu_type; /* each may be JSLM_NONE */
     Strings strings;
     Table hosts_by_name;
-    Availability everything; /* idle, with every host up */
+    jslm_buffer traits, holders; /* see traits.h */
+    Availability everything;     /* idle, with every host up */
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* Turns a builder into a cluster: runs the stages, then indexes hosts, attributes and edges. */
 #include "runtime/match/builder.h"
 #include "runtime/match/hostlist.h"
+#include "runtime/match/traits.h"
 
 #include <sys/mman.h>
 
@@ -151,7 +152,7 @@ static jslm_status run_stages(jslm_cluster *cluster, const jslm_builder *builder
     if (status != JSLM_OK)
         return status;
     if (!copy_attributes(cluster, builder, numbers) || !copy_edges(cluster, builder, numbers) ||
-        !jslm_index_edges(cluster) || !jslm_number_foreign_vertices(cluster) ||
+        !jslm_index_edges(cluster) || !jslm_number_foreign_vertices(cluster) || !jslm_index_traits(cluster) ||
         !make_everything_available(cluster))
         return out_of_memory(error);
     return index_hosts(cluster, error);

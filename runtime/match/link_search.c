@@ -125,7 +125,7 @@ static bool place_settled(Linker *linker, Demand units, uint32_t vertex)
 }
 
 /* Hubs and labels come before what depends on them; of rivals, the one with the fewest sites comes first. */
-static uint64_t urgency(Linker *linker, const Goal *goal)
+static uint64_t urgency(Linker *linker, const Goal *goal, uint64_t limit)
 {
     uint32_t request = goal->demand.request;
     if (goal->aim == HUB)
@@ -135,7 +135,23 @@ static uint64_t urgency(Linker *linker, const Goal *goal)
     if (linker->requests[request].kind == JSLM_EDGE ||
         !linker->requests[linker->requests[request].parent].tangled)
         return 2;
-    return 2 + jslm_linked_capacity(linker, request, goal->vertex, JSLM_MAX_MEMBERS);
+    return 2 + jslm_linked_capacity(linker, request, goal->vertex, limit);
+}
+
+/* Sets each `most` to the urgency. Only the order matters, so the roomiest rival is not counted to the end.
+ */
+static void rank_goals(Linker *linker, Goal *goals, size_t count)
+{
+    size_t unranked = count;
+    for (uint64_t limit = 2; unranked > 1; limit = smaller(limit * 16, JSLM_MAX_MEMBERS)) {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t rank = goals[i].most == UINT64_MAX ? urgency(linker, &goals[i], limit) : UINT64_MAX;
+            if (goals[i].most == UINT64_MAX && (rank < 2 + limit || limit == JSLM_MAX_MEMBERS)) {
+                goals[i].most = rank;
+                unranked--;
+            }
+        }
+    }
 }
 
 static int most_urgent_last(const void *left, const void *right)
@@ -154,8 +170,7 @@ static void sort_goals(Linker *linker, Goal *first)
     if (count < 2)
         return;
     Goal *after = first->next;
-    for (size_t i = 0; i < count; i++)
-        first[i].most = urgency(linker, &first[i]);
+    rank_goals(linker, first, count);
     jslm_sort(first, count, sizeof *first, most_urgent_last);
     for (size_t i = 0; i < count; i++) {
         first[i].most = UINT64_MAX;

@@ -47,6 +47,10 @@ struct Note {
     uint64_t poured;
     uint64_t granted_to, granted_at; /* a target request, plus 1; and how many picks there were then */
     uint64_t landing;                /* its latest among the picks, plus 1 */
+    /* These follow from the cluster alone, so each is worked out once. 0 means not yet. */
+    Range reach;          /* what is in or downstream of it ... */
+    uint32_t reach_in;    /* ... in this subsystem */
+    uint32_t next_source; /* of a flow pool: see next_source in supply.c */
 };
 
 /* Of the units of a request that were placed last. */

@@ -45,24 +45,41 @@ Vertices jslm_upstream(Linker *linker, uint32_t subsystem, uint32_t vertex)
     return list;
 }
 
-Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_suppliers)
+static Range cover(const jslm_cluster *cluster, Range reach, uint32_t vertex)
 {
-    const jslm_cluster *cluster = linker->search->cluster;
+    return is_foreign_vertex(cluster, vertex)
+               ? reach
+               : (Range){(uint32_t)smaller(reach.first, vertex),
+                         (uint32_t)larger(reach.end, cluster->vertices[vertex].end)};
+}
+
+/* Lists a vertex and all that edges lead to from it. The list lasts until the scratch stack is next used. */
+static Vertices walk_from(Linker *linker, uint32_t vertex, const Neighbours *neighbours, uint32_t subsystem)
+{
     size_t used = linker->search->scratch_used;
     Vertices list = open_list(linker);
     visit(linker, &list, vertex);
-    follow_edges(linker, &list, &cluster->supplied, subsystem);
-    for (Range range = neighbours_of(&cluster->suppliers, vertex); range.first < range.end; range.first++)
-        if (with_suppliers && cluster->suppliers.items[range.first].subsystem == subsystem)
-            visit(linker, &list, cluster->suppliers.items[range.first].vertex);
-    Range reach = {cluster->vertices[ROOT].end, 0};
-    for (uint32_t i = 0; i < list.count; i++) {
-        if (is_foreign_vertex(cluster, list.items[i]))
-            continue;
-        reach.first = (uint32_t)smaller(reach.first, list.items[i]);
-        reach.end = (uint32_t)larger(reach.end, cluster->vertices[list.items[i]].end);
-    }
+    follow_edges(linker, &list, neighbours, subsystem);
     linker->search->scratch_used = used;
+    return list;
+}
+
+Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_suppliers)
+{
+    const jslm_cluster *cluster = linker->search->cluster;
+    Note *note = &linker->notes[vertex];
+    if (!note->reach_in || note->reach_in != subsystem) {
+        Vertices list = walk_from(linker, vertex, &cluster->supplied, subsystem);
+        note->reach = (Range){cluster->vertices[ROOT].end, 0};
+        for (uint32_t i = 0; i < list.count; i++)
+            note->reach = cover(cluster, note->reach, list.items[i]);
+        note->reach_in = linker->search->stopped ? 0 : subsystem;
+    }
+    Range reach = note->reach;
+    for (Range range = neighbours_of(&cluster->suppliers, vertex); with_suppliers && range.first < range.end;
+         range.first++)
+        if (cluster->suppliers.items[range.first].subsystem == subsystem)
+            reach = cover(cluster, reach, cluster->suppliers.items[range.first].vertex);
     return reach;
 }
 
@@ -219,50 +236,62 @@ bool jslm_draw_flow(Linker *linker, uint32_t flow, uint32_t vertex, uint64_t amo
 /* What is upstream of a common supplier is common too, so only those with no owner upstream need be tried. */
 static bool is_source(Linker *linker, uint32_t flow, uint32_t owner)
 {
-    size_t used = linker->search->scratch_used;
-    Vertices list = open_list(linker);
-    visit(linker, &list, owner);
-    follow_edges(linker, &list, &linker->search->cluster->suppliers, linker->links[flow].subsystem);
+    Vertices list =
+        walk_from(linker, owner, &linker->search->cluster->suppliers, linker->links[flow].subsystem);
     uint32_t next = 1;
     while (next < list.count && !jslm_owns(linker, flow, list.items[next]))
         next++;
-    linker->search->scratch_used = used;
     return next >= list.count || linker->notes[owner].supplies == list.stamp; /* a cycle has no top */
+}
+
+static uint32_t owner_at(const jslm_cluster *cluster, uint32_t position)
+{
+    return owner_of(cluster, cluster->vertex_at[position]);
+}
+
+/* The first source with a pool of a flow from `*position` on, which moves past its pools; or JSLM_NONE. */
+static uint32_t next_source(Linker *linker, uint32_t flow, uint32_t *position)
+{
+    const jslm_cluster *cluster = linker->search->cluster;
+    const Type *type = &cluster->types[linker->requests[flow].type];
+    uint32_t at = (uint32_t)larger(*position, type->first);
+    if (at >= type->end)
+        return JSLM_NONE;
+    uint32_t *known = &linker->notes[cluster->vertex_at[at]].next_source; /* its position, plus 1 */
+    if (*known)
+        at = *known - 1;
+    while (!*known && at < type->end &&
+           (owner_at(cluster, at) == JSLM_NONE || !is_source(linker, flow, owner_at(cluster, at))))
+        at++;
+    if (!linker->search->stopped)
+        *known = at + 1;
+    uint32_t owner = at < type->end ? owner_at(cluster, at) : JSLM_NONE;
+    while (at < type->end && owner_at(cluster, at) == owner)
+        at++;
+    *position = at;
+    return owner;
 }
 
 uint32_t jslm_next_hub(Linker *linker, uint32_t flow, uint32_t *position)
 {
-    const jslm_cluster *cluster = linker->search->cluster;
-    const Type *type = &cluster->types[linker->requests[flow].type];
     uint64_t budgeted = jslm_mark_budgeted(linker, flow, linker->requests[flow].parent);
-    for (*position = (uint32_t)larger(*position, type->first); *position < type->end;) {
-        uint32_t owner = owner_of(cluster, cluster->vertex_at[(*position)++]);
-        while (*position < type->end && owner_of(cluster, cluster->vertex_at[*position]) == owner)
-            ++*position;
-        if (owner != JSLM_NONE && is_source(linker, flow, owner) &&
-            path_capacity(linker, flow, (Vertices){&owner, 1, 0}, budgeted, 1))
-            return owner;
-    }
-    return JSLM_NONE;
+    uint32_t owner = JSLM_NONE;
+    do
+        owner = next_source(linker, flow, position);
+    while (owner != JSLM_NONE && !path_capacity(linker, flow, (Vertices){&owner, 1, 0}, budgeted, 1));
+    return owner;
 }
 
 bool jslm_may_lack_hub(Linker *linker, uint32_t flow)
 {
-    const jslm_cluster *cluster = linker->search->cluster;
     const Request *request = &linker->requests[flow];
-    const Type *type = &cluster->types[request->type];
-    uint32_t first_source = JSLM_NONE;
     if (jslm_inner_flow(linker, request->parent, request->type) == 0)
         return false;
-    for (uint32_t position = type->first; position < type->end; position++) {
-        uint32_t owner = owner_of(cluster, cluster->vertex_at[position]);
-        if (owner == JSLM_NONE || owner == first_source || !is_source(linker, flow, owner))
-            continue;
-        if (first_source != JSLM_NONE)
-            return true;
-        first_source = owner;
-    }
-    return false;
+    uint32_t position = 0;
+    uint32_t first = next_source(linker, flow, &position), other = first;
+    while (other == first && other != JSLM_NONE)
+        other = next_source(linker, flow, &position);
+    return other != JSLM_NONE;
 }
 
 static void keep_common(Linker *linker, uint32_t flow, Vertices *common, uint32_t host)
