@@ -246,5 +246,7 @@ bool jslm_place(Search *search, Demand demand, uint32_t scope)
         return jslm_take_innermost(search, demand, scope);
     if (is_anchored_at(search, demand.request, scope))
         return place_at(search, demand, scope);
+    if (demand.count > 1 && !in_host(search, scope) && jslm_is_too_many(search, demand, scope))
+        return false;
     return take_beneath(search, demand, scope) == demand.count;
 }

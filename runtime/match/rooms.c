@@ -11,11 +11,13 @@ typedef struct {
 struct Rooms {
     const jslm_cluster *cluster;
     uint32_t types[SOCKET_LANE];
-    bool knows_anything;
+    Range measured; /* holds every host of which something is known */
     uint32_t top, sizes[MOST_LEVELS];
     Lack *levels[MOST_LEVELS]; /* hosts, then groups of those, up to one group of all */
     Lack storage[];
 };
+
+static const Range nothing = {UINT32_MAX, 0};
 
 static void choose_types(Rooms *rooms)
 {
@@ -39,6 +41,7 @@ Rooms *jslm_rooms_new(const jslm_cluster *cluster)
     if (!rooms)
         return NULL;
     rooms->cluster = cluster;
+    rooms->measured = nothing;
     rooms->sizes[0] = cluster->host_count;
     rooms->levels[0] = rooms->storage;
     for (uint32_t level = 0; rooms->sizes[level] > 1; rooms->top = ++level) {
@@ -51,11 +54,14 @@ Rooms *jslm_rooms_new(const jslm_cluster *cluster)
 
 void jslm_rooms_forget(Rooms *rooms, uint32_t vertex)
 {
-    if (!rooms->knows_anything)
+    if (rooms->measured.first >= rooms->measured.end)
         return;
-    rooms->knows_anything = vertex != ROOT;
     uint32_t host = rooms->cluster->vertices[vertex].host;
     Range hosts = host != JSLM_NONE ? (Range){host, host + 1} : jslm_hosts_under(rooms->cluster, vertex);
+    hosts = (Range){(uint32_t)larger(hosts.first, rooms->measured.first),
+                    (uint32_t)smaller(hosts.end, rooms->measured.end)};
+    if (vertex == ROOT)
+        rooms->measured = nothing;
     for (uint32_t level = 0; level <= rooms->top && hosts.first < hosts.end; level++) {
         for (uint32_t i = hosts.first; i < hosts.end; i++)
             rooms->levels[level][i] = (Lack){{0}};
@@ -128,6 +134,8 @@ static uint32_t find_in(const Availability *available, const Lack *allowed, uint
     Lack *own = &rooms->levels[level][index];
     if (level-- == 0) {
         *own = measure(available, index);
+        rooms->measured = (Range){(uint32_t)smaller(index, rooms->measured.first),
+                                  (uint32_t)larger(index + 1, rooms->measured.end)};
         return is_within(own, allowed) ? index : JSLM_NONE;
     }
     const Lack *members = rooms->levels[level];
@@ -149,8 +157,7 @@ static uint32_t find_in(const Availability *available, const Lack *allowed, uint
 
 uint32_t jslm_next_roomy_host(const Availability *available, const uint64_t needs[ROOM_LANES], uint32_t from)
 {
-    Rooms *rooms = available->rooms;
-    rooms->knows_anything = true;
+    const Rooms *rooms = available->rooms;
     Lack allowed;
     for (int lane = 0; lane < ROOM_LANES; lane++)
         allowed.lanes[lane] = lack_of(needs[lane]);

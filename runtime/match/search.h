@@ -183,6 +183,8 @@ uint64_t jslm_units_at(const Search *search, uint32_t request, uint32_t site, ui
 bool jslm_take_innermost(Search *search, Demand demand, uint32_t scope);
 /* Where to look on after a site has given `units`. */
 uint32_t jslm_after_site(const Search *search, uint32_t request, uint32_t site, uint64_t units);
+/* Whether the bit sets alone show that so many do not fit beneath `scope`. */
+bool jslm_is_too_many(const Search *search, Demand demand, uint32_t scope);
 /* How many units fit beneath `scope`, up to `limit`. Exact unless requests compete; never too few. */
 uint64_t jslm_capacity(const Search *search, uint32_t request, uint32_t scope, uint64_t limit);
 /* Likewise, how many times the request's children fit. */

@@ -300,10 +300,19 @@ uint64_t jslm_capacity_for_children(const Search *search, uint32_t request, uint
 static uint64_t count_candidates(const Search *search, const Request *request, Range range, uint64_t limit)
 {
     uint64_t count = 0;
-    for (; range.first < range.end && count < limit; range.first = next_word_start(range.first))
+    for (; count < limit && (range.first = next_candidate(search, request, range)) != JSLM_NONE;
+         range.first = next_word_start(range.first))
         count += count_bits(candidates(search, request, range.first / WORD_BITS) &
                             range_mask(range.first, range.end));
     return smaller(count, limit);
+}
+
+bool jslm_is_too_many(const Search *search, Demand demand, uint32_t scope)
+{
+    const Request *asked = &search->requests[demand.request];
+    return asked->kind == JSLM_RESOURCE && !asked->pool && !asked->flaw &&
+           count_candidates(search, asked, range_beneath(search->cluster, scope, asked->type), demand.count) <
+               demand.count;
 }
 
 uint64_t jslm_capacity(const Search *search, uint32_t request, uint32_t scope, uint64_t limit)
@@ -312,7 +321,8 @@ uint64_t jslm_capacity(const Search *search, uint32_t request, uint32_t scope, u
     bool innermost = asked->first_child == JSLM_NONE;
     if (is_anchored_at(search, request, scope))
         return jslm_capacity_for_children(search, request, scope, limit);
-    if (innermost && !asked->pool && !asked->flaw && in_host(search, scope))
+    if (innermost && !asked->pool && !asked->flaw &&
+        (in_host(search, scope) || (!search->hosts && !asked->nests)))
         return count_candidates(search, asked, range_beneath(search->cluster, scope, asked->type), limit);
 
     uint64_t found = 0;

@@ -4,6 +4,7 @@
  * A view that is built anew copies back only the blocks that bookings changed, so its cost does not grow with
  * the cluster.
  */
+#include "runtime/match/rooms.h"
 #include "runtime/match/timeline.h"
 
 /* The positions that one word of a bit set's first summary stands for. */
@@ -19,7 +20,8 @@ bool jslm_prepare_view(View *view, const jslm_cluster *cluster)
     if (view->origin)
         return true;
     view->changed = new_array(words_for(block_count(cluster)), sizeof(uint64_t));
-    if (view->changed && jslm_availability_copy(&view->state.now, cluster))
+    view->state.now.rooms = jslm_rooms_new(cluster);
+    if (view->changed && view->state.now.rooms && jslm_availability_copy(&view->state.now, cluster))
         view->origin = cluster->everything.open.levels[0];
     else
         jslm_free_view(view);
@@ -64,6 +66,7 @@ static void restore(View *view, const jslm_cluster *cluster, const Availability 
             restore_block(view, cluster, base, first + lowest_bit(*changed));
     }
     view->origin = base->open.levels[0];
+    jslm_rooms_forget(view->state.now.rooms, ROOT);
 }
 
 static void take_out(View *view, Bitset *set, Range range)
