@@ -1,6 +1,7 @@
 """Times jsl beside Fluxion and Flux, where those are on PATH, and says which of the targets for speed are met.
 
-It fails if the two matchers place or reserve different numbers of a stream's jobs. A missed target is only shown.
+It fails if the two matchers place, now or by a reservation, different numbers of a stream's jobs. How many of those
+start now may rightly differ: the nodes that earlier jobs got decide which gaps are left. A missed target is only shown.
 """
 import argparse
 import shutil
@@ -20,7 +21,8 @@ FLUX_SUBMIT = ("flux", "submit", "--dry-run", "-N2", "-n8", "-c4", "-t1h", "app"
 METHOD = """\
 Times are a job's mean over its stream, with R, by each program's own clock; MB is the process's peak resident memory.
 jsl's figures are the median of {runs} processes; Fluxion runs each stream once. Fluxion's time includes reading the
-jobspec, and jsl's includes binding its plan; `with read` adds jsl's reading too. `placed` is allocated+reserved."""
+jobspec, and jsl's includes binding its plan; `with read` adds jsl's reading too. `placed` is allocated+reserved.
+Its sum must agree. Its parts need not, as the nodes that each picks decide which later jobs can start at once."""
 
 
 def row(name: str, *cells: object) -> None:
@@ -65,7 +67,7 @@ class Bench:
         theirs = run_fluxion(cluster, [f"match {verb} {path}" for path in jobspec_files(jobs, self.workloads.scratch)])
         row(name, *cells, theirs.placed, theirs.mean * 1e6, theirs.megabytes, theirs.mean / ours.mean,
             theirs.mean / (ours.mean + ours.read_seconds))
-        if ours.placed != theirs.placed:
+        if ours.verdicts.count("refused") != theirs.verdicts.count("refused"):
             self.disagreements.append(f"{name} at {racks} racks: jsl placed {ours.placed}, Fluxion {theirs.placed}")
         return ours, theirs
 
@@ -150,10 +152,10 @@ class Bench:
         row(f"{kind}, Fluxion", *cells, None, None, None, None, run.megabytes)
 
     def measure_growth(self, grown: int) -> None:
-        """The small cluster's streams on both. A large one has room for all of `backfill`, and reserves nothing."""
         workloads, sizes = self.workloads, (SMALL, grown)
         nodes = [f"{racks * NODES_PER_RACK:,}" for racks in sizes]
         print("\n== The same requests on a larger cluster; us a match")
+        print("`pinned` names each cluster's last hosts. With room for all of `backfill`, one reserves nothing.")
         row("nodes", *nodes, "growth")
 
         def stream_time(name: str, racks: int) -> float:
@@ -222,8 +224,8 @@ def read_options() -> tuple[argparse.Namespace, dict[int, Path | None]]:
         parser.error(str(error))
     if not found:
         parser.error(f"there is no cluster.json in {options.inputs}, or in a folder of it")
-    for racks in {*(options.racks or [])} - {*found}:
-        parser.error(f"{options.inputs} has no inputs for {racks} racks, only for {sorted(found)}")
+    if not all(racks in found for racks in options.racks or []):
+        parser.error(f"{options.inputs} has inputs only for these numbers of racks: {sorted(found)}")
     return options, {racks: found[racks] for racks in options.racks or sorted(found)}
 
 
