@@ -1,7 +1,7 @@
 /* The `jsl` program: finds the command, reads its flags, and runs it. */
 #include <signal.h>
 
-#include "compiler/base/json.h"
+#include "compiler/cli/json_memory.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
 #include "compiler/run/launch.h"
@@ -86,7 +86,7 @@ int main(int count, char **words)
 {
     if (count > 0 && is_launcher(words[0]))
         return launcher_main(count, words);
-    json_use_checked_allocator();
+    json_use_recycling_allocator();
     /* A closed pipe and a full quota then come back from write(), and no temporary file is left behind. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
