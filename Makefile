@@ -322,7 +322,7 @@ lint-scripts: | need-lint
 DEFAULT_BUILD = $(and $(filter file,$(origin CFLAGS)),$(if $(SANITIZE)$(CPPFLAGS),,yes), \
 	$(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(shell $(CC) -v 2>&1 | grep '^gcc version'))
 lint-layers: $(BUILD)/libjslmatch.a
-	CC='$(CC)' sh .ci/layers $< $(if $(DEFAULT_BUILD),165000)
+	CC='$(CC)' sh .ci/layers $< $(if $(DEFAULT_BUILD),170000)
 
 lint-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 
