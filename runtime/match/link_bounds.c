@@ -32,14 +32,6 @@ static void pour_at(Linker *linker, const Meter *meter, uint32_t vertex, uint64_
     jslm_change(linker->search, &note->counted, meter->stamp);
 }
 
-static uint32_t first_supplier(const jslm_cluster *cluster, uint32_t subsystem, uint32_t vertex)
-{
-    for (Range range = neighbours_of(&cluster->suppliers, vertex); range.first < range.end; range.first++)
-        if (cluster->suppliers.items[range.first].subsystem == subsystem)
-            return cluster->suppliers.items[range.first].vertex;
-    return JSLM_NONE;
-}
-
 /* Lists the owners on the way up the forest that no outer budget has paid, and returns how many there are. */
 static size_t list_chain(Linker *linker, const Meter *meter, uint32_t vertex, uint32_t chain[JSLM_MAX_DEPTH])
 {
@@ -54,7 +46,7 @@ static size_t list_chain(Linker *linker, const Meter *meter, uint32_t vertex, ui
         if ((by_edge ? jslm_owns(linker, meter->tie, vertex) : vertex == nearest) &&
             linker->notes[vertex].budgeted != budgeted)
             chain[count++] = vertex;
-        uint32_t supplier = first_supplier(cluster, linker->links[meter->tie].subsystem, vertex);
+        uint32_t supplier = jslm_first_supplier(cluster, linker->links[meter->tie].subsystem, vertex);
         Range supplied = neighbours_of(&cluster->supplied, vertex);
         by_edge = supplier != JSLM_NONE;
         vertex = by_edge || supplied.first < supplied.end ? supplier : cluster->vertices[vertex].parent;
@@ -167,17 +159,66 @@ uint64_t jslm_site_capacity(Linker *linker, uint32_t request, uint32_t scope, ui
     return limit > 0 && rivals_fit(linker->search, request, site) ? limit : 0;
 }
 
+/* Whether a tie that leaves from a site fails for want of what its suppliers have. */
+static bool is_starved(Linker *linker, uint32_t request, uint32_t site)
+{
+    if (jslm_is_group(linker, request))
+        return false;
+    EACH_WANTED (child, linker, request) {
+        uint64_t each = linker->wanted[child];
+        linker->tightest = JSLM_NONE;
+        if (linker->links[child].flow
+                ? !jslm_flow_capacity(linker, child, site, 1) && linker->tightest != site
+            : linker->requests[child].kind == JSLM_EDGE
+                ? !linker->links[child].match && jslm_linked_capacity(linker, child, site, each) < each
+                : linker->links[child].linked && jslm_stays_at(linker, child, site) &&
+                      is_starved(linker, child, site))
+            return true;
+    }
+    return false;
+}
+
+Sites jslm_sites_past(Linker *linker, uint32_t request, uint32_t scope, Sites sites, uint32_t site)
+{
+    const Search *search = linker->search;
+    const Link *link = &linker->links[request];
+    sites = jslm_sites_after(linker, request, sites, site);
+    if (!linker->leaps || sites.order || sites.first >= sites.end || link->in_edge ||
+        linker->requests[request].kind == JSLM_EDGE || linker->requests[request].nests)
+        return sites;
+    uint32_t within = scope == ANYWHERE || link->supplier != JSLM_NONE ? ROOT : scope;
+    uint64_t next = larger(sites.first, jslm_skip_hopeless(search, request, within, site));
+    if (link->linked && next < jslm_end_of_like_fed(linker, site) && is_starved(linker, request, site))
+        next = jslm_end_of_like_fed(linker, site);
+    sites.first = (uint32_t)smaller(next, sites.end);
+    return sites;
+}
+
+typedef struct {
+    uint32_t site;
+    uint64_t units;
+} Offer;
+
+/* Moves on to the first site that takes any units; they are 0 if there is none. */
+static Offer next_offer(Linker *linker, uint32_t request, uint32_t scope, Sites *sites, uint64_t limit)
+{
+    Offer offer = {0};
+    while ((offer.site = jslm_first_site(linker, request, scope, sites)) != JSLM_NONE &&
+           !(offer.units = jslm_site_capacity(linker, request, scope, offer.site, limit)))
+        *sites = jslm_sites_past(linker, request, scope, *sites, offer.site);
+    return offer;
+}
+
 /* With a meter, only the units that it passes count. */
 static uint64_t count_units(Linker *linker, uint32_t request, uint32_t scope, Sites sites, uint64_t limit,
                             const Meter *meter)
 {
     uint64_t passed = 0;
     uint64_t found = 0;
-    for (uint32_t site;
-         found < limit && (site = jslm_first_site(linker, request, scope, &sites)) != JSLM_NONE;
-         sites = jslm_sites_after(linker, request, sites, site)) {
-        uint64_t units = jslm_site_capacity(linker, request, scope, site, limit);
-        passed = plus(passed, meter && units ? pour(linker, meter, site, units) : units);
+    for (Offer offer; found < limit && (offer = next_offer(linker, request, scope, &sites, limit)).units;
+         sites = jslm_sites_after(linker, request, sites, offer.site)) {
+        uint64_t units = offer.units;
+        passed = plus(passed, meter ? pour(linker, meter, offer.site, units) : units);
         found = meter ? units_passed(linker, meter, passed) : passed;
     }
     return smaller(found, limit);
@@ -189,13 +230,11 @@ static uint64_t count_by_hosts(Linker *linker, uint32_t request, uint32_t scope,
 {
     uint64_t free_units = 0, passed = 0, roomiest = 0, on_host = 0, found = 0;
     uint32_t latest = JSLM_NONE;
-    for (uint32_t site;
-         found < limit && (site = jslm_first_site(linker, request, scope, &sites)) != JSLM_NONE;
-         sites = jslm_sites_after(linker, request, sites, site)) {
-        uint64_t units = jslm_site_capacity(linker, request, scope, site, limit);
-        uint32_t host = jslm_landing_host(linker, request, scope, site);
-        if (units == 0 || host == JSLM_NONE ||
-            jslm_has_landed(linker, linker->requests[meter->tie].parent, host)) {
+    for (Offer offer; found < limit && (offer = next_offer(linker, request, scope, &sites, limit)).units;
+         sites = jslm_sites_after(linker, request, sites, offer.site)) {
+        uint64_t units = offer.units;
+        uint32_t host = jslm_landing_host(linker, request, scope, offer.site);
+        if (host == JSLM_NONE || jslm_has_landed(linker, linker->requests[meter->tie].parent, host)) {
             free_units = plus(free_units, units);
         } else {
             passed = host == latest ? passed : plus(passed, pour(linker, meter, host, 1));

@@ -149,7 +149,9 @@ bool jslm_place_linked(Search *search, bool keep)
 {
     Linker linker;
     bool known_to_fit = search->policy != NULL;
-    bool placed = jslm_begin_links(&linker, search) && jslm_exceeded_budget(&linker) == JSLM_NONE &&
+    bool begun = jslm_begin_links(&linker, search);
+    linker.leaps = true;
+    bool placed = begun && jslm_exceeded_budget(&linker) == JSLM_NONE &&
                   (known_to_fit ||
                    (jslm_totals_allow(&linker) && jslm_labels_allow(&linker) && relaxed_plan_fits(search))) &&
                   jslm_pursue_goals(&linker);

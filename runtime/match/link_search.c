@@ -143,7 +143,7 @@ static uint64_t urgency(Linker *linker, const Goal *goal, uint64_t limit)
 static void rank_goals(Linker *linker, Goal *goals, size_t count)
 {
     size_t unranked = count;
-    for (uint64_t limit = 2; unranked > 1; limit = smaller(limit * 16, JSLM_MAX_MEMBERS)) {
+    for (uint64_t limit = 0; unranked > 1; limit = smaller(limit * 16 + 2, JSLM_MAX_MEMBERS)) {
         for (size_t i = 0; i < count; i++) {
             uint64_t rank = goals[i].most == UINT64_MAX ? urgency(linker, &goals[i], limit) : UINT64_MAX;
             if (goals[i].most == UINT64_MAX && (rank < 2 + limit || limit == JSLM_MAX_MEMBERS)) {
@@ -400,7 +400,7 @@ static bool place(Linker *linker, Goal goal)
                            jslm_sites_capacity(linker, request, goal.vertex, goal.sites, count) < count)
         return false;
     for (uint32_t site; (site = jslm_first_site(linker, request, goal.vertex, &goal.sites)) != JSLM_NONE;
-         goal.sites = jslm_sites_after(linker, request, goal.sites, site)) {
+         goal.sites = jslm_sites_past(linker, request, goal.vertex, goal.sites, site)) {
         uint64_t units = jslm_site_capacity(linker, request, goal.vertex, site, smaller(count, goal.most));
         if (units > 0) {
             take_first_site(linker, goal, site, units);

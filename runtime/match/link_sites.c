@@ -186,8 +186,24 @@ static void narrow(Linker *linker, Sites *sites, uint32_t request, uint64_t supp
 {
     Range reach = jslm_reach(linker, linker->links[request].subsystem, (uint32_t)supplier,
                              linker->requests[request].kind == JSLM_EDGE);
+    const jslm_cluster *cluster = linker->search->cluster;
+    /* A site may hold what is reached. */
+    if (reach.first < reach.end && in_host(linker->search, reach.first))
+        reach.first = host_around(cluster, reach.first);
     sites->first = (uint32_t)larger(sites->first, reach.first);
     sites->end = (uint32_t)smaller(sites->end, reach.end);
+}
+
+/* Whether a tie leaves from a vertex at or inside each site of a request. */
+static bool leaves_from_inside(const Linker *linker, uint32_t tie, uint32_t request)
+{
+    uint32_t above = linker->requests[tie].parent;
+    if (jslm_is_group(linker, above))
+        return false;
+    while (above != request && above < linker->search->binding->job && !linker->links[above].apart &&
+           linker->links[above].supplier == JSLM_NONE)
+        above = linker->requests[above].parent;
+    return above == request;
 }
 
 /* If a tie must lead to one known vertex, only what that reaches can be a site. */
@@ -199,7 +215,9 @@ static void narrow_by_tie(Linker *linker, Sites *sites, uint32_t request, uint32
     bool on_hosts = is_slot(linker, request) ? !jslm_is_group(linker, request)
                                              : asked->type != JSLM_NONE &&
                                                    !linker->search->cluster->types[asked->type].outside_hosts;
-    if (!on_hosts || link->match || (parent != request && !jslm_ties_hosts(linker, tie, request)))
+    if (!on_hosts || link->match ||
+        (parent != request && !jslm_ties_hosts(linker, tie, request) &&
+         !leaves_from_inside(linker, tie, request)))
         return;
     if (link->flow && jslm_is_group(linker, parent) && linker->progress[parent].open) {
         if (linker->progress[tie].hub != JSLM_NONE)
@@ -277,10 +295,13 @@ uint32_t jslm_first_site(Linker *linker, uint32_t request, uint32_t scope, Sites
 
 Sites jslm_sites_after(const Linker *linker, uint32_t request, Sites sites, uint32_t site)
 {
-    if (sites.order || !is_slot(linker, request))
+    const jslm_cluster *cluster = linker->search->cluster;
+    const Request *asked = &linker->requests[request];
+    bool may_lie_within = asked->kind == JSLM_EDGE || asked->nests || is_foreign_vertex(cluster, site);
+    if (sites.order || (may_lie_within && !is_slot(linker, request)))
         sites.first++;
     else
-        sites.first = linker->search->cluster->vertices[site].end;
+        sites.first = cluster->vertices[site].end;
     return sites;
 }
 
@@ -315,32 +336,52 @@ static uint64_t drawn_from(const Search *search, uint32_t pool)
                : UINT64_MAX;
 }
 
-static bool have_like_neighbours(const Search *search, const Neighbours *neighbours, uint32_t a, uint32_t b)
+static bool have_like_neighbours(const Search *search, const Neighbours *neighbours, uint32_t a, uint32_t b,
+                                 bool however_used)
 {
     Range left = neighbours_of(neighbours, a);
     Range right = neighbours_of(neighbours, b);
     for (; left.first < left.end && right.first < right.end; left.first++, right.first++) {
         Neighbour one = neighbours->items[left.first];
         Neighbour other = neighbours->items[right.first];
-        bool alike = neighbours == &search->cluster->pools
-                         ? shape_of(search->cluster, one.vertex) == shape_of(search->cluster, other.vertex) &&
-                               drawn_from(search, one.vertex) == drawn_from(search, other.vertex)
-                         : one.vertex == other.vertex;
+        bool alike =
+            neighbours == &search->cluster->pools
+                ? shape_of(search->cluster, one.vertex) == shape_of(search->cluster, other.vertex) &&
+                      (however_used || drawn_from(search, one.vertex) == drawn_from(search, other.vertex))
+                : one.vertex == other.vertex;
         if (!alike || one.subsystem != other.subsystem)
             return false;
     }
     return left.first == left.end && right.first == right.end;
 }
 
+static bool are_fed_alike(const Search *search, uint32_t a, uint32_t b, bool however_used)
+{
+    const jslm_cluster *cluster = search->cluster;
+    return cluster->vertices[a].parent == cluster->vertices[b].parent &&
+           shape_of(cluster, a) == shape_of(cluster, b) &&
+           have_like_neighbours(search, &cluster->suppliers, a, b, however_used) &&
+           have_like_neighbours(search, &cluster->pools, a, b, however_used);
+}
+
 /* Whether swapping two vertices turns any placement into another. */
 static bool are_twins(const Linker *linker, uint32_t a, uint32_t b)
 {
-    const Search *search = linker->search;
-    const jslm_cluster *cluster = search->cluster;
-    return cluster->vertices[a].parent == cluster->vertices[b].parent &&
-           shape_of(cluster, a) == shape_of(cluster, b) && is_blank(linker, b) &&
-           have_like_neighbours(search, &cluster->suppliers, a, b) &&
-           have_like_neighbours(search, &cluster->pools, a, b);
+    return is_blank(linker, b) && are_fed_alike(linker->search, a, b, false);
+}
+
+uint32_t jslm_end_of_like_fed(Linker *linker, uint32_t vertex)
+{
+    const jslm_cluster *cluster = linker->search->cluster;
+    if (linker->notes[vertex].fed_end)
+        return linker->notes[vertex].fed_end;
+    uint32_t end = vertex;
+    while (end < cluster->vertices[ROOT].end && !has_edges(cluster, &cluster->supplied, end, end) &&
+           are_fed_alike(linker->search, vertex, end, true) && !linker->notes[end].fed_end)
+        end = cluster->vertices[end].end;
+    for (uint32_t member = vertex; member < end; member = cluster->vertices[member].end)
+        linker->notes[member].fed_end = end;
+    return end;
 }
 
 Sites jslm_sites_unlike(Linker *linker, uint32_t request, uint32_t scope, Sites sites, uint32_t site)

@@ -48,9 +48,12 @@ struct Note {
     uint64_t granted_to, granted_at; /* a target request, plus 1; and how many picks there were then */
     uint64_t landing;                /* its latest among the picks, plus 1 */
     /* These follow from the cluster alone, so each is worked out once. 0 means not yet. */
-    Range reach;          /* what is in or downstream of it ... */
-    uint32_t reach_in;    /* ... in this subsystem */
-    uint32_t next_source; /* of a flow pool: see next_source in supply.c */
+    Range reach;       /* what is in or downstream of it ... */
+    uint32_t reach_in; /* ... in this subsystem */
+    union {
+        uint32_t next_source; /* of a flow pool: see next_source in supply.c */
+        uint32_t fed_end;     /* of a contained vertex: see jslm_end_of_like_fed */
+    };
 };
 
 /* Of the units of a request that were placed last. */
@@ -79,6 +82,7 @@ typedef struct {
     Goal *goals;
     Retry *retries;
     bool backtracked;
+    bool leaps;        /* over sites that fail for one reason; not while that reason is being looked for */
     uint64_t visits;   /* to sites since then */
     uint32_t tightest; /* the latest supplier that a count found to have too little */
     size_t scratch_used;
@@ -153,6 +157,8 @@ void jslm_relax(const jslm_binding *binding, uint64_t *counts);
 Vertices jslm_upstream(Linker *linker, uint32_t subsystem, uint32_t vertex);
 /* A range that covers the contained vertices in or downstream of a vertex; perhaps also its suppliers. */
 Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_suppliers);
+/* JSLM_NONE if it has none in this subsystem. */
+uint32_t jslm_first_supplier(const jslm_cluster *cluster, uint32_t subsystem, uint32_t vertex);
 /* The first vertex at or above this one that has pools of a flow, or JSLM_NONE. */
 uint32_t jslm_nearest_owner(const Linker *linker, uint32_t flow, uint32_t vertex);
 bool jslm_owns(const Linker *linker, uint32_t flow, uint32_t vertex);
@@ -196,6 +202,8 @@ uint32_t jslm_first_site(Linker *linker, uint32_t request, uint32_t scope, Sites
 Sites jslm_sites_after(const Linker *linker, uint32_t request, Sites sites, uint32_t site);
 /* Likewise, and after the sites that follow it and are in every way like it. */
 Sites jslm_sites_unlike(Linker *linker, uint32_t request, uint32_t scope, Sites sites, uint32_t site);
+/* The end of the run of siblings from a vertex on that have its shape, its suppliers and like flow pools. */
+uint32_t jslm_end_of_like_fed(Linker *linker, uint32_t vertex);
 /* Puts sites in the order of the search's policy, on the scratch stack. */
 Sites jslm_order_sites(Linker *linker, uint32_t request, uint32_t scope, Sites sites);
 
@@ -203,6 +211,8 @@ Sites jslm_order_sites(Linker *linker, uint32_t request, uint32_t scope, Sites s
 
 /* How many units of a request one of its sites takes. */
 uint64_t jslm_site_capacity(Linker *linker, uint32_t request, uint32_t scope, uint32_t site, uint64_t limit);
+/* The sites after one that takes nothing, less those next in line that must fail too. */
+Sites jslm_sites_past(Linker *linker, uint32_t request, uint32_t scope, Sites sites, uint32_t site);
 uint64_t jslm_sites_capacity(Linker *linker, uint32_t request, uint32_t scope, Sites sites, uint64_t limit);
 uint64_t jslm_linked_capacity(Linker *linker, uint32_t request, uint32_t scope, uint64_t limit);
 /* How many units of a request the whole job needs, at least. */

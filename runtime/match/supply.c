@@ -53,15 +53,33 @@ static Range cover(const jslm_cluster *cluster, Range reach, uint32_t vertex)
                          (uint32_t)larger(reach.end, cluster->vertices[vertex].end)};
 }
 
-/* Lists a vertex and all that edges lead to from it. The list lasts until the scratch stack is next used. */
-static Vertices walk_from(Linker *linker, uint32_t vertex, const Neighbours *neighbours, uint32_t subsystem)
+static bool supplies_anything(const jslm_cluster *cluster, uint32_t vertex)
 {
+    Range supplied = neighbours_of(&cluster->supplied, vertex);
+    return supplied.first < supplied.end;
+}
+
+/* Most of what is reached supplies nothing in turn, and needs no note. */
+static Range walk_down(Linker *linker, uint32_t subsystem, uint32_t vertex)
+{
+    const jslm_cluster *cluster = linker->search->cluster;
     size_t used = linker->search->scratch_used;
+    Range reach = cover(cluster, (Range){cluster->vertices[ROOT].end, 0}, vertex);
     Vertices list = open_list(linker);
     visit(linker, &list, vertex);
-    follow_edges(linker, &list, neighbours, subsystem);
+    for (uint32_t i = 0; i < list.count; i++) {
+        for (Range range = neighbours_of(&cluster->supplied, list.items[i]); range.first < range.end;
+             range.first++) {
+            Neighbour next = cluster->supplied.items[range.first];
+            if (next.subsystem != subsystem)
+                continue;
+            reach = cover(cluster, reach, next.vertex);
+            if (supplies_anything(cluster, next.vertex))
+                visit(linker, &list, next.vertex);
+        }
+    }
     linker->search->scratch_used = used;
-    return list;
+    return reach;
 }
 
 Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_suppliers)
@@ -69,10 +87,7 @@ Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_
     const jslm_cluster *cluster = linker->search->cluster;
     Note *note = &linker->notes[vertex];
     if (!note->reach_in || note->reach_in != subsystem) {
-        Vertices list = walk_from(linker, vertex, &cluster->supplied, subsystem);
-        note->reach = (Range){cluster->vertices[ROOT].end, 0};
-        for (uint32_t i = 0; i < list.count; i++)
-            note->reach = cover(cluster, note->reach, list.items[i]);
+        note->reach = walk_down(linker, subsystem, vertex);
         note->reach_in = linker->search->stopped ? 0 : subsystem;
     }
     Range reach = note->reach;
@@ -81,6 +96,14 @@ Range jslm_reach(Linker *linker, uint32_t subsystem, uint32_t vertex, bool with_
         if (cluster->suppliers.items[range.first].subsystem == subsystem)
             reach = cover(cluster, reach, cluster->suppliers.items[range.first].vertex);
     return reach;
+}
+
+uint32_t jslm_first_supplier(const jslm_cluster *cluster, uint32_t subsystem, uint32_t vertex)
+{
+    for (Range range = neighbours_of(&cluster->suppliers, vertex); range.first < range.end; range.first++)
+        if (cluster->suppliers.items[range.first].subsystem == subsystem)
+            return cluster->suppliers.items[range.first].vertex;
+    return JSLM_NONE;
 }
 
 bool jslm_owns(const Linker *linker, uint32_t flow, uint32_t vertex)
@@ -236,11 +259,19 @@ bool jslm_draw_flow(Linker *linker, uint32_t flow, uint32_t vertex, uint64_t amo
 /* What is upstream of a common supplier is common too, so only those with no owner upstream need be tried. */
 static bool is_source(Linker *linker, uint32_t flow, uint32_t owner)
 {
-    Vertices list =
-        walk_from(linker, owner, &linker->search->cluster->suppliers, linker->links[flow].subsystem);
+    const jslm_cluster *cluster = linker->search->cluster;
+    uint32_t subsystem = linker->links[flow].subsystem;
+    uint32_t supplier = jslm_first_supplier(cluster, subsystem, owner);
+    if (supplier != JSLM_NONE && !supplies_anything(cluster, owner) && jslm_owns(linker, flow, supplier))
+        return false; /* as most are, and this needs no walk */
+    size_t used = linker->search->scratch_used;
+    Vertices list = open_list(linker);
+    visit(linker, &list, owner);
+    follow_edges(linker, &list, &cluster->suppliers, subsystem);
     uint32_t next = 1;
     while (next < list.count && !jslm_owns(linker, flow, list.items[next]))
         next++;
+    linker->search->scratch_used = used;
     return next >= list.count || linker->notes[owner].supplies == list.stamp; /* a cycle has no top */
 }
 
