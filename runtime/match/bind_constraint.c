@@ -138,8 +138,8 @@ static jslm_status evaluate(Evaluator *evaluator, uint64_t *result)
     uint32_t count = word_at(evaluator->program, evaluator->next++);
     bool any = kind == JSLM_HOSTLIST || kind == JSLM_RANKS || (kind == JSLM_OR && count > 0);
     uint32_t word_count = evaluator->word_count;
-    uint64_t *operand = count > 1 ? new_array(word_count, sizeof *operand) : result;
-    jslm_status status = operand ? JSLM_OK : JSLM_NO_MEMORY;
+    uint64_t *operand = count > 1 ? new_array(word_count, sizeof *operand) : NULL;
+    jslm_status status = operand || count < 2 ? JSLM_OK : JSLM_NO_MEMORY;
     if (count == 0)
         memset(result, any ? 0 : 0xff, word_count * sizeof *result);
     evaluator->negated ^= kind == JSLM_NOT;
@@ -151,8 +151,7 @@ static jslm_status evaluate(Evaluator *evaluator, uint64_t *result)
     evaluator->negated ^= kind == JSLM_NOT;
     for (uint32_t i = 0; kind == JSLM_NOT && i < word_count; i++)
         result[i] = ~result[i];
-    if (operand != result)
-        free(operand);
+    free(operand);
     return status;
 }
 
