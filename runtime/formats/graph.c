@@ -7,6 +7,7 @@
 
 #include "runtime/formats/cycle.h"
 #include "runtime/formats/error.h"
+#include "runtime/formats/records.h"
 
 typedef struct {
     jslm_position position;
@@ -21,7 +22,7 @@ static VertexRecord *record_of(const Graph *graph, uint32_t vertex)
 
 static bool append(Graph *graph, jslm_buffer *buffer, const void *bytes, size_t size)
 {
-    return jslm_buffer_append(buffer, bytes, size) == JSLM_OK || cluster_fail_memory(graph->error);
+    return append_bytes(buffer, bytes, size) || cluster_fail_memory(graph->error);
 }
 
 static bool fail_at_vertex(Graph *graph, uint32_t vertex, const jslm_error *cause)

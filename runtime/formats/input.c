@@ -84,6 +84,20 @@ bool input_rewind(Input *input, ClusterError *error)
     return input_next_chunk(input, error);
 }
 
+static uint32_t count_characters(const char *at, const char *end)
+{
+    uint32_t characters = (uint32_t)(end - at);
+    for (uint64_t word; (size_t)(end - at) >= sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        for (uint64_t continuations = word & ~(word << 1) & 0x8080808080808080U; continuations;
+             continuations &= continuations - 1)
+            characters--;
+    }
+    for (; at < end; at++)
+        characters -= (*at & 0xc0) == 0x80;
+    return characters;
+}
+
 jslm_position input_position(Input *input, size_t offset)
 {
     if (offset <= input->counted)
@@ -91,10 +105,7 @@ jslm_position input_position(Input *input, size_t offset)
     const char *at = input->chunk + input->counted, *end = input->chunk + offset;
     for (const char *newline; (newline = memchr(at, '\n', (size_t)(end - at))); at = newline + 1)
         input->position = (jslm_position){input->position.line + 1, 1};
-    uint32_t characters = 0;
-    for (; at < end; at++)
-        characters += (*at & 0xc0) != 0x80;
-    input->position.column += characters;
+    input->position.column += count_characters(at, end);
     input->counted = offset;
     return input->position;
 }

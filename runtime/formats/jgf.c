@@ -10,6 +10,7 @@
 
 #include "runtime/formats/error.h"
 #include "runtime/formats/jgf_element.h"
+#include "runtime/formats/records.h"
 #include "runtime/formats/unicode.h"
 
 /* The objects and arrays that we look into. */
@@ -60,12 +61,12 @@ struct JgfReader {
 
 static bool append(JgfReader *reader, jslm_buffer *buffer, const char *bytes, size_t length)
 {
-    return jslm_buffer_append(buffer, bytes, length) == JSLM_OK || cluster_fail_memory(reader->error);
+    return append_bytes(buffer, bytes, length) || cluster_fail_memory(reader->error);
 }
 
 static bool append_text(JgfReader *reader, jslm_buffer *buffer, const JsonToken *token)
 {
-    if (!unicode_is_text(token->text, token->length))
+    if (!token->is_plain && !unicode_is_text(token->text, token->length))
         return cluster_fail(reader->error, CLUSTER_INVALID, json_token_position(token),
                             "a string holds a NUL or is not valid UTF-8");
     return append(reader, buffer, token->text, token->length);
@@ -211,8 +212,10 @@ static const struct {
 
 static bool is_key(const JsonToken *token, const char *key)
 {
-    return token->length > 0 && token->text[0] == key[0] && token->length == strlen(key) &&
-           memcmp(token->text, key, token->length) == 0;
+    size_t same = 0;
+    while (same < token->length && key[same] && key[same] == token->text[same])
+        same++;
+    return same == token->length && !key[same];
 }
 
 static bool read_key(JgfReader *reader, const JsonToken *token)

@@ -1,6 +1,9 @@
 /*
  * Feeds yajl a chunk at a time. yajl only says where a token ends, so a token's start is found by skipping
  * the blanks and punctuation after the one before, and only when someone asks.
+ *
+ * After an object in an array, further items that are plain enough are skimmed and never shown to yajl, for
+ * which the array just has fewer items. So yajl still finds every error.
  */
 #include "runtime/formats/json_stream.h"
 
@@ -8,6 +11,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "runtime/formats/error.h"
+#include "runtime/formats/json_skim.h"
 
 struct JsonStream {
     Input *input;
@@ -18,16 +22,25 @@ struct JsonStream {
     unsigned depth, max_depth;
     bool started, many_values;
 
+    uint64_t arrays; /* a bit for each of the innermost open values that is an array */
+    bool after_item; /* the last token ended an item of an array */
+
+    size_t piece;                   /* where in this chunk the bytes that yajl has now start */
     size_t previous_end;            /* of the token before, in this chunk */
     size_t carried;                 /* bytes of the current token that lay in earlier chunks */
     jslm_position carried_position; /* where they began */
 };
 
+static bool is_between_tokens(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == ',' || c == ':';
+}
+
 static size_t token_start(const JsonStream *stream)
 {
     const Input *input = stream->input;
     size_t at = stream->previous_end;
-    while (at < input->chunk_size && input->chunk[at] && strchr(" \t\r\n,:", input->chunk[at]))
+    while (at < input->chunk_size && is_between_tokens(input->chunk[at]))
         at++;
     return at;
 }
@@ -53,10 +66,15 @@ static int deliver(void *context, JsonTokenKind kind, const void *text, size_t l
                             "JSON is nested deeper than the limit of %u", stream->max_depth);
     if (kind == TOKEN_END)
         stream->depth--;
-    if (!stream->visit(stream->context, &(JsonToken){kind, text, length, stream}))
+    if (kind & (TOKEN_OBJECT | TOKEN_ARRAY))
+        stream->arrays = stream->arrays << 1 | (kind == TOKEN_ARRAY);
+    stream->arrays >>= kind == TOKEN_END;
+    stream->after_item = kind == TOKEN_END && stream->arrays & 1;
+    if (!stream->visit(stream->context,
+                       &(JsonToken){.kind = kind, .text = text, .length = length, .stream = stream}))
         return false;
     stream->started = true;
-    stream->previous_end = yajl_get_bytes_consumed(stream->parser);
+    stream->previous_end = stream->piece + yajl_get_bytes_consumed(stream->parser);
     stream->carried = 0;
     return true;
 }
@@ -174,17 +192,53 @@ static bool leave_chunk(JsonStream *stream)
     return input_next_chunk(stream->input, stream->error);
 }
 
+static bool skim_items(JsonStream *stream)
+{
+    const char *chunk = stream->input->chunk, *end = chunk + stream->input->chunk_size;
+    SkimmedItem item;
+    for (const char *next; (next = json_skim_item(chunk + stream->piece, end, &item));) {
+        for (JsonToken *token = item.tokens; token < item.tokens + item.count; token++) {
+            token->stream = stream;
+            stream->previous_end =
+                (size_t)(token->text - chunk) - (token->kind == TOKEN_KEY || token->kind == TOKEN_STRING);
+            if (!stream->visit(stream->context, token))
+                return false;
+        }
+        stream->piece = stream->previous_end = (size_t)(next - chunk);
+    }
+    return true;
+}
+
+/* Stops yajl after each closing brace, unless one was in a string: yajl would read that again at each stop.
+ */
+static bool parse_chunk(JsonStream *stream)
+{
+    const Input *input = stream->input;
+    bool stops = true;
+    for (stream->piece = 0; stream->piece < input->chunk_size;) {
+        const char *start = input->chunk + stream->piece;
+        size_t size = input->chunk_size - stream->piece;
+        const char *brace = stops ? memchr(start, '}', size) : NULL;
+        size = brace ? (size_t)(brace + 1 - start) : size;
+        yajl_status status = yajl_parse(stream->parser, (const unsigned char *)start, size);
+        if (status != yajl_status_ok)
+            return status == yajl_status_error && fail_syntax(stream);
+        stream->piece += size;
+        stops = stream->previous_end == stream->piece;
+        if (stops && stream->after_item && stream->depth + SKIM_MAX_DEPTH <= stream->max_depth &&
+            !skim_items(stream))
+            return false;
+    }
+    stream->piece = 0;
+    return true;
+}
+
 static bool parse(JsonStream *stream)
 {
     Input *input = stream->input;
-    while (input->chunk_size > 0) {
-        yajl_status status =
-            yajl_parse(stream->parser, (const unsigned char *)input->chunk, input->chunk_size);
-        if (status == yajl_status_error)
-            return fail_syntax(stream);
-        if (status != yajl_status_ok || !leave_chunk(stream))
+    while (input->chunk_size > 0)
+        if (!parse_chunk(stream) || !leave_chunk(stream))
             return false;
-    }
     if (!stream->started && !stream->carried)
         return cluster_fail(stream->error, CLUSTER_INVALID, input->position, "the file is empty");
     if (stream->depth > 0)

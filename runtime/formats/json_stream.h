@@ -22,6 +22,7 @@ typedef struct JsonStream JsonStream;
 
 typedef struct {
     JsonTokenKind kind;
+    bool is_plain;    /* known to be ASCII with no NUL */
     const char *text; /* a string's value, or a number's or boolean's spelling; not ended by a NUL */
     size_t length;
     JsonStream *stream;

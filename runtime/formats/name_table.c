@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/formats/records.h"
+
 /* FNV-1a, but the last byte is only added: ids mostly count up, and then their slots share a cache line. */
 static uint32_t hash_of(const char *name)
 {
@@ -40,10 +42,6 @@ static void move_slots(const NameTable *table, NameSlot *slots, uint32_t slot_co
 static bool grow(NameTable *table)
 {
     uint32_t slot_count = table->slot_count ? table->slot_count * 2 : 64;
-    size_t *offsets = realloc(table->offsets, slot_count / 2 * sizeof *offsets);
-    if (!offsets)
-        return false;
-    table->offsets = offsets;
     NameSlot *slots = malloc(slot_count * sizeof *slots);
     if (!slots)
         return false;
@@ -54,35 +52,72 @@ static bool grow(NameTable *table)
     return true;
 }
 
+/* JSLM_NONE unless the name is a decimal of at most nine digits with no leading zero. */
+static uint32_t value_of(const char *name)
+{
+    uint32_t value = 0;
+    size_t length = 0;
+    for (; length < 9 && name[length] >= '0' && name[length] <= '9'; length++)
+        value = value * 10 + (uint32_t)(name[length] - '0');
+    return length == 0 || name[length] || (name[0] == '0' && length > 1) ? JSLM_NONE : value;
+}
+
+static uint32_t find(const NameTable *table, const char *name, uint32_t value)
+{
+    if (value < RECORD_COUNT(table->by_value, uint32_t) && RECORDS(table->by_value, uint32_t)[value])
+        return RECORDS(table->by_value, uint32_t)[value] - 1;
+    return table->slots_used ? slot_of(table, name, hash_of(name))->number : JSLM_NONE;
+}
+
+static bool index_by_value(NameTable *table, uint32_t value)
+{
+    const uint32_t absent = 0;
+    while (RECORD_COUNT(table->by_value, uint32_t) <= value)
+        if (!RECORD_ADD(table->by_value, absent))
+            return false;
+    RECORDS(table->by_value, uint32_t)[value] = table->count + 1;
+    return true;
+}
+
+static bool index_by_hash(NameTable *table, const char *name)
+{
+    if (table->slots_used == table->slot_count / 2 && !grow(table))
+        return false;
+    uint32_t hash = hash_of(name);
+    *slot_of(table, name, hash) = (NameSlot){table->count, hash};
+    table->slots_used++;
+    return true;
+}
+
 uint32_t name_table_add(NameTable *table, const char *name)
 {
-    if (table->count == table->slot_count / 2 && !grow(table))
+    uint32_t value = value_of(name), known = find(table, name, value);
+    if (known != JSLM_NONE)
+        return known;
+    size_t offset = table->text.length;
+    table->offsets.length = table->count * sizeof offset; /* a failed call may have left one more */
+    if (!RECORD_ADD(table->offsets, offset) || !append_bytes(&table->text, name, strlen(name) + 1))
         return JSLM_NONE;
-    uint32_t hash = hash_of(name);
-    NameSlot *slot = slot_of(table, name, hash);
-    if (slot->number != JSLM_NONE)
-        return slot->number;
-    table->offsets[table->count] = table->text.length;
-    if (jslm_buffer_append(&table->text, name, strlen(name) + 1) != JSLM_OK)
-        return JSLM_NONE;
-    *slot = (NameSlot){table->count++, hash};
-    return slot->number;
+    bool is_dense = value / 4 <= table->count;
+    return (is_dense ? index_by_value(table, value) : index_by_hash(table, name)) ? table->count++
+                                                                                  : JSLM_NONE;
 }
 
 uint32_t name_table_find(const NameTable *table, const char *name)
 {
-    return table->count ? slot_of(table, name, hash_of(name))->number : JSLM_NONE;
+    return find(table, name, value_of(name));
 }
 
 const char *name_table_name(const NameTable *table, uint32_t number)
 {
-    return table->text.data + table->offsets[number];
+    return table->text.data + RECORDS(table->offsets, size_t)[number];
 }
 
 void name_table_free(NameTable *table)
 {
     jslm_buffer_free(&table->text);
-    free(table->offsets);
+    jslm_buffer_free(&table->offsets);
+    jslm_buffer_free(&table->by_value);
     free(table->slots);
     *table = (NameTable){0};
 }

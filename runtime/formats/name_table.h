@@ -11,10 +11,11 @@ typedef struct {
 
 /* Start from {0}. */
 typedef struct {
-    jslm_buffer text; /* the names, each ended by a NUL */
-    size_t *offsets;  /* into the text, by number */
-    NameSlot *slots;  /* open addressing, at most half full */
-    uint32_t count, slot_count;
+    jslm_buffer text;     /* the names, each ended by a NUL */
+    jslm_buffer offsets;  /* a size_t into the text, by number */
+    jslm_buffer by_value; /* names that are small decimals need no slot: one more than the number, or 0 */
+    NameSlot *slots;      /* open addressing, at most half full */
+    uint32_t count, slot_count, slots_used;
 } NameTable;
 
 /* The name's number, which is the old `count` if it is new. JSLM_NONE when out of memory. */
