@@ -46,9 +46,6 @@ bool jslm_indexer_open(Indexer *indexer, jslm_cluster *cluster);
 bool jslm_find_shape(Indexer *indexer, uint32_t vertex);
 void jslm_indexer_close(Indexer *indexer);
 
-/* For an array that will be written in full: not zeroed, and in huge pages where the system has them. */
-void *jslm_new_dense_array(size_t count, size_t size);
-
 /* The stages of jslm_builder_finish, in order. Each fills in more of the cluster. */
 jslm_status jslm_gather_types(jslm_cluster *cluster, const jslm_builder *builder, jslm_error *error);
 /* Leaves in numbers[i] the vertex that draft i became. */

@@ -3,21 +3,6 @@
 #include "runtime/match/hostlist.h"
 #include "runtime/match/traits.h"
 
-#include <sys/mman.h>
-
-void *jslm_new_dense_array(size_t count, size_t size)
-{
-    size_t bytes = count * size;
-    char *array = malloc(bytes);
-#ifdef MADV_HUGEPAGE
-    enum { HUGE_PAGE = 2 << 20 };
-    size_t before = -(uintptr_t)array % HUGE_PAGE;
-    if (array && bytes >= before + HUGE_PAGE)
-        (void)madvise(array + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#endif
-    return array;
-}
-
 static int by_vertex_and_key(const void *left, const void *right)
 {
     const Attribute *a = left;

@@ -324,7 +324,7 @@ static bool add_vertices(Ordering *order)
 {
     jslm_cluster *cluster = order->cluster;
     uint32_t count = (uint32_t)order->copied + order->root + 1;
-    cluster->vertices = jslm_new_dense_array(count, sizeof(Vertex));
+    cluster->vertices = new_dense_array(count, sizeof(Vertex));
     cluster->down = new_array(words_for(count), sizeof(uint64_t));
     cluster->hosts = new_array(cluster->host_count, sizeof(Host));
     if (!cluster->vertices || !cluster->down || !cluster->hosts ||

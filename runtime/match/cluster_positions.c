@@ -111,7 +111,7 @@ jslm_status jslm_assign_positions(jslm_cluster *cluster, jslm_error *error)
     for (const Shape *shape = cluster->shapes; shape < cluster->shapes + cluster->shape_count; shape++)
         if (shape->example != ROOT)
             note_holdings(cluster, shape);
-    cluster->vertex_at = jslm_new_dense_array(cluster->vertex_count, sizeof(uint32_t));
+    cluster->vertex_at = new_dense_array(cluster->vertex_count, sizeof(uint32_t));
     if (!cluster->vertex_at)
         return out_of_memory(error);
     cluster->vertex_at[cluster->position_count] = ROOT;

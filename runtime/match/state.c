@@ -295,6 +295,7 @@ jslm_status jslm_state_set_down(jslm_state *state, uint32_t vertex, bool down)
 
 jslm_state *jslm_state_new(const jslm_cluster *cluster)
 {
+    enum { SMALL_PAGE = 4096 };
     jslm_state *state = new_array(1, sizeof *state);
     if (!state)
         return NULL;
@@ -305,6 +306,10 @@ jslm_state *jslm_state_new(const jslm_cluster *cluster)
         jslm_state_free(state);
         return NULL;
     }
+    /* Small pages come in now, not in the first matches; huge ones are few enough to wait until needed. */
+    size_t early = jslm_prefer_huge_pages(state->uses, cluster->vertex_count * sizeof(Use));
+    for (size_t at = 0; at < early; at += SMALL_PAGE)
+        ((volatile char *)state->uses)[at] = 0;
     for (uint32_t word = 0; word < words_for(cluster->vertex_count); word++)
         for (uint64_t down = cluster->down[word]; down; down &= down - 1)
             jslm_state_set_down(state, word * WORD_BITS + (uint32_t)__builtin_ctzll(down) - 1, true);

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 jslm_status jslm_fail(jslm_error *error, jslm_status status, const char *format, ...)
 {
@@ -22,6 +23,18 @@ jslm_status jslm_check_api(unsigned api, jslm_error *error)
         return JSLM_OK;
     return jslm_fail(error, JSLM_UNSUPPORTED, "the caller was built for API %u; this library knows up to %d",
                      api, JSLM_API);
+}
+
+size_t jslm_prefer_huge_pages(void *block, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t before = -(uintptr_t)block % HUGE_PAGE;
+    if (!block || size < before + HUGE_PAGE)
+        return size;
+#ifdef MADV_HUGEPAGE
+    (void)madvise((char *)block + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return before;
 }
 
 bool jslm_buffer_grow(jslm_buffer *buffer, size_t extra)

@@ -64,6 +64,17 @@ static inline void *new_array(size_t count, size_t size)
  */
 void jslm_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
+/* Asks for huge pages where they fit in a block, which may be NULL. Returns the bytes before the first. */
+size_t jslm_prefer_huge_pages(void *block, size_t size);
+
+/* For an array that will be written in full: not zeroed. */
+static inline void *new_dense_array(size_t count, size_t size)
+{
+    void *array = malloc(count * size);
+    jslm_prefer_huge_pages(array, count * size);
+    return array;
+}
+
 /* Appends to a buffer and remembers a failure, so that a run of writes needs one check at its end. */
 typedef struct {
     jslm_buffer *buffer;
