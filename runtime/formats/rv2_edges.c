@@ -71,11 +71,37 @@ bool rv2_add_edge(Rv2Reader *reader, const JsonValue *object)
     return ok;
 }
 
+/* Edges are sorted by where the tree lists their ends, which filling the replicas parts from their numbers.
+ */
+static bool use_tree_order(Rv2Reader *reader)
+{
+    uint32_t count = RECORD_COUNT(reader->tree_order, uint32_t);
+    uint32_t *places = calloc(count, sizeof *places);
+    if (!places)
+        return cluster_fail_memory(reader->error);
+    for (uint32_t place = 0; place < count; place++)
+        places[RECORDS(reader->tree_order, uint32_t)[place]] = place;
+    for (uint32_t i = 0; i < RECORD_COUNT(reader->edges, Arc); i++) {
+        uint32_t *key = RECORDS(reader->edges, Arc)[i].key;
+        key[ARC_FROM] = places[key[ARC_FROM]];
+        key[ARC_TO] = places[key[ARC_TO]];
+    }
+    free(places);
+    return true;
+}
+
+static uint32_t listed_at(const Rv2Reader *reader, uint32_t place)
+{
+    return reader->tree_order.length ? RECORDS(reader->tree_order, uint32_t)[place] : place;
+}
+
 bool rv2_finish_edges(Rv2Reader *reader)
 {
+    if (reader->tree_order.length && !use_tree_order(reader))
+        return false;
     const Arc *closing = cycle_find(&reader->edges);
     if (closing) {
-        const Rv2Vertex *vertex = rv2_vertex(reader, closing->key[ARC_TO]);
+        const Rv2Vertex *vertex = rv2_vertex(reader, listed_at(reader, closing->key[ARC_TO]));
         return RV2_FAIL(reader->error, closing, "the subsystem %.64s has a cycle: %.64s %u supplies itself",
                         name_table_name(&reader->subsystems, closing->key[ARC_SUBSYSTEM]),
                         vertex->entry->vertex.type, vertex->id);
@@ -88,7 +114,8 @@ bool rv2_finish_edges(Rv2Reader *reader)
         const char *subsystem = name_table_name(&reader->subsystems, key[ARC_SUBSYSTEM]);
         jslm_error cause;
         jslm_status status =
-            jslm_builder_add_edge(reader->builder, subsystem, key[ARC_FROM], key[ARC_TO], &cause);
+            jslm_builder_add_edge(reader->builder, subsystem, listed_at(reader, key[ARC_FROM]),
+                                  listed_at(reader, key[ARC_TO]), &cause);
         if (!rv2_accepted(status, &cause, reader->header, reader->error))
             return false;
     }

@@ -122,10 +122,10 @@ static bool add_vertex(Expansion *expansion, Copy *copy, uint32_t id)
 static bool is_plain(const Rv2Entry *entry, bool *varies)
 {
     const Rv2Entry *scope = entry->scope;
+    *varies |= entry->id_sets > 1;
     if (entry->vertex.subsystem || entry->vertex.down || entry->attributes || entry->follows ||
         entry->merges || (scope && !scope->in_host && scope->roster == RV2_NO_HOST))
         return false;
-    *varies |= entry->id_sets > 1;
     for (const Rv2Entry *child = entry->first_child; child; child = child->next)
         if (!is_plain(child, varies))
             return false;
@@ -139,7 +139,8 @@ static bool has_model(Model *model, const Copy *node)
         return true;
     *model = (Model){node->vertex, node->position, .exists = !node->entry->merges};
     for (const Rv2Entry *child = node->entry->first_child; child && model->exists; child = child->next)
-        model->exists = child->vertex.subsystem || is_plain(child, &model->varies);
+        model->exists = is_plain(child, &model->varies) ||
+                        (child->vertex.subsystem && !child->first_child && !child->merges);
     return false;
 }
 
@@ -256,30 +257,40 @@ static bool build_vertices(Expansion *expansion)
     return count > 0 || RV2_FAIL(reader->error, reader->top.source, "\"resources\" holds no resource");
 }
 
-static bool fill_replica(Rv2Reader *reader, Rv2Replica replica)
+static bool list_in_order(Rv2Reader *reader, uint32_t vertex)
 {
-    for (uint32_t child = reader->first_child[replica.model]; child != JSLM_NONE;
-         child = reader->next_sibling[child]) {
-        Rv2Vertex vertex = *rv2_vertex(reader, child);
-        if (vertex.entry->vertex.subsystem)
-            continue;
-        uint32_t number = RECORD_COUNT(reader->vertices, Rv2Vertex);
-        vertex.parent = replica.vertex;
-        if (!RECORD_ADD(reader->vertices, vertex))
+    return RECORD_ADD(reader->tree_order, vertex) || cluster_fail_memory(reader->error);
+}
+
+/* What a model holds follows it. `next` passes over the replica's own vertices, those outside containment. */
+static bool fill_replica(Rv2Reader *reader, Rv2Replica replica, uint32_t *next)
+{
+    uint32_t start = RECORD_COUNT(reader->tree_order, uint32_t) - 1;
+    jslm_builder_copy_contents(reader->builder, replica.vertex, JSLM_NONE, NULL);
+    for (uint32_t original = replica.model + 1;; original++) {
+        Rv2Vertex vertex = *rv2_vertex(reader, original);
+        if (vertex.parent == JSLM_NONE || vertex.parent < replica.model)
+            return true;
+        bool exists = vertex.entry->vertex.subsystem;
+        uint32_t number = exists ? (*next)++ : RECORD_COUNT(reader->vertices, Rv2Vertex);
+        vertex.parent = RECORDS(reader->tree_order, uint32_t)[start + vertex.parent - replica.model];
+        if (!exists && !RECORD_ADD(reader->vertices, vertex))
             return cluster_fail_memory(reader->error);
-        if (!build_vertex(reader, number, vertex.entry->vertex.size) ||
-            !fill_replica(reader, (Rv2Replica){number, child}))
+        if (!list_in_order(reader, number) ||
+            (!exists && !build_vertex(reader, number, vertex.entry->vertex.size)))
             return false;
     }
-    return true;
 }
 
 bool rv2_fill_replicas(Rv2Reader *reader)
 {
-    for (uint32_t i = 0; i < RECORD_COUNT(reader->replicas, Rv2Replica); i++) {
-        Rv2Replica replica = RECORDS(reader->replicas, Rv2Replica)[i];
-        jslm_builder_copy_contents(reader->builder, replica.vertex, JSLM_NONE, NULL);
-        if (!fill_replica(reader, replica))
+    uint32_t count = RECORD_COUNT(reader->vertices, Rv2Vertex), filled = 0;
+    const Rv2Replica *replicas = RECORDS(reader->replicas, Rv2Replica);
+    for (uint32_t next = 0; next < count;) {
+        bool is_replica =
+            filled < RECORD_COUNT(reader->replicas, Rv2Replica) && replicas[filled].vertex == next;
+        if (!list_in_order(reader, next++) ||
+            (is_replica && !fill_replica(reader, replicas[filled++], &next)))
             return false;
     }
     jslm_buffer_free(&reader->replicas);

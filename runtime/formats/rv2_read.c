@@ -73,6 +73,7 @@ static void close_reader(Rv2Reader *reader)
     name_table_free(&reader->subsystems);
     jslm_buffer_free(&reader->vertices);
     jslm_buffer_free(&reader->replicas);
+    jslm_buffer_free(&reader->tree_order);
     jslm_buffer_free(&reader->rosters[RV2_NODES]);
     jslm_buffer_free(&reader->rosters[RV2_OTHER_HOSTS]);
     jslm_buffer_free(&reader->hosts);

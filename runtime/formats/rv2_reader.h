@@ -53,6 +53,7 @@ typedef struct {
     NameTable types;
     jslm_buffer vertices;             /* Rv2Vertex */
     jslm_buffer replicas;             /* Rv2Replica, by vertex */
+    jslm_buffer tree_order;           /* once those are filled: the vertices as the tree lists them */
     jslm_buffer rosters[RV2_NO_HOST]; /* Rv2Host, in the order of expansion */
     jslm_buffer hosts;                /* Rv2Host, by rank */
     NameTable host_names;
@@ -75,7 +76,7 @@ const jslm_idset *rv2_entry_ids(const Rv2Entry *entry, uint32_t position);
 uint32_t rv2_entry_turns(const Rv2Entry *entry);
 
 bool rv2_expand(Rv2Reader *reader);
-/* Gives every replica vertices of its own, for a path to name. It needs `first_child`, and outdates it. */
+/* Gives every replica vertices of its own, for a path to name. That outdates `first_child`. */
 bool rv2_fill_replicas(Rv2Reader *reader);
 bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const JsonValue *source);
 bool rv2_add_edge(Rv2Reader *reader, const JsonValue *object);

@@ -43,7 +43,7 @@ Test(json_stream, skims_as_yajl_parses)
 {
     static const char plain[] = "{\"id\": \"a long enough}\",\"m\":{\"n\":-10,\"z\":0, \"e\":{ }},\r\n"
                                 "\t\"t\":true,\"f\":false,\"\":null}";
-    char item[sizeof plain + 16];
+    char item[sizeof plain * 3];
     SkimmedItem skimmed;
     snprintf(item, sizeof item, ",%s        ", plain);
     cr_assert_eq(json_skim_item(item, item + strlen(item), &skimmed), item + sizeof plain);

@@ -196,3 +196,24 @@ Test(rv2, an_exclusive_node_is_listed_whole)
     allocate("node 3 { socket 2 { core 4 } }", "slot 2 { node { core } }", "'ids':['0-3','4-7']");
     cr_expect_eq(jslm_cluster_host_count(cluster), 2);
 }
+
+Test(rv2, edges_reach_into_copied_nodes_in_the_order_of_the_tree)
+{
+    read_well(R("[{'type':'pdu'},{'type':'node','ids':'0-2','children':[{'type':'socket','children':[{'type':"
+                "'gpu'}]},"
+                "{'type':'fan','subsystem':'air'}]}]",
+                "") EDGE("pdu", "node/socket/gpu") EDGE("pdu", "node/fan") EDGE("pdu", "node[0-2]"));
+    static const char *const types[] = {"node", "gpu", "fan"};
+    jslm_edge edge;
+    jslm_vertex_info to;
+    uint32_t seen = 0;
+    for (uint32_t i = 0; jslm_cluster_edge(cluster, i, &edge); i++) {
+        if (strcmp(edge.subsystem, "power") != 0)
+            continue;
+        cr_assert(jslm_cluster_vertex(cluster, edge.to, &to));
+        cr_expect_str_eq(to.type, types[seen % 3]);
+        cr_expect_eq(to.rank, seen % 3 == 2 ? -1 : (int64_t)seen / 3);
+        seen++;
+    }
+    cr_expect_eq(seen, 9);
+}
