@@ -254,8 +254,11 @@ static void extend_host(Expander *expander, const Path *host_path)
 static bool is_plain(const Expander *expander, const Part *part)
 {
     const PartState *state = &expander->states[part->number];
-    if (part->marks.count || part->links.count || part->type->subsystem || state->is_target ||
-        is_host(part) || state->ids.range || state->ids.offset)
+    EACH (mark, part->marks)
+        if (!mark->key)
+            return false;
+    if (part->links.count || part->type->subsystem || state->is_target || is_host(part) || state->ids.range ||
+        state->ids.offset)
         return false;
     EACH (inner, part->parts)
         if (!is_plain(expander, *inner))
@@ -265,7 +268,7 @@ static bool is_plain(const Expander *expander, const Part *part)
 
 /*
  * Whether the next node of a part would hold the same as the one just made: its ids are dealt from the start
- * again, and nothing in it is marked or linked. Its own flow pools are not contained, so they do not count.
+ * again, and nothing in it is down or linked. Its own flow pools are not contained, so they do not count.
  */
 static bool repeats_contents(const Expander *expander, const Part *node)
 {

@@ -123,8 +123,8 @@ static bool is_plain(const Rv2Entry *entry, bool *varies)
 {
     const Rv2Entry *scope = entry->scope;
     *varies |= entry->id_sets > 1;
-    if (entry->vertex.subsystem || entry->vertex.down || entry->attributes || entry->follows ||
-        entry->merges || (scope && !scope->in_host && scope->roster == RV2_NO_HOST))
+    if (entry->vertex.subsystem || entry->vertex.down || entry->follows || entry->merges ||
+        (scope && !scope->in_host && scope->roster == RV2_NO_HOST))
         return false;
     for (const Rv2Entry *child = entry->first_child; child; child = child->next)
         if (!is_plain(child, varies))

@@ -279,9 +279,10 @@ jslm_status jslm_builder_set_host(jslm_builder *builder, uint32_t vertex, const 
 jslm_status jslm_builder_set_down(jslm_builder *builder, uint32_t vertex, jslm_error *error);
 /*
  * Fills a host with a copy of the vertices in another, the model, far faster than adding them. Their
- * attributes, down marks and edges outside containment are not copied. Copies get no builder's numbers: their
- * `added` is the original's. By the finish, both must be hosts of one type, size and unit, `host` must
- * contain nothing else, and the model must be no copy. A `model` of JSLM_NONE takes the copy back.
+ * attributes are copied, but not their down marks or edges outside containment. Copies get no builder's
+ * numbers: their `added` is the original's. By the finish, both must be hosts of one type, size and unit,
+ * `host` must contain nothing else, and the model must be no copy. A `model` of JSLM_NONE takes the copy
+ * back.
  */
 jslm_status jslm_builder_copy_contents(jslm_builder *builder, uint32_t host, uint32_t model,
                                        jslm_error *error);

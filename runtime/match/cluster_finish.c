@@ -32,6 +32,55 @@ static bool copy_attributes(jslm_cluster *cluster, const jslm_builder *builder, 
     return true;
 }
 
+static void write_attributes(Writer *writer, const jslm_cluster *cluster, Range range, uint32_t shift)
+{
+    for (uint32_t i = range.first; i < range.end; i++) {
+        Attribute attribute = cluster->attributes[i];
+        attribute.vertex += shift;
+        write_bytes(writer, &attribute, sizeof attribute);
+    }
+}
+
+/* Gives the vertices in each copy the attributes of their originals. */
+static jslm_status spread_attributes(jslm_cluster *cluster, const jslm_builder *builder,
+                                     const uint32_t *numbers, jslm_error *error)
+{
+    jslm_buffer all = {0};
+    Writer writer = writer_open(&all);
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < cluster->host_count && all.length / sizeof(Attribute) <= JSLM_MAX_MEMBERS; i++) {
+        uint32_t host = cluster->hosts[i].vertex;
+        const Draft *draft = draft_at(builder, jslm_origin_of(cluster, host).added);
+        if (!draft->model)
+            continue;
+        uint32_t model = numbers[draft->model - 1];
+        Range inside = {jslm_attributes_of(cluster, model).end,
+                        jslm_attributes_of(cluster, cluster->vertices[model].end - 1).end};
+        Range before = {next, jslm_attributes_of(cluster, host).end};
+        write_attributes(&writer, cluster, before, 0);
+        write_attributes(&writer, cluster, inside, host - model);
+        next = before.end;
+    }
+    write_attributes(&writer, cluster, (Range){next, cluster->attribute_count}, 0);
+    free(cluster->attributes);
+    cluster->attributes = (Attribute *)all.data;
+    cluster->attribute_count = (uint32_t)(all.length / sizeof(Attribute));
+    if (writer.failed)
+        return out_of_memory(error);
+    return cluster->attribute_count > JSLM_MAX_MEMBERS ? jslm_over_limit(error, "attributes") : JSLM_OK;
+}
+
+/* Whether a vertex strictly inside a host has an attribute. */
+static bool has_inner_attributes(const jslm_cluster *cluster)
+{
+    for (uint32_t i = 0; i < cluster->attribute_count; i++) {
+        uint32_t vertex = cluster->attributes[i].vertex;
+        if (cluster->vertices[vertex].host != JSLM_NONE && !shape_of(cluster, vertex)->is_host)
+            return true;
+    }
+    return false;
+}
+
 static bool copy_edges(jslm_cluster *cluster, const jslm_builder *builder, const uint32_t *numbers)
 {
     cluster->edge_count = (uint32_t)(builder->edges.length / sizeof(Edge));
@@ -140,7 +189,9 @@ static jslm_status run_stages(jslm_cluster *cluster, const jslm_builder *builder
         !jslm_index_edges(cluster) || !jslm_number_foreign_vertices(cluster) || !jslm_index_traits(cluster) ||
         !make_everything_available(cluster))
         return out_of_memory(error);
-    return index_hosts(cluster, error);
+    if (builder->has_copies && has_inner_attributes(cluster))
+        status = spread_attributes(cluster, builder, numbers, error);
+    return status == JSLM_OK ? index_hosts(cluster, error) : status;
 }
 
 jslm_status jslm_builder_finish(jslm_builder *builder, jslm_cluster **cluster, jslm_error *error)

@@ -23,7 +23,9 @@ static void fill(jslm_builder *builder, uint32_t node)
 {
     for (int i = 0; i < 2; i++) {
         uint32_t socket = add_plain(builder, node, "socket");
-        add(builder, socket, (jslm_vertex){.type = "gpu", .name = "fast", .id = -1, .rank = -1});
+        uint32_t gpu =
+            add(builder, socket, (jslm_vertex){.type = "gpu", .name = "fast", .id = -1, .rank = -1});
+        cr_assert(!jslm_builder_set_attribute(builder, gpu, "model", "x", NULL));
         for (int core = 0; core < 3; core++)
             add_plain(builder, socket, "core");
     }
@@ -43,7 +45,7 @@ static jslm_cluster *build(bool copies)
             fill(builder, node);
     }
     cr_assert(!jslm_builder_set_down(builder, NODES, NULL) &&
-              !jslm_builder_set_attribute(builder, NODES + 1, "model", "x", NULL));
+              !jslm_builder_set_attribute(builder, 1, "big", "", NULL));
     jslm_cluster *cluster = NULL;
     cr_assert_eq(jslm_builder_finish(builder, &cluster, NULL), JSLM_OK);
     jslm_builder_free(builder);
