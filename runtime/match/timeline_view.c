@@ -21,11 +21,12 @@ bool jslm_prepare_view(View *view, const jslm_cluster *cluster)
         return true;
     view->changed = new_array(words_for(block_count(cluster)), sizeof(uint64_t));
     view->state.now.rooms = jslm_rooms_new(cluster);
-    if (view->changed && view->state.now.rooms && jslm_availability_copy(&view->state.now, cluster))
-        view->origin = cluster->everything.open.levels[0];
-    else
+    if (!view->changed || !view->state.now.rooms || !jslm_availability_copy(&view->state.now, cluster)) {
         jslm_free_view(view);
-    return view->origin != NULL;
+        return false;
+    }
+    view->origin = cluster->everything.open.levels[0];
+    return true;
 }
 
 void jslm_free_view(View *view)
