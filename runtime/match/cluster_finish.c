@@ -186,12 +186,14 @@ static jslm_status run_stages(jslm_cluster *cluster, const jslm_builder *builder
     if (status != JSLM_OK)
         return status;
     if (!copy_attributes(cluster, builder, numbers) || !copy_edges(cluster, builder, numbers) ||
-        !jslm_index_edges(cluster) || !jslm_number_foreign_vertices(cluster) || !jslm_index_traits(cluster) ||
+        !jslm_index_edges(cluster) || !jslm_number_foreign_vertices(cluster) ||
         !make_everything_available(cluster))
         return out_of_memory(error);
     if (builder->has_copies && has_inner_attributes(cluster))
         status = spread_attributes(cluster, builder, numbers, error);
-    return status == JSLM_OK ? index_hosts(cluster, error) : status;
+    if (status != JSLM_OK)
+        return status;
+    return jslm_index_traits(cluster) ? index_hosts(cluster, error) : out_of_memory(error);
 }
 
 jslm_status jslm_builder_finish(jslm_builder *builder, jslm_cluster **cluster, jslm_error *error)

@@ -44,6 +44,15 @@ def test_properties_ranks_and_tests_find_every_holder(match, body, expected):
     assert hosts(match([body])) == [expected]
 
 
+@pytest.mark.parametrize("form", ["jsl", "rv2", "jgf"])
+def test_a_test_finds_what_like_nodes_hold_in_every_one(jsl, form):
+    jsl.write("like.jsl", 'cluster like { hosts "n[0-99]"; node 100 { core; gpu 2 { attr model = "new" } } }')
+    if form != "jsl":
+        jsl.write(f"like.{form}", jsl("build", "like.jsl", "--to", form).stdout)
+    jsl.write("job.jsl", 'job j { node 1..100 { gpu 2 where model == "new" }; run app }')
+    assert hosts(jsl("match", "job.jsl", "--cluster", f"like.{form}", "--json").objects) == ["n[0-99]"]
+
+
 @pytest.mark.parametrize("tie", ["power 500W", "via storage rabbit { ssd 1TiB }"])
 def test_nodes_behind_a_spent_supplier_are_passed_over(match, tie):
     results = match([f"node 3 {{ core 48; {tie} }}"] * 2)
