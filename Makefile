@@ -8,6 +8,7 @@
 # make test-flux  run programs on a Flux instance of four nodes; needs `flux` on PATH
 # make test-editors  test the grammars and the VS Code extension, and drive the language server from Neovim
 # make vsix       package the VS Code extension as build/jsl.vsix; needs Node 20
+# make coverage   run the tests, and fail if they reach under 90% of the lines of compiler/ or of runtime/
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
 # make docs       write docs/stdlib.md from the comments in stdlib/, and docs/features.md from the emitters
@@ -178,7 +179,17 @@ $(BUILD)/docs/examples/embed: %: %.o $(BUILD)/libjslmatch.a
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 test-e2e: $(BUILD)/jsl $(BUILD)/docs/examples/embed | need-test
-	JSL=$(abspath $<) $(PYTHON) -m pytest -q -p no:cacheprovider tests/e2e
+	JSL=$(abspath $<) $(PYTHON) -m pytest -q -p no:cacheprovider -n auto tests/e2e
+
+# Counts go to one of a few shared files, since the tests start thousands of processes.
+COVERAGE := build/coverage
+COUNTING := -O0 -fcoverage-mapping -fprofile-instr-generate=$(abspath $(COVERAGE))/counts/%4m.profraw
+.PHONY: coverage
+coverage:
+	@$(PACKAGES) install build test fuzz
+	@$(RM) -r $(COVERAGE)/counts
+	$(MAKE) test BUILD=$(COVERAGE) CC=clang CFLAGS='$(COUNTING)'
+	@sh .ci/coverage $(COVERAGE) 90
 
 # Only the protos and their reader are used, so no package's scripts run.
 CLOUD_MODULES := build/clouds/node_modules
@@ -314,7 +325,7 @@ lint-format: | need-lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: | need-lint
-	shellcheck .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
+	shellcheck .ci/coverage .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
 	flake8 . tests/bench/lsp tests/bench/sweep tests/bench/slurm-import
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
 
