@@ -1,5 +1,9 @@
-"""Every program in the manual compiles with no warning, and every link leads somewhere."""
+"""The manual's programs compile, its commands print what it shows, and its links lead somewhere."""
+import json
+import os
 import re
+import shutil
+import subprocess
 
 import pytest
 from conftest import ROOT
@@ -41,6 +45,72 @@ def test_example(jsl, path):
 @pytest.mark.parametrize("source", programs_in_pages())
 def test_program_in_a_page(jsl, source):
     assert_compiles(jsl, "-", source)
+
+
+def shell(jsl, command):
+    """Runs a line as a reader would. The schedulers are stand-ins, so that nothing is ever submitted."""
+    tools = jsl.folder / ".tools"
+    if not tools.exists():
+        jobspec = json.dumps(jsl.build("job a { run true }", "--to", "v1")[0])
+        flux = f"""case $1 in batch) echo '{jobspec}' ;; job) grep -q '"version": *1' ;; *) exit 1 ;; esac"""
+        for tool, body in {"flux": flux, "sbatch": "exit 1"}.items():
+            jsl.write(tools / tool, f"#!/bin/sh\n{body}\n").chmod(0o755)
+        (tools / "jsl").symlink_to(jsl.binary)
+    environment = {name: value for name, value in jsl.environment.items() if name not in ("FLUX_URI", "COLUMNS")}
+    environment["PATH"] = f"{tools}:{os.environ['PATH']}"
+    command = re.sub(r"^jsl submit(?!.*--dry-run)", "jsl submit --dry-run", command)
+    return subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=jsl.folder, env=environment, text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=60)
+
+
+def assert_transcript(jsl, transcript):
+    """`...` stands for any text."""
+    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", transcript, re.M):
+        done = shell(jsl, command)
+        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
+        assert re.fullmatch(pattern, done.stdout.strip(), re.S), f"$ {command}\n{done.stdout}"
+        assert done.returncode == bool(re.search(r"^error|  never  ", shown, re.M)), command
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```console" in page.read_text()], ids=name)
+def test_following_a_page(jsl, page):
+    """A block after "`NAME`:" is saved under that name; then what it says to type is typed."""
+    text = page.read_text(encoding="utf-8")
+    (jsl.folder / "docs").symlink_to(ROOT / "docs")
+    for block in FENCED.finditer(text):
+        saved = re.search(r"`([\w.]+)`:\n\n\Z", text[:block.start()])
+        if block[2] == "console":
+            assert_transcript(jsl, block[3])
+        elif saved:
+            jsl.write(saved[1], block[3])
+        elif block[2] == "sh" and block[3].startswith("jsl "):
+            done = shell(jsl, block[3])
+            assert done.returncode == 0, done.stdout
+
+
+def write_files_of_help(jsl):
+    """Those that the examples name."""
+    train = "param nodes = 1\njob prepare { run true }\njob train { node nodes { core }; run true }\n"
+    for file in ("train.jsl", "draft.jsl", "week.jsl"):
+        jsl.write(file, train)
+    jsl.write("pipeline.jsl", "job report { run true }\n")
+    jsl.write("site.jsl", "cluster site { node 2 { core 4 } }\n")
+    jsl.write("job.sbatch", "#!/bin/bash\n#SBATCH -N2\nhostname\n")
+    jsl.write("queue.jsonl", jsl("build", "train.jsl").stdout)
+    shutil.copy(EXAMPLES / "cluster.json", jsl.folder)
+
+
+def test_examples_of_every_help(jsl):
+    write_files_of_help(jsl)
+    commands = re.findall(r"^  (\w+)  ", jsl("--help").out, re.M)
+    assert {"build", "lsp"} <= set(commands)
+    for words in [[], *([command] for command in commands)]:
+        examples = re.split(r"^Examples?:\n", jsl(*words, "--help").out, flags=re.M)[1].splitlines()
+        assert examples, words
+        for example in examples:
+            done = shell(jsl, example.strip())
+            ends_without_shutdown = words == ["lsp"]
+            assert done.returncode == ends_without_shutdown, f"{example}\n{done.stdout}"
 
 
 def prose(page):
