@@ -1,6 +1,9 @@
 # make            build build/jsl and build/libjslmatch.a
 # make setup      install what building and testing need; with lint or fuzz, what those need too
 # make demo       compile an example and place it on a small cluster
+# make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it. See docs/install.md
+# make deb        make a Debian package in build/
+# make dist       make a source tarball in build/ that needs no flex or bison
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
 # make test-clouds  validate the documents for AWS Batch and Google Batch; installs what that needs
 # make test-kubernetes  run the Kubernetes targets against a control plane on loopback
@@ -67,12 +70,15 @@ all: $(BUILD)/jsl $(BUILD)/libjslmatch.a
 
 # ---- Tools ----
 
-NEEDS := need-build need-test need-lint need-fuzz
+# A tarball brings its parser and lexer, which serve until the grammar is changed.
+SHIPPED_PARSER := $(shell sha256sum --status -c grammar/generated/sources.sha256 2> /dev/null && echo yes)
+
+NEEDS := need-build need-grammar need-test need-lint need-fuzz
 PACKAGES = CC='$(CC)' PYTHON='$(PYTHON)' sh .ci/packages
 .PHONY: $(NEEDS)
 
 setup:
-	@$(PACKAGES) install build test $(filter lint fuzz,$(MAKECMDGOALS))
+	@$(PACKAGES) install build $(if $(SHIPPED_PARSER),,grammar) test $(filter lint fuzz,$(MAKECMDGOALS))
 
 # Whatever runs a tool waits for one of these, and they wait for setup, so `make -j setup test` is safe.
 $(NEEDS): need-%: $(filter setup,$(MAKECMDGOALS))
@@ -91,7 +97,7 @@ $(BUILD)/libjslmatch.a: $(call objects,$(MATCH_SOURCES))
 SMALL_SOURCES := $(wildcard $(patsubst %,runtime/match/%.c,allocation_* bind* cluster_digest explain* idset \
 	phrase plan_encode policy_attribute queue shortfall split* units))
 ifeq ($(origin CFLAGS),file)
-$(call objects,$(SMALL_SOURCES)): private CFLAGS += -Os
+$(call objects,$(SMALL_SOURCES) $(SMALL_SOURCES:%=pic/%)): private CFLAGS += -Os
 endif
 
 $(BUILD)/%.o: %.c | need-build $(GENERATED)
@@ -101,13 +107,19 @@ $(BUILD)/%.o: %.c | need-build $(GENERATED)
 $(GENERATED:.c=.o): %.o: %.c | need-build $(GENERATED)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/grammar/parser.c: grammar/parser.y | need-build
+ifdef SHIPPED_PARSER
+$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c: $(BUILD)/grammar/%.c: grammar/generated/%.c
+	@mkdir -p $(@D)
+	cp $(wildcard grammar/generated/$*.[ch]) $(@D)
+else
+$(BUILD)/grammar/parser.c: grammar/parser.y | need-grammar
 	@mkdir -p $(@D)
 	bison -Wall -Werror --header=$(@:.c=.h) -o $@ $<
 
-$(BUILD)/grammar/lexer.c: grammar/lexer.l | need-build
+$(BUILD)/grammar/lexer.c: grammar/lexer.l | need-grammar
 	@mkdir -p $(@D)
 	flex -o $@ $<
+endif
 
 $(BUILD)/stdlib.c: compiler/embed.sh $(STDLIB)
 	@mkdir -p $(@D)
@@ -159,6 +171,111 @@ $(BUILD)/schedule_page.c: $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS) co
 demo: $(BUILD)/jsl
 	$< build docs/examples/train.jsl --yaml
 	$< match docs/examples/train.jsl --cluster docs/examples/cluster.json
+
+# ---- Installing ----
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+DOCDIR ?= $(DATADIR)/doc/jsl
+MANDIR ?= $(DATADIR)/man
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+LDCONFIG ?= /sbin/ldconfig
+
+VERSION = $(shell sed -n 's/^.define JSL_VERSION "\(.*\)"/\1/p' compiler/cli/command.h)
+# Raised only by a change that breaks programs already linked.
+SONAME := libjslmatch.so.1
+last_commit = $(if $(wildcard .git),$(shell git log -1 --format='$(1)'))
+SOURCE_DATE_EPOCH ?= $(or $(call last_commit,%ct),$(shell date -r Makefile +%s))
+MAINTAINER ?= $(call last_commit,%an <%ae>)
+.PHONY: version installable install uninstall deb need-deb dist
+
+version:
+	@echo $(VERSION)
+
+installable: all $(BUILD)/$(SONAME)
+
+# The shared library has objects of its own, so the static one pays nothing for it.
+$(BUILD)/pic/%.o: %.c | need-build
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c -o $@ $<
+
+# Internal functions also start with jslm_, so the public ones are listed by name.
+$(BUILD)/libjslmatch.map: runtime/include/jslmatch.h
+	@mkdir -p $(@D)
+	{ echo '{ global:'; sed -nE '/^typedef/d; s/^([a-z].*[ *])?(jslm_\w+)\(.*/\2;/p' $<; echo 'local: *; };'; } > $@
+
+$(BUILD)/$(SONAME): $(BUILD)/libjslmatch.map $(call objects,$(MATCH_SOURCES:%=pic/%))
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,$<,-z,defs \
+		-o $@ $(filter %.o,$^)
+
+# $(call each_copied,ACTION) calls ACTION with a mode, files, and the folder they go to.
+define each_copied
+$(call $(1),755,$(BUILD)/jsl,$(BINDIR))
+$(call $(1),644,$(BUILD)/libjslmatch.a $(BUILD)/$(SONAME),$(LIBDIR))
+$(call $(1),644,runtime/include/jslmatch.h,$(INCLUDEDIR))
+$(call $(1),644,compiler/cli/completion/jsl.bash,$(DATADIR)/bash-completion/completions)
+$(call $(1),644,compiler/cli/completion/_jsl,$(ZSHDIR))
+$(foreach editor,vim/vimfiles nvim/site,$(foreach kind,$(notdir $(wildcard grammar/editors/vim/*)), \
+	$(call $(1),644,grammar/editors/vim/$(kind)/jsl.vim,$(DATADIR)/$(editor)/$(kind)) &&)) true
+$(call $(1),644,grammar/editors/jsl.tmLanguage.json,$(DATADIR)/jsl)
+$(call $(1),644,README.md,$(DOCDIR))
+$(call $(1),644,$(wildcard docs/*.*),$(DOCDIR)/docs)
+$(call $(1),644,$(wildcard docs/examples/*.*),$(DOCDIR)/docs/examples)
+endef
+put = install -D -m $(1) -t '$(DESTDIR)$(3)' $(2)
+take = $(RM) $(foreach file,$(notdir $(2)),'$(DESTDIR)$(3)/$(file)')
+INSTALLED_LINK = '$(DESTDIR)$(LIBDIR)/libjslmatch.so'
+INSTALLED_PC = '$(DESTDIR)$(LIBDIR)/pkgconfig/jslmatch.pc'
+INSTALLED_MAN = '$(DESTDIR)$(MANDIR)/man1/jsl.1'
+CHECK_FOLDERS = $(foreach name,BINDIR LIBDIR INCLUDEDIR DATADIR,$(if $(filter /%,$(firstword $($(name)))),, \
+	$(error $(name) is `$($(name))`; give PREFIX and the other folders as absolute paths)))
+REFRESH_LOADER = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ]; then $(LDCONFIG); fi)
+
+# The two files that name folders are written in place, so `sudo make install` leaves nothing in the build.
+install: installable
+	$(CHECK_FOLDERS)
+	$(call each_copied,put)
+	ln -sf $(SONAME) $(INSTALLED_LINK)
+	install -D -m 644 /dev/null $(INSTALLED_PC)
+	{ printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR)' 'includedir=$(INCLUDEDIR)' '' | sed 's/ /\\ /g'; \
+		sed 's/@VERSION@/$(VERSION)/' runtime/match/jslmatch.pc.in; } > $(INSTALLED_PC)
+	install -D -m 644 /dev/null $(INSTALLED_MAN)
+	sh docs/man/page.sh $(BUILD)/jsl "$$(date -ud @$(SOURCE_DATE_EPOCH) +%F)" '$(DOCDIR)' > $(INSTALLED_MAN)
+	$(REFRESH_LOADER)
+
+uninstall:
+	$(CHECK_FOLDERS)
+	$(call each_copied,take)
+	$(RM) $(INSTALLED_LINK) $(INSTALLED_PC) $(INSTALLED_MAN)
+	for folder in '$(DOCDIR)/docs/examples' '$(DOCDIR)/docs' '$(DOCDIR)' '$(DATADIR)/jsl'; do \
+		[ ! -d '$(DESTDIR)'"$$folder" ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$folder"; done
+	$(REFRESH_LOADER)
+
+need-deb:
+	@$(PACKAGES) install deb
+
+deb: installable | need-deb
+	$(if $(MAINTAINER),,$(error there is no commit to take a maintainer from; give MAINTAINER='Name <address>'))
+	$(RM) -r $(BUILD)/deb
+	umask 022 && $(MAKE) install DESTDIR=$(BUILD)/deb/debian/jsl PREFIX=/usr \
+		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) ZSHDIR=/usr/share/zsh/vendor-completions
+	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) sh .ci/deb $(BUILD)/deb $(VERSION) "$(MAINTAINER)" \
+		$(BUILD)/jsl_$(VERSION)_$$(dpkg --print-architecture).deb
+
+# The files that git tracks, and the parser and lexer with the sums of what they were made from.
+dist: DIST = jsl-$(VERSION)
+dist: $(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c
+	$(if $(wildcard .git),,$(error `make dist` packs the files that git tracks, so it needs a clone))
+	$(RM) -r $(BUILD)/dist && mkdir -p $(BUILD)/dist/$(DIST)/grammar/generated
+	git ls-files -z | xargs -0 cp -P --parents -t $(BUILD)/dist/$(DIST)
+	cp $^ $(BUILD)/grammar/parser.h $(BUILD)/dist/$(DIST)/grammar/generated
+	sha256sum grammar/parser.y grammar/lexer.l > $(BUILD)/dist/$(DIST)/grammar/generated/sources.sha256
+	tar -C $(BUILD)/dist --sort=name --format=gnu --mtime=@$(SOURCE_DATE_EPOCH) --owner=0 --group=0 --numeric-owner \
+		--mode=u=rwX,go=rX -I 'gzip -9n' -cf $(BUILD)/$(DIST).tar.gz $(DIST)
+	$(RM) -r $(BUILD)/dist
 
 # ---- Tests ----
 
@@ -326,6 +443,7 @@ lint-format: | need-lint
 
 lint-scripts: | need-lint
 	shellcheck .ci/coverage .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
+	shellcheck .ci/install .ci/deb compiler/cli/completion/jsl.bash
 	flake8 . tests/bench/lsp tests/bench/sweep tests/bench/slurm-import
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
 
@@ -351,4 +469,4 @@ format:
 clean:
 	$(RM) -r build
 
--include $(shell find $(addprefix $(BUILD)/,compiler runtime grammar tests fuzz docs) -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,compiler runtime pic grammar tests fuzz docs) -name '*.d' 2>/dev/null)

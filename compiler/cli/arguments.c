@@ -193,6 +193,26 @@ static void add_flag_help(Text *text, const FlagUse *use)
     text_free(&form);
 }
 
+static bool takes_target(const Command *command, const Target *target)
+{
+    if (command == &submit_command)
+        return target->bundle;
+    return command != &build_command || target->bundle || !target->handlings;
+}
+
+/* The shells' completion offers these, so they are just those that the command takes. */
+static void add_targets(Text *text, const Command *command)
+{
+    text_add(text, "\nTargets:\n");
+    for (size_t i = 0; target_at(i); i++)
+        if (takes_target(command, target_at(i)))
+            text_printf(text, "  %-19s%s\n", target_at(i)->name, target_at(i)->summary);
+    if (command == &build_command)
+        text_add(text, "  rv2                the file's cluster, as Rv2\n"
+                       "  rv1                the file's cluster, as Flux's R\n"
+                       "  jgf                the file's cluster, as a graph for Fluxion\n");
+}
+
 void text_add_help(Text *text, const Command *command)
 {
     text_printf(text, "jsl %s: %s\n\nUsage: jsl %s ", command->name, command->summary, command->name);
@@ -208,10 +228,7 @@ void text_add_help(Text *text, const Command *command)
         add_flag_help(text, use);
         has_targets |= use->flag == FLAG_TO;
     } while (use++->flag != FLAG_HELP);
-    if (has_targets) {
-        text_add(text, "\nTargets:\n");
-        for (size_t i = 0; target_at(i); i++)
-            text_printf(text, "  %-19s%s\n", target_at(i)->name, target_at(i)->summary);
-    }
+    if (has_targets)
+        add_targets(text, command);
     text_printf(text, "\nExamples:\n%s", command->examples);
 }
