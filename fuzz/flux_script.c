@@ -31,6 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Text out = {0};
     import_script(source, &diagnostics, &out);
     require_placed(&diagnostics);
+    require_parsed(&diagnostics);
     require_sound_program(&out, &diagnostics);
     text_free(&out);
     arena_free(&arena);

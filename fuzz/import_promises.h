@@ -21,6 +21,15 @@ static inline void require_placed(const Diagnostics *diagnostics)
     }
 }
 
+/* A script's own mistakes have other codes; these mean that the importer wrote what does not parse. */
+static inline void require_parsed(const Diagnostics *diagnostics)
+{
+    EACH (item, diagnostics->list) {
+        Code code = (*item)->code;
+        REQUIRE(code != E_SYNTAX && code != E_UNCLOSED && code != E_ESCAPE && code != E_CHARACTER);
+    }
+}
+
 /* The program compiles and is formatted, unless the importer said that it falls short. */
 static inline void require_sound_program(const Text *program, const Diagnostics *said)
 {

@@ -4,7 +4,7 @@
 #include "compiler/import/script.h"
 #include "compiler/syntax/format.h"
 #include "compiler/syntax/parse.h"
-#include "fuzz/require.h"
+#include "fuzz/import_promises.h"
 
 static void check_spans(const Source *source, const Diagnostics *diagnostics)
 {
@@ -13,8 +13,6 @@ static void check_spans(const Source *source, const Diagnostics *diagnostics)
         REQUIRE(found->code == W_TOO_MANY_DIAGNOSTICS || span_source(found->span) == source);
         REQUIRE(found->span.start <= found->span.end && found->span.end <= source->length);
         REQUIRE(utf8_valid_prefix(found->message, strlen(found->message)) == strlen(found->message));
-        /* The importer's own errors come first; this one means that it wrote what does not parse. */
-        REQUIRE(found->code != E_SYNTAX && found->code != E_UNCLOSED && found->code != E_ESCAPE);
     }
 }
 
@@ -60,6 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (is_batch_script(source)) {
         import_script(source, &diagnostics, &program);
         check_spans(source, &diagnostics);
+        require_parsed(&diagnostics);
         if (!diagnostics.errors)
             check_program(&arena, source, &program);
     }

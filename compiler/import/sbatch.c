@@ -47,7 +47,9 @@ static Untranslated about(const SbatchOption *option)
 
 static void keep_as_comment(Script *script, const SbatchOption *option, const char *why, const char *advice)
 {
-    script_say(script, option->line, "# not applied: %s", sbatch_spell(script->arena, option));
+    const char *comment =
+        arena_printf(script->arena, "# not applied: %s", sbatch_spell(script->arena, option));
+    script_say(script, option->line, "%s", script_comment(script, comment));
     add_advice(report(script->diagnostics, W_IGNORED_DIRECTIVE, option->span,
                       "`%s` %s, so it is kept as a comment", option->name, why),
                "%s", advice);

@@ -35,6 +35,8 @@ typedef struct {
 void script_say(Script *script, ScriptLine *from, const char *format, ...) PRINTF_LIKE(3);
 /* As a jsl string. */
 const char *script_quote(const Script *script, const char *text);
+/* A comment, from its `#`, as a program can hold it: a carriage return, which would end it, is spelt out. */
+const char *script_comment(const Script *script, const char *comment);
 /* Where a shell's comment starts in the line, or its end. */
 const char *script_end_of_code(const char *text);
 /* The part of a line from `start`, which points into its text. */

@@ -18,11 +18,24 @@ const char *script_quote(const Script *script, const char *text)
     return text_finish(&quoted, script->arena);
 }
 
-static void end_line(Text *text, ScriptLine *from)
+const char *script_comment(const Script *script, const char *comment)
+{
+    Text text = {0};
+    /* A second `#` keeps a comment that reads `# jsl: allow` from acting as one. */
+    text_add(&text, strstr(comment, "jsl:") ? "#" : "");
+    for (const char *at = comment; *at; at++) {
+        if (*at == '\r')
+            text_add(&text, "\\r");
+        else
+            text_add_char(&text, *at);
+    }
+    return text_finish(&text, script->arena);
+}
+
+static void end_line(const Script *script, Text *text, ScriptLine *from)
 {
     if (from && from->comment) {
-        /* A second `#` keeps a comment that reads `# jsl: allow` from acting as one. */
-        text_printf(text, strstr(from->comment, "jsl:") ? " #%s" : " %s", from->comment);
+        text_printf(text, " %s", script_comment(script, from->comment));
         from->comment = NULL;
     }
     text_add_char(text, '\n');
@@ -42,10 +55,10 @@ static void write_header(Script *script, Text *text)
     bool says_name = script->name && (script->sweep || !same_text(name, script->name));
     text_printf(text, "batch %s%s%s {", name, script->sweep ? " for " : "",
                 script->sweep ? script->sweep : "");
-    end_line(text, says_name || script->sweep ? script->sweep_line : script->name_line);
+    end_line(script, text, says_name || script->sweep ? script->sweep_line : script->name_line);
     if (says_name) {
         text_printf(text, "name %s", script_quote(script, script->name));
-        end_line(text, script->name_line);
+        end_line(script, text, script->name_line);
     }
 }
 
@@ -56,7 +69,8 @@ static void write_other_comments(const Script *script, Text *text)
         if (!line->comment)
             continue;
         const char *options = line->options ? line->options + strspn(line->options, " \t") : line->comment;
-        text_printf(text, "%s%s\n", *options == '#' ? "" : "# ", options);
+        const char *comment = *options == '#' ? options : arena_printf(script->arena, "# %s", options);
+        text_printf(text, "%s\n", script_comment(script, comment));
     }
 }
 
@@ -83,7 +97,7 @@ void script_write(Script *script, Text *out)
     write_header(script, &text);
     EACH (statement, script->statements) {
         text_add(&text, statement->text);
-        end_line(&text, statement->line);
+        end_line(script, &text, statement->line);
     }
     write_other_comments(script, &text);
     write_body(script, &text);

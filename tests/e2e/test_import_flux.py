@@ -199,3 +199,8 @@ def test_errors(jsl, text, place, words):
     result = jsl("import", "job.sh", status=1)
     assert result.out == ""
     assert f"job.sh:{place}" in result.err and words in result.err
+
+
+@pytest.mark.parametrize("directives", [["-n1 # a\rb"], ["-n1", "# a\rb"]])
+def test_a_carriage_return_does_not_end_a_comment(jsl, directives):
+    assert "# a\\rb\n" in imported(jsl, script(*directives)).out

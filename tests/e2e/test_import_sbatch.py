@@ -349,3 +349,11 @@ def test_a_comment_does_not_become_an_instruction_to_jsl(jsl):
     imported = jsl("import", "-", stdin="#!/bin/sh\n#SBATCH -t 5 # jsl: allow nonsense\ntrue\n")
     assert "# jsl: allow nonsense" in imported.out
     assert jsl.check(imported.out) == []
+
+
+@pytest.mark.parametrize("directive, comment", [
+    ("-n1 # a\rb", "# a\\rb"), ("# a\rb", "# a\\rb"), ("-n1 '' a\rb", "# -n1 '' a\\rb"),
+    ("--export=ALL # a\rb", "# a\\rb"), ("# jsl: allow nothing", "## jsl: allow nothing"),
+])
+def test_a_comment_stays_a_comment(jsl, directive, comment):
+    assert comment + "\n" in imported(jsl, script(directive)).out

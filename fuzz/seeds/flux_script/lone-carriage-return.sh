@@ -1,0 +1,4 @@
+#!/bin/sh
+# flux: -N2 # ab
+# flux: # cd
+hostname
