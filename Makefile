@@ -426,7 +426,7 @@ fuzz-run: $(FUZZERS:%=fuzz-run-%)
 # New inputs go to the first folder named, so the seeds are only read. A finding stays in $(BUILD)/fuzz.
 $(FUZZERS:%=fuzz-run-%): fuzz-run-%: $(BUILD)/fuzz/%
 	@mkdir -p $<.corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$<- \
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -entropic=0 -artifact_prefix=$<- \
 		$(addprefix -dict=,$(wildcard fuzz/$*.dict)) $<.corpus $(wildcard fuzz/seeds/$*) \
 		> $<.log 2>&1 || { tail -n 80 $<.log; exit 1; }
 	@echo "fuzz/$*: $$(tail -n 1 $<.log)"
