@@ -47,13 +47,8 @@ UNIT_SOURCES := $(wildcard tests/unit/*/*.c)
 STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
-GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/flux_driver.c $(BUILD)/schedule_page.c
-CONTAINER_SCRIPTS := $(addprefix $(BUILD)/,container_launcher.c kubernetes_prologue.c kubernetes_system.c \
-	minicluster_launcher.c)
-GENERATED += $(CONTAINER_SCRIPTS)
-GENERATED += $(BUILD)/ordered_driver_script.c $(BUILD)/cloud_scripts.c
-GENERATED += $(BUILD)/slurm_scripts.c
-GENERATED += $(BUILD)/flux_scripts.c
+GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/shipped_scripts.c $(BUILD)/schedule_page.c
+SHIPPED_SCRIPTS := $(sort $(wildcard compiler/emit/*.sh compiler/emit/*.py))
 PAGE := compiler/schedule/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 C_FILES := $(sort $(shell find compiler runtime tests fuzz docs -name '*.[ch]'))
@@ -134,33 +129,9 @@ docs: $(BUILD)/jsl
 	$< explain std > docs/stdlib.md
 	$< explain systems > docs/features.md
 
-$(BUILD)/flux_driver.c: compiler/emit/flux_driver.py compiler/embed.sh
+$(BUILD)/shipped_scripts.c: compiler/embed.sh $(SHIPPED_SCRIPTS)
 	@mkdir -p $(@D)
-	sh compiler/embed.sh text flux_driver $< > $@
-
-$(BUILD)/cloud_scripts.c: $(addprefix compiler/emit/,aws_batch.sh google_batch.sh cloud_meeting.py) compiler/embed.sh
-	@mkdir -p $(@D)
-	sh compiler/embed.sh text aws_batch_script compiler/emit/aws_batch.sh > $@
-	sh compiler/embed.sh text google_batch_script compiler/emit/google_batch.sh >> $@
-	sh compiler/embed.sh text cloud_meeting_script compiler/emit/cloud_meeting.py >> $@
-
-$(BUILD)/ordered_driver_script.c: compiler/emit/ordered_driver.sh compiler/embed.sh
-	@mkdir -p $(@D)
-	sh compiler/embed.sh text ordered_driver_script $< > $@
-
-$(CONTAINER_SCRIPTS): $(BUILD)/%.c: compiler/emit/%.sh compiler/embed.sh
-	@mkdir -p $(@D)
-	sh compiler/embed.sh text $* $< > $@
-
-$(BUILD)/slurm_scripts.c: $(patsubst %,compiler/emit/slurm_%.sh,job submit supervisor) compiler/embed.sh
-	@mkdir -p $(@D)
-	for name in job submit supervisor; do \
-		sh compiler/embed.sh text slurm_$$name compiler/emit/slurm_$$name.sh || exit; done > $@
-$(BUILD)/flux_scripts.c: $(addprefix compiler/emit/flux_,submit.py launch.py task.sh) compiler/embed.sh
-	@mkdir -p $(@D)
-	sh compiler/embed.sh text flux_submit compiler/emit/flux_submit.py > $@
-	sh compiler/embed.sh text flux_launch compiler/emit/flux_launch.py >> $@
-	sh compiler/embed.sh text flux_task compiler/emit/flux_task.sh >> $@
+	sh $< texts $(SHIPPED_SCRIPTS) > $@
 
 $(BUILD)/schedule_page.c: $(PAGE)/page.html $(PAGE)/style.css $(PAGE_SCRIPTS) compiler/embed.sh
 	@mkdir -p $(@D)

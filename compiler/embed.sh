@@ -2,6 +2,7 @@
 # Prints C that holds files, so that the binary needs none of them at run time.
 #
 #   embed.sh text NAME FILE     defines `const char NAME[]`, ending in a NUL
+#   embed.sh texts FILE...      the same for each, named as the file is without its folder and ending
 #   embed.sh modules FILE...    defines the table of compiler/eval/stdlib.h
 set -eu
 
@@ -9,6 +10,13 @@ text() {
     echo "const char ${1}[] = {"
     od -An -v -to1 "$2" | sed "s/[0-7][0-7]*/'\\\\&',/g"
     echo '0};'
+}
+
+texts() {
+    for file in "$@"; do
+        name=${file##*/}
+        text "${name%.*}" "$file"
+    done
 }
 
 modules() {
@@ -27,6 +35,7 @@ modules() {
 
 case $1 in
 text) text "$2" "$3" ;;
+texts) shift && texts "$@" ;;
 modules) shift && modules "$@" ;;
 *) echo "embed.sh: unknown form $1" >&2 && exit 2 ;;
 esac

@@ -5,7 +5,7 @@
 #include "compiler/emit/rewrite.h"
 #include "compiler/emit/systems.h"
 
-extern const char aws_batch_script[];
+extern const char aws_batch[];
 
 enum {
     LARGEST_DEFINITION = 24 * 1024,
@@ -149,7 +149,7 @@ static void write_jobs(const Emitter *emitter, const Shipment *shipment, Bundle 
         cloud_add_document(bundle, i, "request.json", documents.request);
         arena_free(&scratch);
     }
-    ordered_driver_add(emitter, shipment, aws_batch_script, bundle);
+    ordered_driver_add(emitter, shipment, aws_batch, bundle);
 }
 
 static const Handling handlings[FEATURE_COUNT] = {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-extern const char cloud_meeting_script[];
+extern const char cloud_meeting[];
 
 enum { MOST_NODES = 1000, SECONDS_TO_START = 3600, MEBIBYTE = 1024 * 1024 };
 
@@ -27,7 +27,7 @@ CloudStart cloud_start(const Emitter *emitter, const ContainerJob *shape, CloudV
         text_add(&command, "exec");
     text_add(&command, " /bin/sh \"$jsl_self\"");
     return (CloudStart){text_finish(&command, emitter->scratch), text_finish(&script, emitter->scratch),
-                        shape->nodes > 1 ? cloud_meeting_script : NULL};
+                        shape->nodes > 1 ? cloud_meeting : NULL};
 }
 
 /* The cloud's clock starts before the script's does, and must not run out before a `signal` is due. */

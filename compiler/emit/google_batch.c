@@ -6,7 +6,7 @@
 #include "compiler/emit/rewrite.h"
 #include "compiler/emit/systems.h"
 
-extern const char google_batch_script[];
+extern const char google_batch[];
 
 enum { LONGEST_ARGUMENT = 128 * 1024, LONGEST_DAYS = 14, LONGEST_SECONDS = LONGEST_DAYS * 24 * 3600 };
 
@@ -162,7 +162,7 @@ static void write_jobs(const Emitter *emitter, const Shipment *shipment, Bundle 
                   bundle);
         arena_free(&scratch);
     }
-    ordered_driver_add(emitter, shipment, google_batch_script, bundle);
+    ordered_driver_add(emitter, shipment, google_batch, bundle);
 }
 
 static const Handling handlings[FEATURE_COUNT] = {

@@ -8,7 +8,7 @@
 #include "compiler/base/json.h"
 #include "compiler/base/map.h"
 
-extern const char ordered_driver_script[];
+extern const char ordered_driver[];
 
 static bool waits_for_job(const Dependency *dependency)
 {
@@ -95,5 +95,5 @@ void ordered_driver_add(const Emitter *emitter, const Shipment *shipment, const 
     add_order(emitter->scratch, &shipment->jobs, &order);
     bundle_add(bundle, "order", BUNDLE_DATA, &order);
     bundle_add_string(bundle, "system.sh", BUNDLE_DATA, system_script);
-    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, ordered_driver_script);
+    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, ordered_driver);
 }
