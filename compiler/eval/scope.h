@@ -2,8 +2,9 @@
 #ifndef JSL_EVAL_SCOPE_H
 #define JSL_EVAL_SCOPE_H
 
-#include "compiler/compile.h"
+#include "compiler/eval/options.h"
 #include "compiler/eval/value.h"
+#include "compiler/ir/program.h"
 #include "compiler/syntax/ast.h"
 
 typedef struct Module Module;

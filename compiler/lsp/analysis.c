@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "compiler/base/limits.h"
+#include "compiler/compile.h"
 #include "compiler/lsp/state.h"
 
 /* What a keystroke may cost. A program that needs more is finished by a worker. */
