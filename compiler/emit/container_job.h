@@ -63,7 +63,4 @@ typedef struct {
 /* To be run as `/bin/sh FILE`. */
 void text_add_container_script(Text *text, const ContainerJob *shape, ContainerScript options);
 
-/* A command that carries the script as its last argument, for systems that mount nothing. */
-Strings container_command(Arena *arena, const ContainerJob *shape, ContainerScript options);
-
 #endif

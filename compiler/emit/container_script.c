@@ -214,16 +214,3 @@ void text_add_container_script(Text *text, const ContainerJob *shape, ContainerS
     add_tasks(text, shape);
     add_code(text, options.ending ? options.ending : "jsl_main \"$@\"");
 }
-
-Strings container_command(Arena *arena, const ContainerJob *shape, ContainerScript options)
-{
-    Text script = {0};
-    text_add_container_script(&script, shape, options);
-    Strings words = {0};
-    PUSH(arena, words, "/bin/sh");
-    PUSH(arena, words, "-c");
-    PUSH(arena, words, "jsl_self=$(mktemp) && printf %s \"$1\" >\"$jsl_self\" && exec /bin/sh \"$jsl_self\"");
-    PUSH(arena, words, "jsl");
-    PUSH(arena, words, text_finish(&script, arena));
-    return words;
-}

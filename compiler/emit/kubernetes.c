@@ -106,9 +106,7 @@ static void make_objects(const Workload *workload, json_t *objects)
 
 static void bundle_jobs(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
 {
-    for (uint32_t i = 0; i < shipment->jobs.count; i++)
-        kubernetes_add_job(workload_of(emitter, shipment->jobs.items[i]), i, make_objects, bundle);
-    kubernetes_add_driver(emitter, shipment, "job", bundle);
+    kubernetes_bundle(emitter, shipment, (WorkloadKind){"job", workload_of, make_objects}, bundle);
 }
 
 const Target kubernetes_target = {

@@ -251,7 +251,7 @@ static uint64_t digest(const Text *text)
  * A name ends in a digest of all else in the manifest. So different jobs have different names, and the driver
  * can swap that word for its run's without touching a user's text, which would have to hold its own digest.
  */
-void kubernetes_add_job(Workload workload, uint32_t number, ObjectMaker *make, Bundle *bundle)
+static void add_job(Workload workload, uint32_t number, ObjectMaker *make, Bundle *bundle)
 {
     Arena *scratch = workload.emitter->scratch;
     Text manifest = {0}, name = {0};
@@ -265,8 +265,10 @@ void kubernetes_add_job(Workload workload, uint32_t number, ObjectMaker *make, B
     bundle_add(bundle, ordered_job_file(scratch, number, "name"), BUNDLE_DATA, &name);
 }
 
-void kubernetes_add_driver(const Emitter *emitter, const Shipment *shipment, const char *kind, Bundle *bundle)
+void kubernetes_bundle(const Emitter *emitter, const Shipment *shipment, WorkloadKind kind, Bundle *bundle)
 {
+    for (uint32_t i = 0; i < shipment->jobs.count; i++)
+        add_job(kind.workload_of(emitter, shipment->jobs.items[i]), i, kind.make_objects, bundle);
     ordered_driver_add(emitter, shipment,
-                       arena_printf(emitter->scratch, "%sKIND=%s\n", kubernetes_system, kind), bundle);
+                       arena_printf(emitter->scratch, "%sKIND=%s\n", kubernetes_system, kind.name), bundle);
 }

@@ -25,18 +25,21 @@ typedef struct {
     const Emitter *emitter;
     ContainerJob shape;
     const char *script; /* `launch` */
-    const char *name;   /* of each of its objects; set by kubernetes_add_job */
+    const char *name;   /* of each of its objects; set by kubernetes_bundle */
 } Workload;
 
 /* Appends the objects that follow the ConfigMap. The job's options are merged into the last. */
 typedef void ObjectMaker(const Workload *workload, json_t *objects);
 
+typedef struct {
+    const char *name; /* as kubectl knows it: "job" or "minicluster" */
+    Workload (*workload_of)(const Emitter *emitter, const Job *job);
+    ObjectMaker *make_objects;
+} WorkloadKind;
+
 void kubernetes_check(const Workload *workload);
-/* Adds the files of the shipment's job `number`. */
-void kubernetes_add_job(Workload workload, uint32_t number, ObjectMaker *make, Bundle *bundle);
-/* `kind` is "job" or "minicluster". */
-void kubernetes_add_driver(const Emitter *emitter, const Shipment *shipment, const char *kind,
-                           Bundle *bundle);
+/* Adds each job's files, and the driver. */
+void kubernetes_bundle(const Emitter *emitter, const Shipment *shipment, WorkloadKind kind, Bundle *bundle);
 
 /* Each returns a new reference. */
 json_t *kubernetes_object(const Workload *workload, const char *api_version, const char *kind);

@@ -40,6 +40,10 @@ typedef struct {
 
 SlurmConstraint slurm_constraint(const Emitter *emitter, const Job *job, const SlurmShape *shape);
 
+#define SLURM_PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./,:+@"
+
+/* The list, which may be NULL, with one more item. */
+const char *slurm_joined(Arena *arena, const char *list, char joint, const char *item);
 /* Whether the text means itself in a directive, unquoted. */
 bool slurm_is_plain(const char *text);
 /* Whether the text of an `option slurm` gives this option. */

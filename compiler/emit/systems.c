@@ -1,27 +1,9 @@
 /* The targets that run jobs, and the manual's table of what each can do. */
 #include "compiler/emit/systems.h"
 
-/* clang-format off */
-static const Target *const systems[] = {
-    /* run */
-    &run_target,
-
-    /* flux */
-    &flux_target,
-
-    /* slurm */
-    &slurm_target,
-
-    /* kubernetes, minicluster */
-    &kubernetes_target, &minicluster_target,
-
-    /* aws-batch, google-batch */
-    &aws_batch_target,
-    &google_batch_target,
-
-    NULL,
-};
-/* clang-format on */
+static const Target *const systems[] = {&run_target,         &flux_target,        &slurm_target,
+                                        &kubernetes_target,  &minicluster_target, &aws_batch_target,
+                                        &google_batch_target};
 
 const Target *system_at(size_t index)
 {
