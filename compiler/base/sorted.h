@@ -4,18 +4,14 @@
 
 #include <stdint.h>
 
+#include "runtime/formats/bisect.h"
+
 /* How many of the ascending `items` are below `limit`. */
 static inline uint32_t count_below(const uint32_t *items, uint32_t count, uint32_t limit)
 {
-    uint32_t low = 0;
-    for (uint32_t high = count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (items[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint32_t at;
+    BISECT(at, count, items[at] < limit);
+    return at;
 }
 
 #endif

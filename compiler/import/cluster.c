@@ -7,6 +7,7 @@
 #include "compiler/emit/cluster.h"
 #include "compiler/import/cluster_compare.h"
 #include "compiler/import/cluster_parts.h"
+#include "compiler/import/names.h"
 
 /* A pool has no count, so a few of them are written one by one, and more by their ids. */
 enum { FEW_POOLS = 4 };

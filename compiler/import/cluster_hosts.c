@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/import/cluster_parts.h"
+#include "compiler/import/names.h"
 
 /* The nodes that have one attribute. */
 typedef struct {

@@ -6,6 +6,7 @@
 
 #include "compiler/base/sorted.h"
 #include "compiler/import/cluster_parts.h"
+#include "compiler/import/names.h"
 
 typedef struct {
     uint32_t key[4]; /* the supplied item, the subsystem, the supplier's type, the supplier */

@@ -3,6 +3,7 @@
 
 #include "compiler/base/quantity.h"
 #include "compiler/import/cluster_parts.h"
+#include "compiler/import/names.h"
 
 /* What the vertices of a type are like. */
 typedef struct {

@@ -47,7 +47,8 @@ void flux_pass_on(FluxBatch *batch, const FluxOption *option, const char *instea
                    "%s", instead);
 }
 
-bool flux_duration(const char *text, double unit, double *seconds)
+/* A Flux standard duration (RFC 23), in which a bare number counts `unit` seconds. */
+static bool flux_duration(const char *text, double unit, double *seconds)
 {
     static const double longest = 1e12;
     char *end;

@@ -22,8 +22,6 @@ void flux_bad_value(FluxBatch *batch, const FluxOption *option, const char *want
 const char *flux_option_word(Arena *arena, const FluxOption *option);
 /* Makes it an `option flux`. With `instead`, warns that other systems will go without it. */
 void flux_pass_on(FluxBatch *batch, const FluxOption *option, const char *instead);
-/* A Flux standard duration (RFC 23), in which a bare number counts `unit` seconds. */
-bool flux_duration(const char *text, double unit, double *seconds);
 
 /* flux_directives_resources.c: the statements of the request; a shape may need `declarations` too. */
 const char *flux_request(FluxBatch *batch, const char **declarations);

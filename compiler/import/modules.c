@@ -1,21 +1,6 @@
 #include "compiler/import/modules.h"
 
-#include <ctype.h>
-
 #include "compiler/base/quantity.h"
-
-const char *block_name(Arena *arena, const char *text)
-{
-    static const char reserved[] =
-        " as exclusive shared where by and or not true false run let param template if job "
-        "batch use via after slot hosts ranks ids name properties down attr on ";
-    bool needs_mark = isdigit((unsigned char)*text) || strstr(reserved, arena_printf(arena, " %s ", text));
-    char *name = arena_printf(arena, "%s%s", needs_mark ? "_" : "", text);
-    for (char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && !(*at == '-' && at > name && isalpha((unsigned char)at[1])))
-            *at = '_';
-    return name;
-}
 
 /* Built-in modules are formatted, so a declaration starts its line. */
 const char *module_declaration(Arena *arena, const BuiltinModule *module, const char *keyword,

@@ -5,9 +5,6 @@
 #include "compiler/base/text.h"
 #include "compiler/eval/stdlib.h"
 
-/* The nearest thing to `text` that can start a statement as the name of a type. */
-const char *block_name(Arena *arena, const char *text);
-
 /* The rest of the line on which the module declares the name with `keyword`, or NULL. */
 const char *module_declaration(Arena *arena, const BuiltinModule *module, const char *keyword,
                                const char *name);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "compiler/import/modules.h"
+#include "compiler/import/names.h"
 #include "compiler/import/program_parts.h"
 
 static const Roles slot_role = ROLE_BIT(ROLE_SLOT), node_role = ROLE_BIT(ROLE_NODE);

@@ -4,6 +4,7 @@
 #include "compiler/base/json.h"
 #include "compiler/base/timestamp.h"
 #include "compiler/emit/jobspec.h"
+#include "compiler/import/names.h"
 #include "compiler/import/program_parts.h"
 
 /* Objects are spread over dotted keys this deep; what lies deeper stays JSON. */

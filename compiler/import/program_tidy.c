@@ -3,6 +3,7 @@
 
 #include "compiler/base/json.h"
 #include "compiler/emit/rewrite.h"
+#include "compiler/import/names.h"
 #include "compiler/import/program_parts.h"
 #include "compiler/syntax/constraint.h"
 

@@ -1,6 +1,7 @@
 /* The declarations that printed jobs need. */
 #include "compiler/eval/setting.h"
 #include "compiler/import/modules.h"
+#include "compiler/import/names.h"
 #include "compiler/import/program_parts.h"
 
 typedef struct {

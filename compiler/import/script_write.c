@@ -1,4 +1,5 @@
 /* Writes the `batch` of a script: the statements that its reader said, their comments, and the body. */
+#include "compiler/import/names.h"
 #include "compiler/import/script_parts.h"
 #include "compiler/import/write.h"
 

@@ -5,47 +5,11 @@
 
 #include "compiler/base/json.h"
 #include "compiler/compile.h"
+#include "compiler/import/names.h"
 #include "compiler/syntax/format.h"
 #include "compiler/syntax/parse.h"
 
-enum { SHORT_BLOCK = 60, LONGEST_JOB_NAME = 48 };
-
-static bool is_name_character(const char *start, const char *at)
-{
-    return isalnum((unsigned char)*at) || *at == '_' ||
-           (*at == '-' && at > start && isalpha((unsigned char)at[1]));
-}
-
-bool is_plain_name(const char *text)
-{
-    static const char *const reserved[] = {"as",  "exclusive", "shared", "where", "by",
-                                           "and", "or",        "not",    "true",  "false"};
-    for (size_t i = 0; i < LENGTH_OF(reserved); i++)
-        if (same_text(text, reserved[i]))
-            return false;
-    for (const char *at = text; *at; at++)
-        if (!is_name_character(text, at))
-            return false;
-    return *text && !isdigit((unsigned char)*text);
-}
-
-const char *nearest_job_name(Arena *arena, const char *text, const char *fallback)
-{
-    if (is_plain_name(text))
-        return text;
-    Text name = {0};
-    bool after_gap = false;
-    for (const char *at = text; *at && name.length < LONGEST_JOB_NAME; at++) {
-        bool is_kept = isalnum((unsigned char)*at) || *at == '_';
-        if (is_kept && after_gap && name.length)
-            text_add_char(&name, isalpha((unsigned char)*at) ? '-' : '_');
-        if (is_kept)
-            text_add_char(&name, *at);
-        after_gap = !is_kept;
-    }
-    const char *kept = text_finish(&name, arena);
-    return !*kept ? fallback : is_plain_name(kept) ? kept : arena_printf(arena, "%s_%s", fallback, kept);
-}
+enum { SHORT_BLOCK = 60 };
 
 void text_add_key(Text *text, const char *key)
 {

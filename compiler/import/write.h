@@ -5,11 +5,6 @@
 #include "compiler/base/diagnostic.h"
 #include "compiler/ir/program.h"
 
-/* Whether it can stand bare where a name is wanted: it is well formed, and not reserved. */
-bool is_plain_name(const char *text);
-/* The nearest thing to `text` that can name a job; `fallback` if nothing of it is left. */
-const char *nearest_job_name(Arena *arena, const char *text, const char *fallback);
-
 /* A label, or one part of the key of `env`, `attr` or `config`: bare if it can be, else a string. */
 void text_add_key(Text *text, const char *key);
 /* A value for `attr`, `config` or `where`: a literal if there is one, else `json(...)`. */

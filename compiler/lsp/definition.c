@@ -4,7 +4,8 @@
 
 enum { HIGHLIGHT_READ = 2, HIGHLIGHT_WRITE = 3 };
 
-bool same_meaning(const Occurrence *a, const Occurrence *b)
+/* Whether the two name the same thing. Both are of one analysis. */
+static bool same_meaning(const Occurrence *a, const Occurrence *b)
 {
     if (!a->symbol || !b->symbol)
         return a == b;

@@ -3,6 +3,7 @@
 
 #include "compiler/lsp/names_tables.h"
 #include "compiler/syntax/doc_comment.h"
+#include "runtime/formats/bisect.h"
 
 const char *place_key(Arena *arena, Span span)
 {
@@ -62,14 +63,8 @@ const Occurrences *occurrences_of(Analysis *analysis)
 
 const Occurrence *occurrence_in(const Occurrences *occurrences, uint32_t offset)
 {
-    uint32_t begun = 0;
-    for (uint32_t high = occurrences->count; begun < high;) {
-        uint32_t middle = begun + (high - begun) / 2;
-        if (occurrences->items[middle].span.start <= offset)
-            begun = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t begun;
+    BISECT(begun, occurrences->count, occurrences->items[begun].span.start <= offset);
     return begun && offset <= occurrences->items[begun - 1].span.end ? &occurrences->items[begun - 1] : NULL;
 }
 

@@ -7,8 +7,6 @@
 
 /* definition.c */
 Handler handle_definition, handle_highlight;
-/* Whether the two name the same thing. Both are of one analysis. */
-bool same_meaning(const Occurrence *a, const Occurrence *b);
 
 /* references.c */
 Handler handle_references;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compiler/emit/usage.h"
+#include "runtime/formats/bisect.h"
 
 static void list_statements(Arena *arena, Sites *sites, const Statements *statements, Site outer)
 {
@@ -23,15 +24,9 @@ static void list_statements(Arena *arena, Sites *sites, const Statements *statem
 
 Site *site_before(const Sites *sites, uint32_t offset)
 {
-    uint32_t low = 0, high = sites->count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (sites->items[middle].statement->span.start <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &sites->items[low - 1] : NULL;
+    uint32_t at;
+    BISECT(at, sites->count, sites->items[at].statement->span.start <= offset);
+    return at ? &sites->items[at - 1] : NULL;
 }
 
 static Site *site_of(const Sites *sites, const Analysis *analysis, Span span)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "compiler/schedule/survey.h"
+#include "runtime/formats/bisect.h"
 
 static int compare_ends(const void *left, const void *right)
 {
@@ -25,15 +26,9 @@ static Entries ending_in_order(Survey *survey)
 
 static uint32_t first_ending_from(const Entries *ending, int64_t time)
 {
-    uint32_t low = 0;
-    for (uint32_t high = ending->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (ending->items[middle]->booking->end < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint32_t at;
+    BISECT(at, ending->count, ending->items[at]->booking->end < time);
+    return at;
 }
 
 /* One that ended as the job started; else one that started with it, as `after started` allows. */

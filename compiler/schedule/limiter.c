@@ -1,17 +1,12 @@
 #include "compiler/schedule/lines.h"
+#include "runtime/formats/bisect.h"
 
 /* How many steps are at or before `time`. */
 static uint32_t steps_until(const Limiter *limiter, int64_t time)
 {
-    uint32_t low = 0;
-    for (uint32_t high = limiter->steps.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (limiter->steps.items[middle].time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint32_t at;
+    BISECT(at, limiter->steps.count, limiter->steps.items[at].time <= time);
+    return at;
 }
 
 int64_t limiter_first_room(Limiter *limiter, int64_t limit, int64_t earliest, int64_t duration)

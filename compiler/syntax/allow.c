@@ -3,6 +3,7 @@
 #include "compiler/syntax/lint.h"
 #include "compiler/syntax/visit.h"
 #include "grammar/parser.h"
+#include "runtime/formats/bisect.h"
 
 typedef struct {
     const Source *source;
@@ -32,14 +33,8 @@ static uint32_t find_codes(const char *text, uint32_t at)
 
 static uint32_t first_starting_at(const Allowing *allowing, uint32_t offset)
 {
-    uint32_t first = 0;
-    for (uint32_t high = allowing->statements.count; first < high;) {
-        uint32_t middle = first + (high - first) / 2;
-        if (allowing->statements.items[middle].start < offset)
-            first = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t first;
+    BISECT(first, allowing->statements.count, allowing->statements.items[first].start < offset);
     return first;
 }
 

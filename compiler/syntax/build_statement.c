@@ -2,6 +2,7 @@
 
 #include "compiler/syntax/build.h"
 #include "grammar/parser.h"
+#include "runtime/formats/bisect.h"
 
 Word word_at(Builder *builder, Span span)
 {
@@ -80,14 +81,8 @@ static Word word_of_token(Builder *builder, uint32_t index, Span within)
 /* It keeps its first words, so that `let x = ?` still declares x and no use of x is blamed. */
 Statement *statement_broken(Builder *builder, Span span)
 {
-    uint32_t first = 0;
-    for (uint32_t high = builder->tokens->count; first < high;) {
-        uint32_t middle = first + (high - first) / 2;
-        if (builder->tokens->items[middle].end <= span.start)
-            first = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t first;
+    BISECT(first, builder->tokens->count, builder->tokens->items[first].end <= span.start);
     Statement *statement = NEW(builder->arena, Statement);
     statement->head = word_of_token(builder, first, span);
     statement->name = word_of_token(builder, first + 1, span);

@@ -31,12 +31,6 @@ static const Lookalike *lookalike_at(const Source *source, uint32_t offset, Span
     return NULL;
 }
 
-bool is_lookalike(const Source *source, uint32_t offset)
-{
-    Span span;
-    return lookalike_at(source, offset, &span) != NULL;
-}
-
 /* The other curly quote of the pair, so that one fix mends both. */
 static bool find_closing_quote(const Source *source, Span opening, const Lookalike *quote, Span *closing)
 {

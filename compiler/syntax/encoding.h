@@ -9,6 +9,5 @@ bool check_encoding(const Source *source, Diagnostics *diagnostics);
 
 /* If the character at `offset` only looks like ASCII, as a curly quote does, reports it and says so. */
 bool report_lookalike(const Source *source, uint32_t offset, Diagnostics *diagnostics);
-bool is_lookalike(const Source *source, uint32_t offset);
 
 #endif

@@ -26,6 +26,25 @@ static const Keyword keywords[] = {
     {"via", TOKEN_VIA, false},      {"after", TOKEN_AFTER, false},
 };
 
+static const Keyword *keyword_named(const char *word)
+{
+    for (size_t i = 0; i < LENGTH_OF(keywords); i++)
+        if (same_text(keywords[i].word, word))
+            return &keywords[i];
+    return NULL;
+}
+
+bool is_keyword(const char *word)
+{
+    return keyword_named(word) != NULL;
+}
+
+bool is_reserved_word(const char *word)
+{
+    const Keyword *keyword = keyword_named(word);
+    return keyword && keyword->reserved;
+}
+
 static int innermost(const Scanner *scanner)
 {
     return scanner->open_count ? scanner->open[scanner->open_count - 1].kind : TOKEN_END;

@@ -34,6 +34,10 @@ typedef struct {
 
 void scan(Scanner *scanner, const Source *source, Diagnostics *diagnostics);
 
+/* A keyword cannot start a statement as a name; a reserved one is a name nowhere. */
+bool is_keyword(const char *word);
+bool is_reserved_word(const char *word);
+
 /* grammar/lexer.l */
 void lex(Scanner *scanner);
 

@@ -1,6 +1,7 @@
 /* A depth-first search, without recursion because a chain may be long. */
 #include "runtime/formats/cycle.h"
 
+#include "runtime/formats/bisect.h"
 #include "runtime/formats/records.h"
 
 static int by_key(const void *left, const void *right)
@@ -11,15 +12,9 @@ static int by_key(const void *left, const void *right)
 /* The first arc that leaves the vertex in the subsystem, or JSLM_NONE. */
 static uint32_t first_leaving(const Arc *arcs, uint32_t count, uint32_t subsystem, uint32_t vertex)
 {
-    uint32_t wanted[] = {subsystem, vertex}, low = 0;
-    for (uint32_t high = count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (compare_keys(arcs[middle].key, wanted, 2) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count && compare_keys(arcs[low].key, wanted, 2) == 0 ? low : JSLM_NONE;
+    uint32_t wanted[] = {subsystem, vertex}, at;
+    BISECT(at, count, compare_keys(arcs[at].key, wanted, 2) < 0);
+    return at < count && compare_keys(arcs[at].key, wanted, 2) == 0 ? at : JSLM_NONE;
 }
 
 static uint32_t enter(Arc *arcs, uint32_t first, uint32_t caller)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/formats/bisect.h"
 #include "runtime/formats/error.h"
 #include "runtime/formats/rv1.h"
 
@@ -14,15 +15,9 @@ typedef struct {
 
 uint32_t inventory_from_rank(const Inventory *inventory, uint32_t rank)
 {
-    uint32_t low = 0;
-    for (uint32_t high = inventory_host_count(inventory); low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (inventory_host(inventory, middle)->rank < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint32_t at;
+    BISECT(at, inventory_host_count(inventory), inventory_host(inventory, at)->rank < rank);
+    return at;
 }
 
 jslm_idset *inventory_ids(const InventoryHost *host, const char *type)

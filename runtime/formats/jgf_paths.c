@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/formats/bisect.h"
 #include "runtime/formats/graph.h"
 
 typedef struct {
@@ -82,16 +83,10 @@ static void merge_memberships(JgfPaths *paths)
 static const Membership *find_membership(const JgfPaths *paths, uint32_t vertex, uint32_t subsystem)
 {
     const Membership *all = (const Membership *)paths->memberships.data;
-    size_t count = paths->memberships.length / sizeof *all, low = 0;
+    size_t count = paths->memberships.length / sizeof *all, at;
     uint64_t key = key_of(&(Membership){.vertex = vertex, .subsystem = subsystem});
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (key_of(&all[middle]) < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count && all[low].vertex == vertex ? &all[low] : NULL;
+    BISECT(at, count, key_of(&all[at]) < key);
+    return at < count && all[at].vertex == vertex ? &all[at] : NULL;
 }
 
 static bool has_several_roots(const jslm_cluster *cluster)

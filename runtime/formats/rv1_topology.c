@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/formats/bisect.h"
 #include "runtime/formats/error.h"
 #include "runtime/formats/rv1_parts.h"
 
@@ -51,15 +52,9 @@ static void free_domains(Domain *domain)
 /* The index of the first range that ends at or after the id. */
 static size_t first_range_from(const jslm_idset *set, uint32_t id)
 {
-    size_t low = 0;
-    for (size_t high = set->range_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (set->ranges[middle].last < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, set->range_count, set->ranges[at].last < id);
+    return at;
 }
 
 /* The lowest id of the set in first..last; -1 if there is none. */
