@@ -1,4 +1,5 @@
 /* How each flag is spelt, and the reading of a command line by a command's list of them. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +71,17 @@ Status flag_number(const Arguments *arguments, Flag flag, uint64_t *number)
     return STATUS_OK;
 }
 
+/* Whether it is one of sbatch's commonest. */
+static bool describes_job(const char *name)
+{
+    static const char *const names[] = {"--nodes", "--ntasks", "--cpus-per-task", "--mem",     "--gres",
+                                        "--gpus",  "--time",   "--partition",     "--account", "--array"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (same_text(names[i], name))
+            return true;
+    return strchr("NnctpA", name[1]) && (!name[2] || isdigit((unsigned char)name[2]));
+}
+
 static Status find_flag(const Arguments *arguments, const char *name, Flag *flag)
 {
     /* One dash for two is the commonest slip. */
@@ -83,6 +95,11 @@ static Status find_flag(const Arguments *arguments, const char *name, Flag *flag
         if (same_text(spelling->name, nearest.word))
             return wrong_call(arguments->command, spelling->name, "unknown flag `%s`", name);
         nearest_offer(&nearest, spelling->name);
+        if (use->flag == FLAG_HELP && describes_job(name))
+            return wrong_call(arguments->command, NULL,
+                              "unknown flag `%s`; a job's needs are written in its file, where `-D "
+                              "NAME=VALUE` can set a `param`",
+                              name);
         if (use->flag == FLAG_HELP)
             return wrong_call(arguments->command, nearest.best, "unknown flag `%s`", name);
     }

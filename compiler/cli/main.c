@@ -38,6 +38,32 @@ static Status show_version(void)
     return output_close(&output);
 }
 
+/* A scheduler's own commands. */
+static const struct {
+    const char *word, *meant; /* NULL for what is left to the scheduler */
+} habits[] = {{"sbatch", "submit"}, {"srun", "run"},  {"compile", "build"}, {"format", "fmt"},
+              {"queue", NULL},      {"squeue", NULL}, {"jobs", NULL},       {"status", NULL},
+              {"cancel", NULL},     {"scancel", NULL}};
+
+static void reject_command(const char *name, const char *meant)
+{
+    for (size_t i = 0; i < LENGTH_OF(habits); i++) {
+        if (same_text(habits[i].word, name)) {
+            wrong_call(
+                NULL, habits[i].meant, "unknown command `%s`%s", name,
+                habits[i].meant
+                    ? ""
+                    : "; watch and cancel jobs with the scheduler's own, such as `squeue` or `flux jobs`");
+            return;
+        }
+    }
+    if (!meant && name[0] != '-' && strpbrk(name, "./"))
+        wrong_call(NULL, NULL, "a command, such as `check`, `run` or `submit`, must come before `%s`", name);
+    else
+        wrong_call(NULL, meant, "%s `%s`", name[0] == '-' ? "a command must come before" : "unknown command",
+                   name);
+}
+
 /* Complains and returns NULL if there is none. */
 static const Command *find_command(const char *name)
 {
@@ -49,8 +75,7 @@ static const Command *find_command(const char *name)
     }
     nearest_offer(&nearest, "--help");
     nearest_offer(&nearest, "--version");
-    wrong_call(NULL, nearest.best, "%s `%s`",
-               name[0] == '-' ? "a command must come before" : "unknown command", name);
+    reject_command(name, nearest.best);
     return NULL;
 }
 

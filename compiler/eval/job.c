@@ -1,6 +1,7 @@
 /* The statements of a job's body, each handed to the part that knows it. */
 #include "compiler/base/limits.h"
 #include "compiler/eval/draft.h"
+#include "compiler/eval/habit.h"
 #include "compiler/eval/setting.h"
 #include "compiler/eval/walk.h"
 
@@ -13,44 +14,9 @@ Place *place_new(Draft *draft, Resource *resource)
     return place;
 }
 
-/* What Slurm and other systems call things. */
-static const char *translate(const char *word)
-{
-    static const char *const habits[][2] = {
-        {"cpu", "core"},
-        {"cpus", "core"},
-        {"cpus-per-task", "core"},
-        {"thread", "hardware-thread"},
-        {"threads", "hardware-thread"},
-        {"mem", "memory"},
-        {"ram", "memory"},
-        {"disk", "storage"},
-        {"time", "duration"},
-        {"walltime", "duration"},
-        {"time-limit", "duration"},
-        {"partition", "queue"},
-        {"account", "bank"},
-        {"ntasks", "tasks"},
-        {"output", "stdout"},
-        {"error", "stderr"},
-        {"input", "stdin"},
-        {"job-name", "name"},
-        {"chdir", "cwd"},
-        {"workdir", "cwd"},
-        {"export", "env"},
-        {"constraint", "require"},
-        {"image", "container"},
-        {"command", "run"},
-    };
-    for (size_t i = 0; i < LENGTH_OF(habits); i++)
-        if (same_text(habits[i][0], word))
-            return habits[i][1];
-    return NULL;
-}
-
 static const char *nearest_word(const Scope *scope, const char *word)
 {
-    Nearest nearest = {.word = word, .best = translate(word)};
+    Nearest nearest = {.word = word, .best = habit_word(word)};
     module_offer(scope->module, NAMES_TYPES, &nearest);
     for (size_t i = 0; setting_at(i); i++)
         nearest_offer(&nearest, setting_at(i)->name);
@@ -87,7 +53,9 @@ static void reject_word(const Scope *scope, const Statement *statement, Place *p
     } else if (unknown) {
         meant = nearest_word(scope, head.text);
         add_suggestion(unknown, head.span, meant);
-        if (!meant)
+        if (!meant && habit_advice(head.text))
+            add_advice(unknown, "%s", habit_advice(head.text));
+        else if (!meant)
             add_advice(unknown, "declare a type with `type %s`; a command starts with `run`", head.text);
     }
     note_loss(place->draft, meant, statement->body != NULL);

@@ -37,11 +37,23 @@ static void advise(Builder *builder, Diagnostic *error, Span span, const char *w
 {
     const char *text = builder->source->text;
     bool wants_name = strstr(wanted, "a name") || strstr(wanted, "a value");
+    bool wants_statement = strstr(wanted, "a statement");
     bool after_blank = span.start > builder->previous.end;
     if (builder->token == TOKEN_ASSIGN && builder->after_head) {
         uint32_t value = span.end + (uint32_t)strspn(text + span.end, " \t");
         add_fix(error, source_span(builder->source, builder->previous.end, value), " ",
                 "a setting or a resource takes no `=`; `let` names a value");
+    } else if (wants_statement && starts_with(text + span.start, "--")) {
+        add_advice(error, "a job takes statements, not flags: `node 2`, `duration 1h`; `jsl import` converts "
+                          "a script's directives");
+    } else if (wants_statement && (builder->token == TOKEN_EXCLUSIVE || builder->token == TOKEN_SHARED)) {
+        add_advice(error, "it follows a resource and its count, as in `node 2 %s`",
+                   span_text(builder->arena, span));
+    } else if (builder->token == TOKEN_BRACE_OPEN && same_text(wanted, "a name")) {
+        add_advice(error, "put a name before the `{`");
+    } else if (builder->token == TOKEN_END && same_text(wanted, "`.` or `=`")) {
+        add_advice(error,
+                   "a command starts with `run`, a path goes in quotes, and a key needs its `= VALUE`");
     } else if (is_reserved(builder->token) && wants_name) {
         add_advice(error, "this word is reserved; choose another, or quote it if it is text");
     } else if (builder->token == TOKEN_NUMBER && strstr(wanted, "a name")) {
