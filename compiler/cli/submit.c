@@ -97,6 +97,9 @@ static Status run_submit(const Arguments *arguments)
     Status status = prepare_shipment(arguments, target, &options, &shipment);
     if (status != STATUS_OK)
         return status;
+    /* This driver runs in Flux's Python, so it cannot itself say that Flux is missing. */
+    if (same_text(target->name, "flux") && !is_on_path(arguments->arena, "flux"))
+        return trouble("`flux` is not on PATH; `jsl build --to flux -o DIR` writes what to submit elsewhere");
     Bundle bundle = {.arena = arguments->arena};
     target_bundle(target, &options, &shipment, &bundle);
     return submit_bundle(arguments, &bundle);

@@ -32,3 +32,9 @@ def test_job_without_a_name(jsl):
 ])
 def test_on_the_command_line(jsl, words, advice):
     assert advice in jsl(*words.split(), status=2).err
+
+
+def test_submitting_to_flux_where_there_is_none(jsl):
+    nowhere = {**jsl.environment, "PATH": str(jsl.folder)}
+    result = jsl("submit", "--to", "flux", "-", stdin="job a { run true }", env=nowhere, status=2)
+    assert "`flux` is not on PATH" in result.err
