@@ -6,7 +6,7 @@
 
 #include "compiler/base/text.h"
 
-/* Each choice takes a byte. Once they run out, every choice is the first, which is the simplest. */
+/* Each choice takes a byte. Once they run out, every choice is the first. */
 typedef struct {
     const uint8_t *at, *end;
     Text text;
@@ -40,20 +40,20 @@ static void say_break(Generator *generator)
 
 static void say_processors(Generator *generator)
 {
-    text_printf(&generator->text, "core %u", 1 + choose(generator, 4));
-    SAY_ONE(generator, "", "", " { hardware-thread 2 }");
+    text_printf(&generator->text, "core %u", 6 - choose(generator, 6));
+    SAY_ONE(generator, "", " { hardware-thread 2 }");
     for (unsigned kinds = choose(generator, 3); kinds > 0; kinds--) {
         SAY_ONE(generator, "; gpu { ", "; gpu 2 { ");
         SAY_ONE(generator, "attr model = 'a100'", "attr model = 'h100'", "attr model = 'é \"x\"'");
         SAY_ONE(generator, "", "; attr driver = '1.9'", "; attr driver = '1.10'");
         SAY_ONE(generator, " }", "; attr vram = 40GiB }", "; attr vram = 80GiB }");
     }
-    SAY_ONE(generator, "", "; memory 4GiB", "; memory 1536MiB");
+    SAY_ONE(generator, "; memory 8GiB", "; memory 4GiB", "; memory 1536MiB", "");
 }
 
 static void say_nodes(Generator *generator, bool has_rabbit, bool has_pdu)
 {
-    unsigned nodes = 1 + choose(generator, 3), sockets = choose(generator, 3);
+    unsigned nodes = 3 - choose(generator, 3), sockets = choose(generator, 3);
     generator->hosts += nodes;
     text_printf(&generator->text, "node %u { ", nodes);
     say(generator, has_rabbit && !choose(generator, 3) ? "via storage rabbit; " : "");
@@ -69,7 +69,7 @@ static void say_cluster(Generator *generator)
 {
     say(generator, "cluster c {\n");
     for (unsigned racks = 1 + choose(generator, 3); racks > 0; racks--) {
-        bool has_rabbit = choose(generator, 2), has_pdu = choose(generator, 2);
+        bool has_rabbit = choose(generator, 4) != 1, has_pdu = choose(generator, 4) != 1;
         say(generator, "rack {\n");
         if (has_rabbit)
             SAY_ONE(generator, "rabbit { ssd 100GiB }\n", "rabbit { attr gen = 2; ssd 1TiB }\n");
@@ -106,7 +106,7 @@ static void say_gpus(Generator *generator)
 static void say_compute(Generator *generator)
 {
     say_counted(generator, "core");
-    SAY_ONE(generator, "", "", "", " { hardware-thread 2 }");
+    SAY_ONE(generator, "", "", "", "", "", "", " { hardware-thread 2 }");
     if (choose(generator, 3) == 1)
         say_gpus(generator);
     SAY_ONE(generator, "", "", "; memory 1GiB", "; memory 512MiB..", "; memory 1.5G");
@@ -186,7 +186,7 @@ static void say_settings(Generator *generator)
         {"env A = two", "env A = \"x\\ny\"; unset B", "inherit-env false"},
         {"require 'big'", "require 'not host:n[0-1]'", "require 'rank:1-4 or -big'"},
         {"stdout 'out-{{id}}'", "stdin 'in'; stderr 'e {{name}}'", "cwd '/a b'"},
-        {"queue 'q'", "bank 'b'; project 'p'", "preemptible-after 1m"},
+        {"queue 'q'; container 'other:1'", "bank 'b'; project 'p'", "preemptible-after 1m"},
         {"attr user.a.b = [1, 2]", "attr user.x = json('{\"y\": 0.1}')", "option slurm '--mail-type=END'"},
         {"signal 'USR1', 10s", "file 'in' = \"a\\n\"", "not-before '2027-01-05T08:00Z'"},
     };
@@ -198,7 +198,6 @@ static void say_settings(Generator *generator)
         }
     }
     SAY_ONE(generator, "duration 1h\n", "duration 1m30s\n", "");
-    SAY_ONE(generator, "container 'image'\n", "");
 }
 
 static void say_job(Generator *generator, unsigned number)
@@ -230,6 +229,8 @@ static const char *generate_program(const uint8_t *data, size_t size, Arena *are
     Generator generator = {.at = data, .end = data + size};
     say(&generator, "use std.topology\nuse std.rabbit\nuse std.power\nparam two = 2\n"
                     "template pair(n) { node n { slot n { core } } }\n");
+    /* Containers and clouds take no job without these. */
+    say(&generator, choose(&generator, 8) == 1 ? "" : "defaults { container 'image'; queue 'big' }\n");
     say_cluster(&generator);
     for (unsigned number = 0, jobs = 1 + choose(&generator, 3); number < jobs; number++)
         say_job(&generator, number);

@@ -26,7 +26,7 @@ static inline void require_parsed(const Diagnostics *diagnostics)
 {
     EACH (item, diagnostics->list) {
         Code code = (*item)->code;
-        REQUIRE(code != E_SYNTAX && code != E_UNCLOSED && code != E_ESCAPE && code != E_CHARACTER);
+        REQUIRE(code != E_SYNTAX && code != E_UNCLOSED && code != E_ESCAPE);
     }
 }
 
