@@ -193,6 +193,7 @@ $(foreach editor,vim/vimfiles nvim/site,$(foreach kind,$(notdir $(wildcard gramm
 	$(call $(1),644,grammar/editors/vim/$(kind)/jsl.vim,$(DATADIR)/$(editor)/$(kind)) &&)) true
 $(call $(1),644,grammar/editors/jsl.tmLanguage.json,$(DATADIR)/jsl)
 $(call $(1),644,README.md,$(DOCDIR))
+$(call $(1),644,runtime/include/jslmatch.h,$(DOCDIR)/runtime/include)
 $(call $(1),644,$(wildcard docs/*.*),$(DOCDIR)/docs)
 $(call $(1),644,$(wildcard docs/examples/*.*),$(DOCDIR)/docs/examples)
 endef
@@ -221,7 +222,7 @@ uninstall:
 	$(CHECK_FOLDERS)
 	$(call each_copied,take)
 	$(RM) $(INSTALLED_LINK) $(INSTALLED_PC) $(INSTALLED_MAN)
-	for folder in '$(DOCDIR)/docs/examples' '$(DOCDIR)/docs' '$(DOCDIR)' '$(DATADIR)/jsl'; do \
+	for folder in $(addprefix '$(DOCDIR)'/,docs/examples docs runtime/include runtime) '$(DOCDIR)' '$(DATADIR)/jsl'; do \
 		[ ! -d '$(DESTDIR)'"$$folder" ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$folder"; done
 	$(REFRESH_LOADER)
 
@@ -274,7 +275,7 @@ COVERAGE := build/coverage
 COUNTING := -O0 -fcoverage-mapping -fprofile-instr-generate=$(abspath $(COVERAGE))/counts/%4m.profraw
 .PHONY: coverage
 coverage:
-	@$(PACKAGES) install build test fuzz
+	@$(PACKAGES) install build $(if $(SHIPPED_PARSER),,grammar) test fuzz
 	@$(RM) -r $(COVERAGE)/counts
 	$(MAKE) test BUILD=$(COVERAGE) CC=clang CFLAGS='$(COUNTING)'
 	@sh .ci/coverage $(COVERAGE) 90
