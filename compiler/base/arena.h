@@ -3,6 +3,7 @@
 #define JSL_BASE_ARENA_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,6 +21,12 @@ typedef struct {
 
 /* Says so and ends the process with status 2. */
 _Noreturn void out_of_memory(void);
+
+static inline void must_have_memory(bool ok)
+{
+    if (!ok)
+        out_of_memory();
+}
 /* Like realloc, but never NULL. */
 void *checked_realloc(void *block, size_t size) __attribute__((returns_nonnull));
 

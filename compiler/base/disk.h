@@ -1,4 +1,4 @@
-/* Reading sources from the file system. */
+/* The file system: reading sources, and removing scratch folders. */
 #ifndef JSL_BASE_DISK_H
 #define JSL_BASE_DISK_H
 
@@ -15,5 +15,8 @@ Source *disk_read(Arena *arena, int descriptor, const char *name, SizeLimit *siz
 
 /* Loads regular files only: a pipe or a device named in a program would hang the build. */
 extern const Loader disk_loader;
+
+/* Removes a folder of our own making and all that it holds, following no symbolic link. */
+void remove_folder(const char *folder);
 
 #endif

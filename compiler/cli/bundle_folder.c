@@ -2,7 +2,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -14,17 +13,6 @@
 
 /* Lists what jsl wrote, so that a later build replaces nothing else. */
 #define MANIFEST ".jsl-bundle"
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
-void remove_bundle(const char *folder)
-{
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
 
 static bool write_file(Arena *arena, const char *folder, const BundleFile *file)
 {
@@ -113,6 +101,6 @@ Status write_bundle(const Bundle *bundle, const char *given)
     int failure = errno;
     if (!done)
         (void)rename(old, folder);
-    remove_bundle(work);
+    remove_folder(work);
     return done ? STATUS_OK : trouble("cannot write %s: %s", given, strerror(failure));
 }

@@ -14,7 +14,5 @@ Status prepare_shipment(const Arguments *arguments, const Target *target, const 
 
 /* Writes the files into a new folder, or in place of an earlier bundle, whole or not at all. */
 Status write_bundle(const Bundle *bundle, const char *given);
-/* Removes a folder that holds a bundle. */
-void remove_bundle(const char *folder);
 
 #endif

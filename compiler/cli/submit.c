@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "compiler/base/disk.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/shipping.h"
@@ -76,7 +77,7 @@ static Status submit_bundle(const Arguments *arguments, const Bundle *bundle)
     Status status = write_bundle(bundle, folder);
     if (status == STATUS_OK)
         status = run_driver(arguments, arena_printf(arguments->arena, "%s/" BUNDLE_DRIVER, folder));
-    remove_bundle(private);
+    remove_folder(private);
     return status;
 }
 

@@ -73,11 +73,6 @@ static ContainerSize size_of_one(const Resource *resource)
     return size;
 }
 
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 static void add_group(Division *division, const Resource *resource)
 {
     ContainerJob *shape = &division->shape;
@@ -121,11 +116,6 @@ static int64_t count_tasks(const Task *task, int64_t slots)
         return task->count.number;
     bool per_slot = task->count.kind == TASKS_PER_SLOT;
     return saturating_product(slots, per_slot ? task->count.number : tasks_in_one_slot(task));
-}
-
-static int64_t divide_up(int64_t amount, int64_t parts)
-{
-    return amount / parts + (amount % parts != 0);
 }
 
 /* A container's GPUs are numbered in the order written. Those outside every slot belong to all its tasks. */

@@ -41,4 +41,14 @@ int64_t saturating_sum(int64_t a, int64_t b);
 /* A `per_resource` count as the tasks of one slot, with every range at its least. */
 int64_t tasks_in_one_slot(const Task *task);
 
+static inline int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t divide_up(int64_t amount, int64_t parts)
+{
+    return amount / parts + (amount % parts != 0);
+}
+
 #endif

@@ -21,16 +21,6 @@ typedef struct {
     SlurmShape shape;
 } Shaper;
 
-static int64_t divide_up(int64_t amount, int64_t among)
-{
-    return amount / among + (amount % among != 0);
-}
-
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 static int64_t how_many(const Resource *resource, const Resource *outer)
 {
     return resource_multiple(resource, outer).least;

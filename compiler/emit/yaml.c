@@ -12,12 +12,6 @@ static int append_output(void *text, unsigned char *bytes, size_t size)
 }
 
 /* Our strings are UTF-8 and our writer cannot fail, so libyaml fails only for lack of memory. */
-static void require(int succeeded)
-{
-    if (!succeeded)
-        out_of_memory();
-}
-
 /* libyaml guards the syntax, but would leave `yes`, `1e3` or `12:30` bare for a reader to convert. */
 static bool reads_as_string(const char *string)
 {
@@ -45,9 +39,9 @@ static yaml_scalar_style_t style_of(const char *string)
 static void emit_scalar(yaml_emitter_t *emitter, const char *bytes, size_t length, yaml_scalar_style_t style)
 {
     yaml_event_t event;
-    require(yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)bytes, (int)length, 1, 1,
-                                         style));
-    require(yaml_emitter_emit(emitter, &event));
+    must_have_memory(yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)bytes, (int)length,
+                                                  1, 1, style));
+    must_have_memory(yaml_emitter_emit(emitter, &event));
 }
 
 /* A number, boolean or null. YAML 1.1 wants a point and a sign with an exponent: 1.0e+20. */
@@ -71,15 +65,15 @@ static void emit_value(yaml_emitter_t *emitter, json_t *value);
 static void emit_mapping(yaml_emitter_t *emitter, json_t *object)
 {
     yaml_event_t event;
-    require(yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE));
-    require(yaml_emitter_emit(emitter, &event));
+    must_have_memory(yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE));
+    must_have_memory(yaml_emitter_emit(emitter, &event));
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const char *key = json_object_iter_key(at);
         emit_scalar(emitter, key, strlen(key), style_of(key));
         emit_value(emitter, json_object_iter_value(at));
     }
-    require(yaml_mapping_end_event_initialize(&event));
-    require(yaml_emitter_emit(emitter, &event));
+    must_have_memory(yaml_mapping_end_event_initialize(&event));
+    must_have_memory(yaml_emitter_emit(emitter, &event));
 }
 
 /* Such a list, a command for one, reads best on one line. */
@@ -99,12 +93,12 @@ static void emit_sequence(yaml_emitter_t *emitter, const json_t *array)
     yaml_event_t event;
     yaml_sequence_style_t style =
         holds_only_words(array) ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE;
-    require(yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, style));
-    require(yaml_emitter_emit(emitter, &event));
+    must_have_memory(yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, style));
+    must_have_memory(yaml_emitter_emit(emitter, &event));
     for (size_t i = 0; i < json_array_size(array); i++)
         emit_value(emitter, json_array_get(array, i));
-    require(yaml_sequence_end_event_initialize(&event));
-    require(yaml_emitter_emit(emitter, &event));
+    must_have_memory(yaml_sequence_end_event_initialize(&event));
+    must_have_memory(yaml_emitter_emit(emitter, &event));
 }
 
 static void emit_value(yaml_emitter_t *emitter, json_t *value)
@@ -124,19 +118,19 @@ void text_add_yaml(Text *text, const json_t *value)
 {
     yaml_emitter_t emitter;
     yaml_event_t event;
-    require(yaml_emitter_initialize(&emitter));
+    must_have_memory(yaml_emitter_initialize(&emitter));
     yaml_emitter_set_output(&emitter, append_output, text);
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_set_width(&emitter, -1);
 
-    require(yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING));
-    require(yaml_emitter_emit(&emitter, &event));
-    require(yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 0));
-    require(yaml_emitter_emit(&emitter, &event));
+    must_have_memory(yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING));
+    must_have_memory(yaml_emitter_emit(&emitter, &event));
+    must_have_memory(yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 0));
+    must_have_memory(yaml_emitter_emit(&emitter, &event));
     emit_value(&emitter, (json_t *)value); /* jansson's iterators take no const */
-    require(yaml_document_end_event_initialize(&event, 1));
-    require(yaml_emitter_emit(&emitter, &event));
-    require(yaml_stream_end_event_initialize(&event));
-    require(yaml_emitter_emit(&emitter, &event));
+    must_have_memory(yaml_document_end_event_initialize(&event, 1));
+    must_have_memory(yaml_emitter_emit(&emitter, &event));
+    must_have_memory(yaml_stream_end_event_initialize(&event));
+    must_have_memory(yaml_emitter_emit(&emitter, &event));
     yaml_emitter_delete(&emitter);
 }

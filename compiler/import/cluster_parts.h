@@ -28,12 +28,6 @@ typedef struct {
     bool ranks_by_entry; /* no one list will do for the nodes */
 } Importer;
 
-static inline void must_have_memory(bool ok)
-{
-    if (!ok)
-        out_of_memory();
-}
-
 /* cluster_types.c: the unit as jsl spells it; "" if it has no such unit. */
 const char *block_unit(const char *unit);
 /* Decides on the types, and writes the `use`, `subsystem` and `type` lines. */

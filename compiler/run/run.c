@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "compiler/base/clock.h"
+#include "compiler/base/disk.h"
 #include "compiler/run/runner.h"
 
 #define PROBE_SECONDS 0.25

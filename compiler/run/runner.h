@@ -124,7 +124,6 @@ const char *start_probe(Runner *runner, Run *run);
 Ending take_ending(Keeper *keeper);
 /* Closes and removes what start_run made. */
 void clear_up(Runner *runner, Run *run);
-void remove_folder(const char *folder);
 
 /* environment.c: what a job's processes are and see. */
 Processes describe_tasks(const Runner *runner, Run *run);

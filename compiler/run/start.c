@@ -1,7 +1,6 @@
 /* Gives a job its directory, its temporary folder and its streams, and forks its keeper. */
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -13,6 +12,7 @@
 #include <unistd.h>
 
 #include "compiler/base/clock.h"
+#include "compiler/base/disk.h"
 #include "compiler/run/launch.h"
 #include "compiler/run/runner.h"
 
@@ -107,18 +107,6 @@ static const char *make_launcher(const Runner *runner, Run *run)
                                    text_string(&list), list.length, 0600);
     text_free(&list);
     return fault;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-void remove_folder(const char *folder)
-{
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 /* ---- Streams ------------------------------------------------------------------------------------------ */
