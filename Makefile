@@ -20,6 +20,7 @@
 #                 streams; RACKS="16 176" and STREAMS="one-core mixed" pick some; RUNS=5; GROWN=0 leaves growth out
 # make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
 # make bench-slurm-import SCRIPTS=folder  import sbatch scripts and have a private Slurm compare the results
+# make bench-limits  time the refusal of each limit, and growth below the limits; ROWS=pattern picks some
 # make bench-lsp  time the language server from an edit to its diagnostics
 # make format     apply clang-format
 #
@@ -253,8 +254,10 @@ dist: $(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c
 
 $(call objects,$(UNIT_SOURCES)): | need-test
 
+# tests/unit/faults makes these fail.
+WRAPPED := malloc calloc realloc strdup strndup asprintf
 $(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES)) $(CORE)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcriterion
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcriterion $(WRAPPED:%=-Wl,--wrap=%)
 
 test: test-unit test-e2e
 
@@ -383,6 +386,10 @@ bench-sweep: $(BUILD)/jsl
 bench-slurm-import: $(BUILD)/jsl
 	@$(PACKAGES) install slurm
 	$(PYTHON) tests/bench/slurm-import $< $(or $(SCRIPTS),$(error name a folder of sbatch scripts: SCRIPTS=folder))
+
+.PHONY: bench-limits
+bench-limits: $(BUILD)/jsl | need-speed
+	PYTHONPATH=tests/e2e $(PYTHON) -B tests/bench/limits.py $< '$(ROWS)'
 
 .PHONY: bench-lsp
 bench-lsp: $(BUILD)/jsl

@@ -1,0 +1,34 @@
+/*
+ * Fails the project's own allocations, which the linker routes here. Those inside yajl, hwloc and libc
+ * succeed: yajl does not check its own.
+ */
+#ifndef JSL_TESTS_SHORTAGE_H
+#define JSL_TESTS_SHORTAGE_H
+
+#include "jslmatch.h"
+
+/* Makes calls, each through ATTEMPT, and appends all that they answer to `record`. */
+typedef void Story(const void *context, jslm_buffer *record);
+
+/*
+ * Tells the story once for each of its allocations, with that one failing, and once more with the later ones
+ * of the same call failing too. The record must always come out the same.
+ */
+void fail_each_allocation(Story *story, const void *context, const char *name);
+
+/* A call that fails must say that memory ran out, must leave `witness` as it was, and must then succeed. */
+#define ATTEMPT(call, witness)                                                                               \
+    for (uint64_t before = (witness);                                                                        \
+         shortage_open(), shortage_close((call), #call) && shortage_spared(before == (witness), #call);)
+
+#define MADE(pointer) ((pointer) ? JSLM_OK : JSLM_NO_MEMORY)
+
+void record_text(jslm_buffer *record, const char *text);
+void record_number(jslm_buffer *record, uint64_t number);
+
+/* The parts of ATTEMPT. The last two return whether to call again. */
+void shortage_open(void);
+bool shortage_close(jslm_status status, const char *call);
+bool shortage_spared(bool is_unchanged, const char *call);
+
+#endif
