@@ -32,6 +32,9 @@ typedef struct {
     uint64_t named;
     Counter *counter;
     Selection *selections; /* one for each mark, then one for an addition */
+    /* The part's marks of hosts and then its additions, as one list: those for all, and for each name. */
+    Positions for_all;
+    Map for_host;
     bool is_linked, is_target;
     bool has_model; /* a node that later ones copy */
     uint32_t model;
@@ -134,6 +137,61 @@ static bool selects(const Selection *selection, const char *host)
     return was_met || !selection->span.origin;
 }
 
+/* So that a host need not ask each of thousands of `on` blocks whether it is meant. */
+static void index_selection(Arena *arena, PartState *state, const Selection *selection, uint32_t position)
+{
+    if (!selection->span.origin)
+        PUSH(arena, state->for_all, position);
+    EACH (entry, selection->wanted.entries) {
+        Positions *positions = map_get(&state->for_host, entry->key);
+        if (!positions)
+            map_put(arena, &state->for_host, entry->key, positions = NEW(arena, Positions));
+        PUSH(arena, *positions, position);
+    }
+}
+
+static const Selection *selection_of(const Expander *expander, const Part *addition)
+{
+    return &expander->states[addition->number].selections[addition->marks.count];
+}
+
+static void index_selections(Expander *expander, const Part *part)
+{
+    Arena *arena = &expander->expansion.arena;
+    PartState *state = &expander->states[part->number];
+    for (uint32_t i = 0; i < part->marks.count; i++)
+        if (part->marks.items[i].of_hosts)
+            index_selection(arena, state, &state->selections[i], i);
+    for (uint32_t i = 0; i < part->additions.count; i++)
+        index_selection(arena, state, selection_of(expander, part->additions.items[i]),
+                        part->marks.count + i);
+}
+
+/* What is left of the positions that a part has for one host. */
+typedef struct {
+    Positions lists[2];
+    uint32_t taken[2];
+} Meant;
+
+static Meant meant_for(const Expander *expander, const Part *part, const char *host)
+{
+    const PartState *state = &expander->states[part->number];
+    const Positions *own = map_get(&state->for_host, host);
+    return (Meant){.lists = {state->for_all, own ? *own : (Positions){0}}};
+}
+
+/* In the order written; JSLM_NONE at the end. */
+static uint32_t next_meant(Meant *meant)
+{
+    uint32_t heads[2];
+    for (int i = 0; i < 2; i++)
+        heads[i] =
+            meant->taken[i] < meant->lists[i].count ? meant->lists[i].items[meant->taken[i]] : JSLM_NONE;
+    int first = heads[1] < heads[0];
+    meant->taken[first]++;
+    return heads[first];
+}
+
 static void start_states(Expander *expander)
 {
     Arena *arena = &expander->expansion.arena;
@@ -166,6 +224,8 @@ static void start_states(Expander *expander)
         state->is_linked =
             part->parts.count || part->links.count || part->type->subsystem || state->is_target;
     }
+    EACH (part, *parts)
+        index_selections(expander, *part);
 }
 
 static int64_t next_id(Expander *expander, const Part *part, uint32_t host)
@@ -227,26 +287,30 @@ static void apply_mark(Expansion *expansion, const Mark *mark, uint32_t vertex, 
 
 static void expand_parts(Expander *expander, const Path *path, bool only_flows);
 
-static void extend_host(Expander *expander, const Path *host_path)
+static void give_addition(Expander *expander, const Part *addition, const Path *host_path)
 {
     Expansion *expansion = &expander->expansion;
     Made host = expansion->made.items[host_path->made];
+    PUSH(&expansion->arena, expansion->made_by_part[addition->number], host_path->made);
+    for (uint32_t i = 0; i < addition->marks.count; i++)
+        if (selects(&expander->states[addition->number].selections[i], host.name))
+            apply_mark(expansion, &addition->marks.items[i], host.vertex, addition->span);
+    expand_parts(expander, &(Path){addition, host_path, host_path->made, host_path->host}, false);
+}
+
+static void extend_host(Expander *expander, const Path *host_path)
+{
+    Made host = expander->expansion.made.items[host_path->made];
     for (const Path *path = host_path; path; path = path->outer) {
         const Part *part = path->part;
-        for (uint32_t i = 0; i < part->marks.count; i++)
-            if (part->marks.items[i].of_hosts &&
-                selects(&expander->states[part->number].selections[i], host.name))
-                apply_mark(expansion, &part->marks.items[i], host.vertex, part->span);
-        EACH (item, part->additions) {
-            const Part *addition = *item;
-            const Selection *selections = expander->states[addition->number].selections;
-            if (!selects(&selections[addition->marks.count], host.name))
-                continue;
-            PUSH(&expansion->arena, expansion->made_by_part[addition->number], host_path->made);
-            for (uint32_t i = 0; i < addition->marks.count; i++)
-                if (selects(&selections[i], host.name))
-                    apply_mark(expansion, &addition->marks.items[i], host.vertex, addition->span);
-            expand_parts(expander, &(Path){addition, host_path, host_path->made, host_path->host}, false);
+        Meant meant = meant_for(expander, part, host.name);
+        for (uint32_t i; (i = next_meant(&meant)) != JSLM_NONE;) {
+            const Part *addition =
+                i < part->marks.count ? NULL : part->additions.items[i - part->marks.count];
+            if (addition && selects(selection_of(expander, addition), host.name))
+                give_addition(expander, addition, host_path);
+            else if (!addition && selects(&expander->states[part->number].selections[i], host.name))
+                apply_mark(&expander->expansion, &part->marks.items[i], host.vertex, part->span);
         }
     }
 }
@@ -280,11 +344,13 @@ static bool repeats_contents(const Expander *expander, const Part *node)
 
 static bool gets_more_parts(const Expander *expander, const Path *path, const char *host)
 {
-    for (; path; path = path->outer)
-        EACH (addition, path->part->additions)
-            if ((*addition)->parts.count &&
-                selects(&expander->states[(*addition)->number].selections[(*addition)->marks.count], host))
+    for (; path; path = path->outer) {
+        const Part *part = path->part;
+        Meant meant = meant_for(expander, part, host);
+        for (uint32_t i; (i = next_meant(&meant)) != JSLM_NONE;)
+            if (i >= part->marks.count && part->additions.items[i - part->marks.count]->parts.count)
                 return true;
+    }
     return false;
 }
 

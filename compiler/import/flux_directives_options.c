@@ -72,13 +72,14 @@ static const char *next_value(Reader *reader)
     return !looks_like_option(next) || strchr(next, ' ') ? (++reader->word)->text : NULL;
 }
 
+/* There is at most one. Looking from the end passes each option once for each name. */
 static void drop_earlier(FluxOptions *options, const char *name)
 {
-    uint32_t kept = 0;
-    EACH (option, *options)
-        if (!same_text(option->name, name))
-            options->items[kept++] = *option;
-    options->count = kept;
+    const FluxOption *earlier = flux_option_named(options, name);
+    if (!earlier)
+        return;
+    uint32_t at = (uint32_t)(earlier - options->items);
+    memmove(options->items + at, earlier + 1, (--options->count - at) * sizeof *earlier);
 }
 
 /* `value` is what was written in the same word. */

@@ -49,8 +49,10 @@ static bool reject_placeholders(const Script *script, const FluxOptions *options
 /* The line of the option, if it is given and stands on one. */
 static ScriptLine *line_of(const Script *script, const FluxOption *option)
 {
+    if (!option)
+        return NULL;
     EACH (line, script->lines)
-        if (option && line->is_taken && line->span.end >= option->span.end)
+        if (line->is_taken && line->span.end >= option->span.end)
             return line;
     return NULL;
 }

@@ -23,15 +23,20 @@ static bool check_containment(Rv2Reader *reader, uint32_t from, uint32_t to, con
            RV2_FAIL(reader->error, source, "only the tree can give a %.64s its parent in containment", type);
 }
 
+/* `subsystem` is JSLM_NONE if there was no memory to number it. */
+static bool add_arc(Rv2Reader *reader, uint32_t subsystem, uint32_t from, uint32_t to,
+                    const JsonValue *source)
+{
+    Arc edge = {.key = {subsystem, from, to}, .position = source->position};
+    return (subsystem != JSLM_NONE && RECORD_ADD(reader->edges, edge)) || cluster_fail_memory(reader->error);
+}
+
 bool rv2_link(Rv2Reader *reader, const char *subsystem, uint32_t from, uint32_t to, const JsonValue *source)
 {
     if (strcmp(subsystem, CONTAINMENT) == 0)
         return check_containment(reader, from, to, source);
-    Arc edge = {.key = {name_table_add(&reader->subsystems, subsystem), from, to},
-                .position = source->position};
     return check_room(reader, 1, source) &&
-           ((edge.key[ARC_SUBSYSTEM] != JSLM_NONE && RECORD_ADD(reader->edges, edge)) ||
-            cluster_fail_memory(reader->error));
+           add_arc(reader, name_table_add(&reader->subsystems, subsystem), from, to, source);
 }
 
 static bool link_all(Rv2Reader *reader, const JsonValue *object, const JsonValue *label,
@@ -47,10 +52,13 @@ static bool link_all(Rv2Reader *reader, const JsonValue *object, const JsonValue
                         "only one side of an edge may name many, but \"from\" names %u and \"to\" %u",
                         from_count, to_count);
     bool ok = check_room(reader, (uint64_t)from_count * to_count, object);
+    bool contains = strcmp(label->text, CONTAINMENT) == 0;
+    uint32_t subsystem = contains ? JSLM_NONE : name_table_add(&reader->subsystems, label->text);
+    const uint32_t *sources = RECORDS(*from, uint32_t), *targets = RECORDS(*to, uint32_t);
     for (uint32_t i = 0; ok && i < from_count; i++)
         for (uint32_t j = 0; ok && j < to_count; j++)
-            ok =
-                rv2_link(reader, label->text, RECORDS(*from, uint32_t)[i], RECORDS(*to, uint32_t)[j], object);
+            ok = contains ? check_containment(reader, sources[i], targets[j], object)
+                          : add_arc(reader, subsystem, sources[i], targets[j], object);
     return ok;
 }
 

@@ -18,8 +18,17 @@ typedef struct {
     jslm_buffer *found;
 } Search;
 
+/* A parent, an id and the vertex that has them. */
+typedef struct {
+    uint32_t key[3];
+} Child;
+
+/* Sorting the vertices costs about as much as passing each this often. */
+enum { PASSES_PER_SORT = 16 };
+
 static bool link_children(Rv2Reader *reader)
 {
+    reader->by_id.length = 0;
     free(reader->first_child);
     free(reader->next_sibling);
     uint32_t count = RECORD_COUNT(reader->vertices, Rv2Vertex);
@@ -113,17 +122,66 @@ static bool enters_replica(const Rv2Reader *reader, uint32_t parent, const Step 
     return false;
 }
 
+static bool try_child(Rv2Reader *reader, uint32_t child, Step *step, jslm_buffer *matches)
+{
+    const Rv2Vertex *vertex = rv2_vertex(reader, child);
+    return !step_matches(step, vertex) ||
+           (RECORD_ADD(*matches, child) && jslm_idset_add(&step->seen, vertex->id, vertex->id) == JSLM_OK) ||
+           cluster_fail_memory(reader->error);
+}
+
+static int by_parent_and_id(const void *left, const void *right)
+{
+    return compare_keys(((const Child *)left)->key, ((const Child *)right)->key, 3);
+}
+
+static bool sort_children(Rv2Reader *reader)
+{
+    uint32_t count = RECORD_COUNT(reader->vertices, Rv2Vertex);
+    for (uint32_t number = 0; number < count; number++) {
+        const Rv2Vertex *vertex = rv2_vertex(reader, number);
+        Child child = {{vertex->parent == JSLM_NONE ? count : vertex->parent, vertex->id, number}};
+        if (!RECORD_ADD(reader->by_id, child))
+            return cluster_fail_memory(reader->error);
+    }
+    RECORDS_SORT(reader->by_id, Child, by_parent_and_id);
+    return true;
+}
+
+/* For a step with one range of ids. Without this, a path for each of N siblings would take N^2 steps. */
+static bool look_up_children(Rv2Reader *reader, uint32_t parent, Step *step, jslm_buffer *matches)
+{
+    if (!reader->by_id.length && !sort_children(reader))
+        return false;
+    const Child *children = RECORDS(reader->by_id, Child);
+    uint32_t count = RECORD_COUNT(reader->by_id, Child), low = 0;
+    const uint32_t first[] = {parent, step->ids.ranges->first}, last[] = {parent, step->ids.ranges->last};
+    for (uint32_t high = count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (compare_keys(children[middle].key, first, 2) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count && compare_keys(children[low].key, last, 2) <= 0; low++)
+        if (!try_child(reader, children[low].key[2], step, matches))
+            return false;
+    return true;
+}
+
 /* Stops with no complaint if the replicas must be filled first. */
 static bool find_children(Rv2Reader *reader, uint32_t parent, Step *step, jslm_buffer *matches)
 {
     if (enters_replica(reader, parent, step))
         return false;
+    if (step->ids.range_count == 1 &&
+        reader->siblings_passed / PASSES_PER_SORT > RECORD_COUNT(reader->vertices, Rv2Vertex))
+        return look_up_children(reader, parent, step, matches);
     for (uint32_t child = reader->first_child[parent]; child != JSLM_NONE;
          child = reader->next_sibling[child]) {
-        const Rv2Vertex *vertex = rv2_vertex(reader, child);
-        if (step_matches(step, vertex) &&
-            (!RECORD_ADD(*matches, child) || jslm_idset_add(&step->seen, vertex->id, vertex->id) != JSLM_OK))
-            return cluster_fail_memory(reader->error);
+        reader->siblings_passed++;
+        if (!try_child(reader, child, step, matches))
+            return false;
     }
     return true;
 }

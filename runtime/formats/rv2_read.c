@@ -79,6 +79,7 @@ static void close_reader(Rv2Reader *reader)
     jslm_buffer_free(&reader->hosts);
     jslm_buffer_free(&reader->host_of_name);
     jslm_buffer_free(&reader->edges);
+    jslm_buffer_free(&reader->by_id);
     free(reader->first_child);
     free(reader->next_sibling);
 }

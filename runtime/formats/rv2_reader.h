@@ -59,6 +59,8 @@ typedef struct {
     NameTable host_names;
     jslm_buffer host_of_name;             /* a vertex for each of those; JSLM_NONE if several have the name */
     uint32_t *first_child, *next_sibling; /* made for the first path; the roots hang on one more at the end */
+    uint64_t siblings_passed;             /* by all paths so far */
+    jslm_buffer by_id;                    /* every vertex by parent and id, once those are many */
     NameTable subsystems;
     jslm_buffer edges; /* Arc */
 } Rv2Reader;

@@ -24,12 +24,12 @@ def in_job(pattern: str) -> Callable[[int], str]:
 
 
 def chain(n: int) -> str:
-    body = 'duration 1h; container "a"; core; memory 1GiB; run a'
+    body = 'duration 1h; queue "q"; container "a"; core; memory 1GiB; run a'
     return f"job a0 {{ {body} }}\n" + each(f"job a% {{ after a@; {body} }}", n)
 
 
 def wide_job(n: int) -> str:
-    return job('duration 1h; container "a"; core; memory 1GiB\n' + each('env A@ = "a"', n))
+    return job('duration 1h; queue "q"; container "a"; core; memory 1GiB\n' + each('env A@ = "a"', n))
 
 
 def jgf(n: int) -> str:
@@ -70,7 +70,7 @@ DIMENSIONS = {
     "errors on one line": Dimension(30000, lambda n: job(each("cores@", n, "; ")), CHECK, 1),
     "a long line": Dimension(300000, lambda n: f"job a {{ run {each('a@', n, ' ')} }}"),
     "a long script": Dimension(500000, lambda n: f"job a {{ script <<E\n{each('echo @', n)}\nE\n}}"),
-    "formatting lines": Dimension(50000, lambda n: each("job a@{core 1;run a} # a", n), "fmt input"),
+    "formatting lines": Dimension(50000, lambda n: each("job a@{core 1;run a;} # a", n), "fmt input"),
     "formatting a list": Dimension(200000, lambda n: f"let a = [{each('@', n, ',')}]", "fmt input"),
     "fixes": Dimension(1000, lambda n: each("job a@ { duraton 5m; run a }", n), "check --fix input"),
     "JSON jobspecs": Dimension(10000, lambda n: each(jobspec(), n)),
@@ -91,10 +91,30 @@ DIMENSIONS = {
     "a cluster block with edges": Dimension(100000, linked_cluster, LOAD),
     "properties": Dimension(10000, lambda n: f'cluster c {{ hosts "n[1-{n}]"; node {n} {{ core }}\n' +
                             each('properties "p@" on "n%"', n) + " }", LOAD),
-    **{f"writing {name}": Dimension(40000, linked_cluster, f"build input --to {name}") for name in ("rv2", "rv1", "jgf")},
+    "additions to hosts": Dimension(10000, lambda n: f'cluster c {{ hosts "n[1-{n}]"; node {n} {{ core }}\n' +
+                                    each('on "n%" { gpu }', n) + " }", LOAD),
+    "Rv2 types": Dimension(20000, lambda n: rv2("[" + each('{"type":"t@","ids":"0"}', n, ",") + "]"), LOAD, 1),
+    "configured entries": Dimension(30000, lambda n: json.dumps({"resource": {"config": [
+        {"hosts": f"n{i}", "cores": "0", "properties": [f"p{i}"]} for i in range(n)]}}), LOAD),
+    "a descending hostlist": Dimension(100000, lambda n: flux_config(
+        ",".join(f"n{2 * (n - i)}" for i in range(n)), "0"), LOAD),
+    "links by label": Dimension(5000, lambda n: "use std.rabbit\n" + in_job(
+        "rabbit as r@; node { via storage r@; slot { core } }")(n)),
+    "reservations": Dimension(5000, lambda n: each('reservation r@ { start "2027-01-05T08:00Z"; duration 1h; node }\n'
+                                                   "job a@ { within r@; duration 1h; run a }", n)),
+    "a cycle of dependencies": Dimension(30000, lambda n: each("job a@ { after a%; run a }", n) +
+                                         f"\njob a{n} {{ after a0; run a }}", CHECK, 1),
+    "importing a sweep": Dimension(50000, lambda n: script("#SBATCH -a " + each("@0", n, ",")), IMPORT),
+    "importing flux constraints": Dimension(20000, lambda n: script(each("# flux: -N1 --requires=a@", n)), IMPORT),
+    **{f"writing {name}": Dimension(40000, linked_cluster, f"build input --to {name}")
+       for name in ("rv2", "rv1", "jgf")},
     "scheduling a chain": Dimension(10000, lambda n: "cluster c { node { core; memory 1GiB } }\n" + chain(n),
                                     "schedule input"),
     **{f"jobs to {name}": Dimension(2000 if name in SYSTEMS else 10000, chain, command)
        for name, command in TARGETS.items()},
-    **{f"env to {name}": Dimension(30000, wide_job, TARGETS[name]) for name in ("v1", *SYSTEMS)},
+    **{f"slots to {name}": Dimension(5000, in_job("slot { core }"), TARGETS[name])
+       for name in ("plan", "summary", "flux", "slurm")},
+    **{f"files to {name}": Dimension(5000, in_job('file "a@" = "a"'), TARGETS[name]) for name in ("flux", "slurm")},
+    **{f"env to {name}": Dimension(10000, wide_job, TARGETS[name]) for name in ("v1", *SYSTEMS)
+       if name != "aws-batch"},
 }

@@ -24,6 +24,10 @@ class Cost:
     status: int
     errors: str
 
+    @property
+    def failure(self) -> str:
+        return f"status {self.status}: {self.errors!r:.200}"
+
 
 def bound() -> None:
     cap_memory()
@@ -45,7 +49,7 @@ def measure(jsl: str, case: Oversized) -> Cost:
 def show_refusal(jsl: str, name: str, case: Oversized) -> bool:
     cost = measure(jsl, case)
     refused = cost.status == 1 and bool(re.search(case.limit, cost.errors))
-    remark = "slow" * (cost.seconds > SLOW_REFUSAL_SECONDS) if refused else f"status {cost.status}: {cost.errors!r:.200}"
+    remark = "slow" * (cost.seconds > SLOW_REFUSAL_SECONDS) if refused else cost.failure
     print(f"{name:32}{cost.seconds:7.3f} s {cost.megabytes:5.0f} MB  {remark}", flush=True)
     return refused
 
@@ -55,7 +59,7 @@ def show_growth(jsl: str, name: str, dimension: Dimension) -> bool:
                     for size in (dimension.size // 10, dimension.size))
     time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
     ran = small.status == large.status == dimension.status
-    remark = "steep" * (max(time, memory) > STEEP_GROWTH) if ran else f"status {large.status}: {large.errors!r:.200}"
+    remark = "steep" * (max(time, memory) > STEEP_GROWTH) if ran else large.failure
     print(f"{name:32}{dimension.size:8,}{large.seconds:7.3f} s {time:5.1f}x {large.megabytes:5.0f} MB {memory:5.1f}x  "
           f"{remark}", flush=True)
     return ran
