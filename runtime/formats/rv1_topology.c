@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "runtime/formats/bisect.h"
+#include "runtime/formats/decimal.h"
 #include "runtime/formats/error.h"
 #include "runtime/formats/rv1_parts.h"
 
@@ -90,7 +91,7 @@ static Domain *add_domain(Topology *topology, Domain *parent, const char *type)
 static bool read_amount(Topology *topology, const JsonValue *number, const char *unit, Domain *pool)
 {
     static const char *const ladders[][6] = {{"PiB", "TiB", "GiB", "MiB"}, {"PB", "TB", "GB", "MB"}};
-    double amount = strtod(number->text, NULL);
+    double amount = decimal_read(number->text);
     for (int ladder = 0; ladder < 2; ladder++)
         for (const char *const *step = ladders[ladder]; step[1] && amount != floor(amount); step++)
             if (strcmp(unit, *step) == 0) {
@@ -108,7 +109,7 @@ static bool read_amount(Topology *topology, const JsonValue *number, const char 
 static bool add_pool(Topology *topology, Domain *parent, const char *type, const JsonValue *number,
                      const char *unit, const char *path)
 {
-    if (strtod(number->text, NULL) == 0)
+    if (decimal_read(number->text) == 0)
         return true;
     Domain *pool = add_domain(topology, parent, type);
     if (pool)

@@ -78,8 +78,11 @@ static jslm_status stop_at_first_name(void *context, const char *name)
 /* Whether a reader would take a path of one step, such as node[0-3], for a list of hosts. */
 static bool looks_like_hosts(EdgeWriter *edges, const char *path)
 {
-    return !strchr(path, '/') &&
-           jslm_hostlist_each(path, stop_at_first_name, &edges->host_names, NULL) != JSLM_INVALID;
+    if (strchr(path, '/'))
+        return false;
+    jslm_status status = jslm_hostlist_each(path, stop_at_first_name, &edges->host_names, NULL);
+    json_out_check(&edges->writer->json, status != JSLM_NO_MEMORY);
+    return status != JSLM_INVALID;
 }
 
 static void write_end(EdgeWriter *edges, const char *key, const Spoke *spokes, uint32_t count)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/formats/decimal.h"
 #include "runtime/formats/rv2_writer.h"
 
 /* How the ids of a type go on inside the hosts. */
@@ -90,9 +91,9 @@ static void write_text(TreeWriter *tree, const char *key, const char *value)
 static void write_slot(TreeWriter *tree, uint32_t run)
 {
     const OutlineItem *slot = outline_item(tree->outline, run);
-    char time[96];
-    snprintf(time, sizeof time, "[%.17g,%.17g]", tree->writer->options.starttime,
-             tree->writer->options.expiration);
+    char time[96], start[DECIMAL_SIZE], end[DECIMAL_SIZE];
+    snprintf(time, sizeof time, "[%s,%s]", decimal_write(start, tree->writer->options.starttime),
+             decimal_write(end, tree->writer->options.expiration));
     json_out_key(tree->json, "label");
     json_out_string(tree->json, slot->label);
     json_out_key(tree->json, "time");
@@ -218,7 +219,7 @@ static bool has_one_root_entry(TreeWriter *tree)
 {
     uint32_t first = outline_item(tree->outline, OUTLINE_TOP)->first_child;
     jslm_buffer runs = {0};
-    if (first == JSLM_NONE || !json_out_check(tree->json, RECORD_ADD(runs, first)))
+    if (first == JSLM_NONE || tree->json->failed || !json_out_check(tree->json, RECORD_ADD(runs, first)))
         return false;
     pair_with_neighbours(tree, &runs);
     uint32_t last = RECORDS(runs, uint32_t)[RECORD_COUNT(runs, uint32_t) - 1];

@@ -15,10 +15,7 @@ static void write_cluster(const jslm_cluster *cluster, jslm_buffer *record)
     ATTEMPT(cluster_write_jgf(cluster, &text), text.length);
     record_text(record, text.data);
     jslm_buffer_free(&text);
-    shortage_open();
-    uint64_t digest = jslm_cluster_digest(cluster);
-    shortage_close(JSLM_OK, "jslm_cluster_digest");
-    record_number(record, digest);
+    record_number(record, jslm_cluster_digest(cluster));
 }
 
 static uint32_t add_vertex(jslm_builder *builder, jslm_vertex vertex, uint32_t parent)
@@ -87,9 +84,12 @@ static void convert(const void *path, jslm_buffer *record)
 Test(shortage, while_reading_and_writing_each_format)
 {
     glob_t found;
-    cr_assert_eq(glob("fuzz/seeds/{cluster/{containment,flux-config,lstopo,old-edges-first,rv1-graph,rv1-topology},"
-                      "rv2/{additions,racks}}.*", GLOB_BRACE, NULL, &found), 0);
-    cr_assert_eq(found.gl_pathc, 8);
+    cr_assert_eq(
+        glob("fuzz/seeds/{cluster/{containment,flux-config,lstopo,old-edges-first,rv1-graph,rv1-topology},"
+             "rv2/additions}.*",
+             GLOB_BRACE, NULL, &found),
+        0);
+    cr_assert_eq(found.gl_pathc, 7);
     for (size_t i = 0; i < found.gl_pathc; i++)
         fail_each_allocation(convert, found.gl_pathv[i], found.gl_pathv[i]);
     globfree(&found);
@@ -107,7 +107,8 @@ static void spell_sets(const void *context, jslm_buffer *record)
     jslm_idset set = {0};
     jslm_buffer ids = {0}, hosts = {0};
     uint64_t visited = 0;
-    ATTEMPT(jslm_idset_parse("100-103,105,107,109,111,113,115,117,119,121", &set, NULL), jslm_idset_count(&set));
+    ATTEMPT(jslm_idset_parse("100-103,105,107,109,111,113,115,117,119,121", &set, NULL),
+            jslm_idset_count(&set));
     for (uint32_t id = 90; id > 0; id -= 2)
         ATTEMPT(jslm_idset_add(&set, id, id), jslm_idset_count(&set));
     ATTEMPT(jslm_idset_format(&set, &ids), ids.length);

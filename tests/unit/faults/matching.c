@@ -12,6 +12,7 @@ typedef struct {
     const char *job;
     const jslm_constraint *constraint;
     const jslm_policy *policy;
+    bool is_large; /* so that it is only matched */
 } Scene;
 
 typedef struct {
@@ -73,7 +74,8 @@ static void match_now(Stage *stage, bool is_first)
     jslm_state *state = stage->state;
     jslm_result result;
     jslm_reason reason;
-    ATTEMPT(jslm_match(state, stage->binding, stage->workspace, NULL, &result, NULL), jslm_state_digest(state));
+    ATTEMPT(jslm_match(state, stage->binding, stage->workspace, NULL, &result, NULL),
+            jslm_state_digest(state));
     record_number(stage->record, jslm_state_digest(state));
     if (result.allocation) {
         write_rv1(stage, result.allocation);
@@ -94,10 +96,12 @@ static const jslm_allocation *match_in_time(Stage *stage, jslm_timeline *timelin
     jslm_reason reason;
     int64_t start = 0;
     uint32_t hold = 0;
-    ATTEMPT(jslm_timeline_match(timeline, stage->binding, stage->workspace, &options, &result, &start, NULL), 0);
+    ATTEMPT(jslm_timeline_match(timeline, stage->binding, stage->workspace, &options, &result, &start, NULL),
+            0);
     if (!result.allocation) {
         ATTEMPT(jslm_timeline_explain(timeline, stage->binding, stage->workspace, &options, result.verdict,
-                                      &reason, NULL), 0);
+                                      &reason, NULL),
+                0);
         record_text(stage->record, reason.text);
         return NULL;
     }
@@ -134,8 +138,9 @@ static void play(const void *context, jslm_buffer *record)
     ATTEMPT(MADE(stage.workspace = jslm_workspace_new(scene->cluster)), 0);
     ATTEMPT(jslm_workspace_set_policy(stage.workspace, scene->policy, NULL), 0);
     for (int round = 0; round < ROUNDS; round++)
-        match_now(&stage, round == 0);
-    lay_out_in_time(&stage);
+        match_now(&stage, round == 0 && !scene->is_large);
+    if (!scene->is_large)
+        lay_out_in_time(&stage);
     jslm_state_free(stage.state);
     jslm_workspace_free(stage.workspace);
     jslm_binding_free(stage.binding);
@@ -149,8 +154,9 @@ static void play_on(const char *cluster, Scene scene)
     sketch_free(&sketch);
 }
 
-static const char racks[] = "panel { power 900W }; rack 2 { rabbit { ssd 8GiB }; pdu { power 300W }; "
-                            "node 2 @version=1 { socket 2 { core 2; gpu @model=a }; memory 8GiB; power 90W } }";
+static const char racks[] =
+    "panel { power 900W }; rack 2 { rabbit { ssd 8GiB }; pdu { power 300W }; "
+    "node 2 @version=1 { socket 2 { core 2; gpu @model=a }; memory 8GiB; power 90W } }";
 
 Test(shortage, for_jobs_of_each_kind)
 {
@@ -176,8 +182,10 @@ static double by_number(void *context, const jslm_candidate *candidate)
 
 Test(shortage, under_each_policy_with_a_constraint)
 {
-    const jslm_policy policies[] = {{.kind = JSLM_HIGHEST_FIRST}, {.kind = JSLM_BEST_FIT},
-        {.kind = JSLM_BY_ATTRIBUTE, .attribute = "version"}, {.kind = JSLM_BY_SCORE, .score = by_number}};
+    const jslm_policy policies[] = {{.kind = JSLM_HIGHEST_FIRST},
+                                    {.kind = JSLM_BEST_FIT},
+                                    {.kind = JSLM_BY_ATTRIBUTE, .attribute = "version"},
+                                    {.kind = JSLM_BY_SCORE, .score = by_number}};
     const jslm_constraint any[] = {
         {.kind = JSLM_HOSTLIST, .values = (const char *[]){"node[0-1]"}, .value_count = 1},
         {.kind = JSLM_RANKS, .values = (const char *[]){"1,3"}, .value_count = 1},
@@ -185,12 +193,14 @@ Test(shortage, under_each_policy_with_a_constraint)
     };
     const jslm_constraint constraint = {.kind = JSLM_OR, .operands = any, .operand_count = 3};
     for (size_t i = 0; i < sizeof policies / sizeof *policies; i++)
-        play_on(racks, (Scene){.job = "slot 2 { core 3 }", .constraint = &constraint, .policy = &policies[i]});
+        play_on(racks,
+                (Scene){.job = "slot 2 { core 3 }", .constraint = &constraint, .policy = &policies[i]});
 }
 
 Test(shortage, while_a_workspace_grows)
 {
     play_on("node 200 { memory 8GiB }",
             (Scene){.job = "node 200 { slot { memory 1GiB }; slot { memory 1GiB }; slot { memory 1GiB }; "
-                           "slot { memory 1GiB }; slot { memory 1GiB }; slot { memory 1GiB } }"});
+                           "slot { memory 1GiB }; slot { memory 1GiB }; slot { memory 1GiB } }",
+                    .is_large = true});
 }

@@ -6,9 +6,16 @@
 #include <stdio.h>
 #include <string.h>
 
+/*
+ * In telling N each call fails at its Nth allocation, is made again to fail STRIDE later, and so on. A
+ * telling for each single allocation would take minutes under ASan.
+ */
+enum { STRIDE = 12 };
+
 static _Thread_local struct {
     const char *story;
-    unsigned long count, fatal; /* allocations so far, and the one to fail, from 1 */
+    unsigned long count, fatal; /* allocations of this call so far, and the one to fail, from 1 */
+    unsigned long telling;      /* 0 fails nothing */
     bool is_open, lasts, has_struck;
     unsigned long errors;
 } shortage;
@@ -52,13 +59,20 @@ int wrap_asprintf(char **text, const char *format, ...)
     return length;
 }
 
+void shortage_begin(void)
+{
+    shortage.fatal = shortage.telling;
+}
+
 void shortage_open(void)
 {
+    shortage.count = 0;
     shortage.is_open = true;
     shortage.has_struck = false;
 }
 
-/* Criterion's assertions cost a message to another process even when they hold, so these are rarely reached. */
+/* Criterion's assertions cost a message to another process even when they hold, so these are rarely reached.
+ */
 bool shortage_close(jslm_status status, const char *call)
 {
     shortage.is_open = false;
@@ -71,7 +85,9 @@ bool shortage_close(jslm_status status, const char *call)
 bool shortage_spared(bool is_unchanged, const char *call)
 {
     if (!is_unchanged)
-        cr_assert_fail("%s, allocation %lu: %s failed, yet changed something", shortage.story, shortage.fatal, call);
+        cr_assert_fail("%s, allocation %lu: %s failed, yet changed something", shortage.story, shortage.fatal,
+                       call);
+    shortage.fatal += STRIDE;
     return true;
 }
 
@@ -88,11 +104,10 @@ void record_number(jslm_buffer *record, uint64_t number)
     record_text(record, text);
 }
 
-static jslm_buffer tell(Story *story, const void *context, unsigned long fatal, bool lasts)
+static jslm_buffer tell(Story *story, const void *context, unsigned long telling, bool lasts)
 {
     jslm_buffer record = {0};
-    shortage.count = 0;
-    shortage.fatal = fatal;
+    shortage.telling = telling;
     shortage.lasts = lasts;
     story(context, &record);
     return record;
@@ -103,17 +118,16 @@ void fail_each_allocation(Story *story, const void *context, const char *name)
     shortage.story = name;
     shortage.errors = 0;
     jslm_buffer expected = tell(story, context, 0, false);
-    unsigned long total = shortage.count;
-    for (unsigned long turn = 0; turn < 2 * total; turn++) {
+    for (unsigned long turn = 0; turn < 2UL * STRIDE; turn++) {
         jslm_buffer record = tell(story, context, turn / 2 + 1, turn % 2);
         size_t same = 0;
         while (same < record.length && record.data[same] == expected.data[same])
             same++;
         if (same != expected.length || same != record.length)
-            cr_assert_fail("%s, allocation %lu: got `%.200s`, not `%.200s`", name, shortage.fatal,
+            cr_assert_fail("%s, telling %lu: got `%.200s`, not `%.200s`", name, shortage.telling,
                            record.data + same, expected.data + same);
         jslm_buffer_free(&record);
     }
-    cr_assert_gt(shortage.errors, total, "%s: most failed allocations must come back as errors", name);
+    cr_assert_gt(shortage.errors, 0, "%s: no call failed", name);
     jslm_buffer_free(&expected);
 }

@@ -11,14 +11,15 @@
 typedef void Story(const void *context, jslm_buffer *record);
 
 /*
- * Tells the story once for each of its allocations, with that one failing, and once more with the later ones
- * of the same call failing too. The record must always come out the same.
+ * Tells the story again and again, so that each allocation of each call fails: alone, and with all after it.
+ * The record must always come out the same.
  */
 void fail_each_allocation(Story *story, const void *context, const char *name);
 
-/* A call that fails must say that memory ran out, must leave `witness` as it was, and must then succeed. */
+/* A call that fails must say that memory ran out, must leave `witness` as it was, and must succeed in the
+ * end. */
 #define ATTEMPT(call, witness)                                                                               \
-    for (uint64_t before = (witness);                                                                        \
+    for (uint64_t before = (shortage_begin(), (witness));                                                    \
          shortage_open(), shortage_close((call), #call) && shortage_spared(before == (witness), #call);)
 
 #define MADE(pointer) ((pointer) ? JSLM_OK : JSLM_NO_MEMORY)
@@ -27,6 +28,7 @@ void record_text(jslm_buffer *record, const char *text);
 void record_number(jslm_buffer *record, uint64_t number);
 
 /* The parts of ATTEMPT. The last two return whether to call again. */
+void shortage_begin(void);
 void shortage_open(void);
 bool shortage_close(jslm_status status, const char *call);
 bool shortage_spared(bool is_unchanged, const char *call);
