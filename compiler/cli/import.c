@@ -8,9 +8,12 @@
 #include "compiler/import/program.h"
 #include "compiler/import/script.h"
 #include "compiler/import/shape.h"
+#include "compiler/syntax/encoding.h"
 
 static void import_jobs(const Arguments *arguments, const Source *source, Diagnostics *diagnostics, Text *out)
 {
+    if (report_utf16(source, diagnostics))
+        return;
     if (is_sound_program(source)) {
         add_advice(report(diagnostics, E_FORMAT, source_span(source, 0, 0), "this is already a program"),
                    "`jsl build` and `jsl submit` take it as it is");

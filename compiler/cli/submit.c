@@ -1,5 +1,6 @@
 /* jsl submit: writes the target's bundle to a private folder, and runs its driver. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -8,6 +9,7 @@
 #include "compiler/base/disk.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
+#include "compiler/cli/output.h"
 #include "compiler/cli/shipping.h"
 
 static bool is_on_path(Arena *arena, const char *program)
@@ -37,17 +39,37 @@ static void pass_on(int signal_number)
     kill(driver_process, signal_number);
 }
 
+/* A dry run is only its output, and a driver would not notice that some was lost. */
+static Status relay_output(const int ends[2])
+{
+    Output output = standard_output();
+    char block[16384];
+    close(ends[1]);
+    for (ssize_t got; (got = read(ends[0], block, sizeof block)) > 0;) {
+        text_add_bytes(&output.pending, block, (size_t)got);
+        output_flush(&output);
+    }
+    close(ends[0]);
+    return output_close(&output);
+}
+
 /* The driver decides what a signal means, and the folder is removed after it has. */
 static Status run_driver(const Arguments *arguments, const char *driver)
 {
     const char *words[4] = {driver};
     size_t count = 1;
-    if (flag_given(arguments, FLAG_DRY_RUN))
+    bool is_dry = flag_given(arguments, FLAG_DRY_RUN);
+    int ends[2] = {-1, -1};
+    if (is_dry && pipe2(ends, O_CLOEXEC) != 0)
+        return trouble("cannot start a process: %s", strerror(errno));
+    if (is_dry)
         words[count++] = "--dry-run";
     if (flag_given(arguments, FLAG_WAIT))
         words[count++] = "--wait";
     pid_t child = fork();
     if (child == 0) {
+        if (is_dry)
+            dup2(ends[1], STDOUT_FILENO);
         signal(SIGPIPE, SIG_DFL);
         signal(SIGXFSZ, SIG_DFL);
         execv(driver, (char *const *)words);
@@ -59,12 +81,14 @@ static Status run_driver(const Arguments *arguments, const char *driver)
     signal(SIGINT, SIG_IGN); /* a terminal sends it to both */
     signal(SIGTERM, pass_on);
     signal(SIGHUP, pass_on);
+    Status relayed = is_dry ? relay_output(ends) : STATUS_OK;
     int outcome;
     while (waitpid(child, &outcome, 0) < 0)
         if (errno != EINTR)
             return trouble("cannot wait for %s: %s", driver, strerror(errno));
-    return WIFEXITED(outcome) && WEXITSTATUS(outcome) < STATUS_TROUBLE ? (Status)WEXITSTATUS(outcome)
-                                                                       : STATUS_TROUBLE;
+    return WIFEXITED(outcome) && WEXITSTATUS(outcome) < STATUS_TROUBLE
+               ? worse(relayed, (Status)WEXITSTATUS(outcome))
+               : STATUS_TROUBLE;
 }
 
 static Status submit_bundle(const Arguments *arguments, const Bundle *bundle)

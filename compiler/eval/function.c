@@ -92,15 +92,14 @@ static Value read_json(const Scope *scope, const Expr *call, const Value *argume
         return ERROR_VALUE;
     json_error_t error;
     json_t *json = json_loads(arguments[0].string, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
-    if (!json) {
+    if (!json && json_error_code(&error) != json_error_stack_overflow) {
         error.text[utf8_valid_prefix(error.text, strlen(error.text))] = '\0';
         add_advice(complain(scope, E_BAD_VALUE, argument->span, "this is not JSON: %s, at character %d",
                             error.text, error.position),
                    "single quotes spare the escapes: json('{\"key\": 1}')");
         return ERROR_VALUE;
     }
-    json_owned_by(scope->evaluator->arena, json);
-    if (json_depth(json) <= MAX_NESTING)
+    if (json && json_depth(json_owned_by(scope->evaluator->arena, json)) <= MAX_NESTING)
         return (Value){.kind = VALUE_JSON, .json = json};
     pass_limit(scope, argument->span, "a value may nest at most 256 deep", "pass it as a file");
     return ERROR_VALUE;

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "compiler/syntax/encoding.h"
+
 #define OPERATORS "();<>|&" /* each run of these is a word of its own, as in a shell */
 
 enum { TAG_LENGTH = sizeof "flux:" - 1 };
@@ -183,6 +185,8 @@ static bool read_words(Reader *reader, FluxDirective *directive)
     const FluxWord *first = directive->words.items;
     if (!first || first->text[0] == '-')
         return true;
+    if (report_lookalike_in(first->span, reader->diagnostics))
+        return false;
     add_advice(report(reader->diagnostics, E_DIRECTIVE, first->span, "unknown directive `%s`", first->text),
                "a directive holds options of `flux batch`, which start with `-`");
     return false;

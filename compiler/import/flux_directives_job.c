@@ -9,9 +9,12 @@
 #include "compiler/base/timestamp.h"
 #include "compiler/ir/signal.h"
 #include "compiler/syntax/constraint.h"
+#include "compiler/syntax/encoding.h"
 
 void flux_bad_value(FluxBatch *batch, const FluxOption *option, const char *wanted)
 {
+    if (report_lookalike_in(option->span, batch->diagnostics))
+        return;
     add_advice(report(batch->diagnostics, E_DIRECTIVE, option->span, "`%s` takes %s, not `%s`", option->name,
                       wanted, option->value),
                "`flux batch --help` describes it");
@@ -68,7 +71,10 @@ static void apply_time_limit(FluxBatch *batch, const FluxOption *option)
     batch->job->duration.span = option->span;
     if (strcasecmp(option->value, "inf") != 0 && strcasecmp(option->value, "infinity") != 0 &&
         !flux_duration(option->value, 60, &batch->job->duration.seconds))
-        flux_bad_value(batch, option, "minutes, or a duration such as 30s or 1.5h");
+        flux_bad_value(batch, option,
+                       strchr(option->value, ':')
+                           ? "minutes, or a duration such as 90m, in place of a Slurm-style time"
+                           : "minutes, or a duration such as 30s or 1.5h");
 }
 
 /* By number or name; one with no name if the language does not know it. */

@@ -102,7 +102,8 @@ static void set_path(FluxBatch *batch, const FluxOption *option, json_t *table, 
         json_t *inner = json_object_get(table, key);
         if (depth == MAX_NESTING / 2 || (inner && !json_is_object(inner))) {
             flux_bad_value(batch, option,
-                           inner ? "a key that is not beneath an earlier value" : "a key of fewer parts");
+                           inner ? "a key that is not beneath an earlier value"
+                                 : "a key that nests at most 128 deep");
             return;
         }
         table = json_section(table, key);

@@ -7,6 +7,7 @@
 
 #define BLANKS " \t\r\n"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LEFT_CURLY_QUOTE "\xE2\x80\x9C"
 #define WORD LETTERS "0123456789_-"
 
 static const char *const jobspec_keys[] = {"version", "resources", "tasks", "attributes", NULL};
@@ -103,14 +104,15 @@ static bool is_block_yaml(const char *text)
            !(after_word(text, declarations) || has_line(text, is_declaration));
 }
 
-/* Whether the first document in brackets has what only YAML allows. A stray comma is a fault in JSON. */
+/* Whether the first document in brackets has what only YAML allows. A stray comma or a curly quote is a fault
+ * in JSON. */
 static bool is_flow_yaml(const char *at)
 {
     static const char *const json_words[] = {"true", "false", "null", "NaN", "Infinity", NULL};
     size_t depth = 0;
     do {
         const char *rest = after_word(at, json_words);
-        if (!*at || starts_with(at, "//") || starts_with(at, "/*"))
+        if (!*at || starts_with(at, "//") || starts_with(at, "/*") || starts_with(at, LEFT_CURLY_QUOTE))
             return false;
         if (!rest && strchr(LETTERS "'#&*!", *at))
             return true;

@@ -94,7 +94,12 @@ static TextSetting read_text(const JobReading *reading, const Field *field)
 
 static TimeSetting read_seconds(const JobReading *reading, const Field *field)
 {
-    if (!json_is_number(field->value))
+    const char *text = json_string_value(field->value);
+    if (text && strchr(text, ':'))
+        add_advice(
+            field_error(reading->diagnostics, field, "must be a number of seconds, not a Slurm-style time"),
+            "write the seconds, such as 5400 for 01:30:00");
+    else if (!json_is_number(field->value))
         add_advice(field_error(reading->diagnostics, field, "must be a number of seconds, not %s",
                                json_kind_phrase(field->value)),
                    "write it in plain digits, such as 3600 or 0.5");

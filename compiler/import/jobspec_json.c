@@ -4,6 +4,7 @@
 
 #include "compiler/base/limits.h"
 #include "compiler/import/jobspec.h"
+#include "compiler/syntax/encoding.h"
 
 typedef struct {
     const Source *source;
@@ -60,14 +61,17 @@ static size_t report_bad_json(const Source *source, size_t start, const json_err
     while (fault > start && ((source->text[fault] & 0xC0) == 0x80 || strchr(" \t\r\n", source->text[fault])))
         fault--;
     enum json_error_code code = json_error_code(error);
-    if (code == json_error_invalid_utf8)
+    if (code == json_error_invalid_utf8) {
         fault = start + utf8_valid_prefix(source->text + start, source->length - start);
+        report_bad_byte(source, fault, diagnostics);
+        return fault;
+    }
+    if (code == json_error_invalid_syntax && report_lookalike(source, (uint32_t)fault, diagnostics))
+        return fault;
     Span span = source_span(source, fault, fault + (fault < source->length));
     Diagnostic *reported;
     if (code == json_error_stack_overflow)
         reported = report(diagnostics, E_LIMIT, span, "this nests deeper than the limit of %d", MAX_NESTING);
-    else if (code == json_error_invalid_utf8)
-        reported = report(diagnostics, E_ENCODING, span, "this is not UTF-8");
     else if (code == json_error_null_character || code == json_error_null_byte_in_key)
         reported = report(diagnostics, E_JSON, span, "a string in a jobspec cannot hold \\u0000");
     else
@@ -121,7 +125,7 @@ static size_t skip_gap(const Source *source, size_t at)
 Program *import_json_jobspecs(const Source *source, Diagnostics *diagnostics)
 {
     JobspecReader reader = {.diagnostics = diagnostics};
-    size_t at = skip_gap(source, 0);
+    size_t at = report_utf16(source, diagnostics) ? source->length : skip_gap(source, 0);
     while (at < source->length && diagnostics->errors <= MAX_DIAGNOSTICS)
         at = skip_gap(source, read_document(&reader, source, at));
     return import_finish(&reader);

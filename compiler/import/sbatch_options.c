@@ -70,10 +70,7 @@ static const char *proper_name(const char *name)
 /* Reports a placeholder, or a character that only looks right, if one of those is what is wrong. */
 static bool explain_otherwise(const Script *script, const char *text, Span span)
 {
-    for (uint32_t at = span.start; at < span.end; at++)
-        if (report_lookalike(script->source, at, script->diagnostics))
-            return true;
-    return script_reject_placeholder(script, text, span);
+    return report_lookalike_in(span, script->diagnostics) || script_reject_placeholder(script, text, span);
 }
 
 static void reject_word(const Reader *reader, const char *fault, const char *advice)

@@ -66,16 +66,35 @@ bool report_lookalike(const Source *source, uint32_t offset, Diagnostics *diagno
     return true;
 }
 
-static void report_bad_byte(const Source *source, size_t offset, Diagnostics *diagnostics)
+bool report_lookalike_in(Span span, Diagnostics *diagnostics)
+{
+    for (uint32_t at = span.start; at < span.end; at++)
+        if (report_lookalike(span_source(span), at, diagnostics))
+            return true;
+    return false;
+}
+
+bool report_utf16(const Source *source, Diagnostics *diagnostics)
+{
+    const char *text = source->text;
+    size_t nul = source->length && text[0] ? 1 : 0;
+    bool is_marked = starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF");
+    if (!is_marked && (nul + 2 >= source->length || text[nul] || text[nul + 2]))
+        return false;
+    size_t offset = is_marked ? 0 : nul;
+    add_advice(
+        report(diagnostics, E_ENCODING, source_span(source, offset, offset + 1), "this file is UTF-16"),
+        "save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`");
+    return true;
+}
+
+void report_bad_byte(const Source *source, size_t offset, Diagnostics *diagnostics)
 {
     unsigned char byte = (unsigned char)source->text[offset];
     Span span = source_span(source, offset, offset + 1);
-    bool utf16 = starts_with(source->text, "\xFF\xFE") || starts_with(source->text, "\xFE\xFF") ||
-                 (offset < 2 && !byte && offset + 2 < source->length && !source->text[offset + 2]);
-    if (utf16)
-        add_advice(report(diagnostics, E_ENCODING, span, "this file is UTF-16"),
-                   "save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`");
-    else if (!byte)
+    if (report_utf16(source, diagnostics))
+        return;
+    if (!byte)
         add_advice(report(diagnostics, E_ENCODING, span, "this file holds a NUL byte, so it is not text"),
                    "remove the byte; `file \"name\" from \"path\"` embeds binary data");
     else

@@ -68,7 +68,7 @@ static bool append_text(JgfReader *reader, jslm_buffer *buffer, const JsonToken 
 {
     if (!token->is_plain && !unicode_is_text(token->text, token->length))
         return cluster_fail(reader->error, CLUSTER_INVALID, json_token_position(token),
-                            "a string holds a NUL or is not valid UTF-8");
+                            "a string holds a NUL or is not valid UTF-8; " UNICODE_ADVICE);
     return append(reader, buffer, token->text, token->length);
 }
 

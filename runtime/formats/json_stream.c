@@ -12,6 +12,7 @@
 
 #include "runtime/formats/error.h"
 #include "runtime/formats/json_skim.h"
+#include "runtime/formats/unicode.h"
 
 struct JsonStream {
     Input *input;
@@ -144,13 +145,14 @@ static const char *likely_cause(const JsonStream *stream)
         {"NaN", "NaN is not allowed"},
         {"Infinity", "Infinity is not allowed"},
         {"'", "strings need double quotes"},
-        {"\xe2\x80\x9c", "this is a curly quote; write \""},
-        {"\xc2\xa0", "this is a no-break space; write a plain one"},
     };
     const Input *input = stream->input;
     size_t start = token_start(stream), left = input->chunk_size - start;
     if (stream->carried || left == 0)
         return NULL;
+    const char *lookalike = unicode_lookalike(input->chunk + start, left);
+    if (lookalike)
+        return lookalike;
     for (size_t i = 0; i < sizeof slips / sizeof *slips; i++) {
         size_t length = strlen(slips[i].start);
         if (length <= left && memcmp(input->chunk + start, slips[i].start, length) == 0)
@@ -174,6 +176,8 @@ static bool fail_syntax(JsonStream *stream)
         return cluster_fail_memory(stream->error);
     const char *colon = strstr((const char *)report, ": ");
     cause = colon ? colon + 2 : (const char *)report;
+    if (strstr(cause, "UTF8"))
+        cause = "a string is not valid UTF-8; " UNICODE_ADVICE;
     cluster_fail(stream->error, CLUSTER_INVALID, current_position(stream), "invalid JSON: %.*s",
                  (int)strcspn(cause, ".\n"), cause);
     yajl_free_error(stream->parser, report);

@@ -49,7 +49,7 @@ bool json_collect(void *context, const JsonToken *token)
     JsonCollector *collector = context;
     if (!unicode_is_text(token->text, token->length))
         return cluster_fail(collector->error, CLUSTER_INVALID, json_token_position(token),
-                            "a string holds a NUL or is not valid UTF-8");
+                            "a string holds a NUL or is not valid UTF-8; " UNICODE_ADVICE);
     if (token->kind == TOKEN_END) {
         collector->open = collector->open->parent;
         return true;

@@ -2,6 +2,15 @@
 #include "runtime/formats/unicode.h"
 
 #include <stdint.h>
+#include <string.h>
+
+const char *unicode_lookalike(const char *text, size_t length)
+{
+    if (length >= 3 && (memcmp(text, "\xe2\x80\x9c", 3) == 0 || memcmp(text, "\xe2\x80\x9d", 3) == 0))
+        return "this is a curly quote; write \"";
+    return length >= 2 && memcmp(text, "\xc2\xa0", 2) == 0 ? "this is a no-break space; write a plain one"
+                                                           : NULL;
+}
 
 size_t unicode_character_size(const char *text, size_t length)
 {

@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define UNICODE_ADVICE "if the file is Latin-1, save it as UTF-8"
+
+/* What to say of a curly quote or a no-break space at the start of `text`; NULL for anything else. */
+const char *unicode_lookalike(const char *text, size_t length);
+
 /* The bytes in the first character of `text`, which is not empty; 0 if it is malformed. */
 size_t unicode_character_size(const char *text, size_t length);
 

@@ -34,7 +34,7 @@ static bool check_characters(const Outline *outline)
     const char *at = outline->text->data, *end = at + outline->text->length;
     for (size_t size; at < end; at += size)
         if (!*at || !(size = unicode_character_size(at, (size_t)(end - at))))
-            return fail(outline, at, "the XML holds a NUL or is not valid UTF-8");
+            return fail(outline, at, "the XML holds a NUL or is not valid UTF-8; " UNICODE_ADVICE);
     return true;
 }
 
@@ -99,11 +99,25 @@ static bool keep(Outline *outline, const char *at, const char *end)
     return true;
 }
 
+/* Outside the values of a tag, which `end_of_markup` has seen closed. */
+static bool check_lookalikes(const Outline *outline, const char *tag, const char *end)
+{
+    for (const char *at = tag; at < end; at++) {
+        const char *cause = unicode_lookalike(at, (size_t)(end - at));
+        if (cause)
+            return fail(outline, at, cause);
+        if (*at == '"' || *at == '\'')
+            at = strchr(at + 1, *at);
+    }
+    return true;
+}
+
 static bool read_markup(Outline *outline, const char *tag, const char *end)
 {
     if (tag[1] == '?' || tag[1] == '!')
         return true;
-    return (tag[1] == '/' ? close_element(outline, tag) : open_element(outline, tag, end[-2] == '/')) &&
+    return check_lookalikes(outline, tag, end) &&
+           (tag[1] == '/' ? close_element(outline, tag) : open_element(outline, tag, end[-2] == '/')) &&
            keep(outline, tag, end);
 }
 

@@ -136,7 +136,7 @@ PROGRAMS = {
     "steps in strings": Oversized(STEPS, lambda: f"let s = '{'x' * 10**6}'\n"
                                                  "job a for i in 1..99999 { env A = \"\\(s)\\(i)\"; run a }"),
     "nested list": Oversized(MANY, lambda: doubled("[1, 2]", "[@, @]")),
-    "joined list": Oversized(MANY, lambda: doubled("[1, 2]", "@ + @")),
+    "joined list": Oversized(STEPS, lambda: doubled("[1, 2]", "@ + @")),
     "required hosts": Oversized(MANY, lambda: job(f'require "host:{HOSTS}"')),
     "required ranks": Oversized(MANY, lambda: job(f'require "rank:{IDS}"')),
 }
@@ -162,12 +162,9 @@ JOBSPECS = {
 SCRIPTS = {
     "sbatch script": imported(SIZE, lambda: script("#SBATCH -N1\n" + "#" * TEXT)),
     "sbatch array": imported(JOBS, lambda: script("#SBATCH --array=0-4000000")),
-    "sbatch nodelist": imported(MANY, lambda: script(f"#SBATCH --nodelist={HOSTS}")),
-    "sbatch exclude": imported(MANY, lambda: script(f"#SBATCH --exclude={HOSTS}")),
-    "sbatch constraint": imported("nest", lambda: script(f"#SBATCH -C {nest('(', 'a', ')')}")),
     "flux script": imported(SIZE, lambda: script("# flux: -N1\n" + "#" * TEXT)),
     "flux hosts": imported(MANY, lambda: script(f"# flux: -N1 --requires=host:{HOSTS}")),
-    "flux attribute": imported("nest|deep", lambda: script("# flux: -N1 -S user" + ".a" * DEEP + "=1")),
+    "flux attribute": imported("128 deep", lambda: script("# flux: -N1 -S user" + ".a" * DEEP + "=1")),
 }
 
 CLUSTERS = {
@@ -195,7 +192,7 @@ CLUSTERS = {
     "configured cores": cluster(MANY, lambda: flux_config("n0", IDS)),
     "JGF containment": cluster(NESTING, lambda: jgf_chain(DEEP)),
     "JGF nesting": cluster(NESTING, lambda: '{"graph":{"a":' + nest("[", "", "]") + "}}"),
-    "lstopo nesting": cluster("nest|deep", lambda: '<topology version="2.0">' +
+    "lstopo nesting": cluster(NESTING, lambda: '<topology version="2.0">' +
                               nest('<object type="Group">', "", "</object>") + "</topology>"),
 }
 

@@ -61,12 +61,16 @@ def test_printing_to_a_full_disk(run, command):
         assert "No space left on device" in run(command, stdout=full, status=2).err
 
 
-@pytest.mark.parametrize("command", PRINTING)
+@pytest.mark.parametrize("command", [command for command in PRINTING if not command.startswith("run")])
 def test_printing_to_a_closed_pipe(run, closed_pipe, command):
     usual = run(command, status=None)
     assert usual.stdout and usual.status != 2
     errors = run(command, stdout=closed_pipe, status=usual.status).err
     assert "pipe" not in errors and errors.count("\n") <= usual.err.count("\n")
+
+
+def test_a_closed_pipe_stops_a_run(run, closed_pipe):
+    assert "pipe" not in run("run job.jsl --lossy", stdout=closed_pipe, status=2).err
 
 
 def test_a_message_that_cannot_be_written_keeps_the_status(run, closed_pipe):

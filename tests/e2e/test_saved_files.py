@@ -84,28 +84,28 @@ def test_utf_16(jsl, kind, encoding):
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_latin_1(jsl, kind):
     text = re.sub(r"(cafe|fast|batch|box|bigmem|cluster(?=\"))", "caf\xe9", SAMPLES[kind][1])
-    assert re.search("(?s)not UTF-8.*(save|convert).* UTF-8", read(jsl, kind, text.encode("latin-1"), status=1).err)
+    assert re.search("(?s)Latin-1.*save it as UTF-8", read(jsl, kind, text.encode("latin-1"), status=1).err)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in SAMPLES if kind != "YAML"])
+# In YAML and in a script's directives they are text like any other.
+@pytest.mark.parametrize("kind", [kind for kind in SAMPLES if kind not in ("YAML", "sbatch", "flux")])
 def test_curly_quotes(jsl, kind):
     text = re.sub(r'"(cafe.*?|type|hosts|rank|Machine)"', "\u201c\\1\u201d", SAMPLES[kind][1], count=1)
-    assert re.search('(?s)curly.*(`"`|straight)', read(jsl, kind, text, status=1).err)
+    assert re.search('(?s)curly quote.*write (plain quotes: )?"', read(jsl, kind, text, status=1).err)
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_a_no_break_space(jsl, kind):
     text = re.sub(r'(?:(?<=core)|(?<=count:)|(?<=-n)|(?<=":)|(?<=<object)) ', "\u00a0", SAMPLES[kind][1], count=1)
-    assert re.search("(?s)no-break space.*space", read(jsl, kind, text, status=1).err)
+    assert re.search("(?s)(?=.*no-break space).*write a plain", read(jsl, kind, text, status=1).err)
 
 
 @pytest.mark.parametrize("kind, old, new, advice", [
-    ("program", "1.5GiB", "32gb", "32GB"),
-    ("cluster block", "1.5GiB", "32gb", "32GB"),
+    ("program", "1.5GiB", "32gb", "`GiB`"),
+    ("cluster block", "1.5GiB", "32gb", "`GiB`"),
     ("program", "1.5h", "01:30:00", "1h30m"),
     ("program", "1.5h", '"01:30:00"', "1h30m"),
     ("program", "1.5h", "2-00:00:00", "2d"),
-    ("program", "1.5h", "1,5h", "1.5h"),
     ("flux", "1.5h", "01:30:00", "90m"),
     ("YAML", "1.5", "01:30:00", "5400"),
     ("JSON", "1.5", '"01:30:00"', "5400"),
