@@ -133,7 +133,7 @@ static void note_model(const Shaper *shaper, const Resource *gpu, SlurmPart *par
 static Amounts amounts_of(const Shaper *shaper, const Resource *owner, SlurmPart *part)
 {
     Amounts sum = {0};
-    EACH_RESOURCE (resource, &shaper->job->resources) {
+    EACH_RESOURCE (resource, owner ? &owner->children : &shaper->job->resources) {
         if (!resource_is(resource, AMOUNT_ROLES) ||
             (resource->per_node ? NULL : owner_of(shaper->job, resource)) != owner)
             continue;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "runtime/formats/bisect.h"
 #include "runtime/formats/rv2_reader.h"
 
 /* TYPE[IDS]#TWIN, or a word alone: a type, a type and an id, or a name. */
@@ -156,13 +157,7 @@ static bool look_up_children(Rv2Reader *reader, uint32_t parent, Step *step, jsl
     const Child *children = RECORDS(reader->by_id, Child);
     uint32_t count = RECORD_COUNT(reader->by_id, Child), low = 0;
     const uint32_t first[] = {parent, step->ids.ranges->first}, last[] = {parent, step->ids.ranges->last};
-    for (uint32_t high = count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (compare_keys(children[middle].key, first, 2) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, count, compare_keys(children[low].key, first, 2) < 0);
     for (; low < count && compare_keys(children[low].key, last, 2) <= 0; low++)
         if (!try_child(reader, children[low].key[2], step, matches))
             return false;
