@@ -76,7 +76,7 @@ static const char *next_value(Reader *reader)
 static void drop_earlier(FluxOptions *options, const char *name)
 {
     const FluxOption *earlier = flux_option_named(options, name);
-    if (!earlier)
+    if (!earlier || !options->items)
         return;
     uint32_t at = (uint32_t)(earlier - options->items);
     memmove(options->items + at, earlier + 1, (--options->count - at) * sizeof *earlier);

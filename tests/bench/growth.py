@@ -112,7 +112,7 @@ DIMENSIONS = {
                                     "schedule input"),
     **{f"jobs to {name}": Dimension(2000 if name in SYSTEMS else 10000, chain, command)
        for name, command in TARGETS.items()},
-    **{f"slots to {name}": Dimension(5000, in_job("slot { core }"), TARGETS[name])
+    **{f"slots to {name}": Dimension(3000, in_job("slot { core }"), TARGETS[name])
        for name in ("plan", "summary", "flux", "slurm")},
     **{f"files to {name}": Dimension(5000, in_job('file "a@" = "a"'), TARGETS[name]) for name in ("flux", "slurm")},
     **{f"env to {name}": Dimension(10000, wide_job, TARGETS[name]) for name in ("v1", *SYSTEMS)

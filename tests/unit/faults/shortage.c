@@ -82,13 +82,12 @@ bool shortage_close(jslm_status status, const char *call)
     return status != JSLM_OK;
 }
 
-bool shortage_spared(bool is_unchanged, const char *call)
+void shortage_check(bool is_unchanged, const char *call)
 {
     if (!is_unchanged)
         cr_assert_fail("%s, allocation %lu: %s failed, yet changed something", shortage.story, shortage.fatal,
                        call);
     shortage.fatal += STRIDE;
-    return true;
 }
 
 void record_text(jslm_buffer *record, const char *text)

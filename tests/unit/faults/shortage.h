@@ -19,18 +19,22 @@ void fail_each_allocation(Story *story, const void *context, const char *name);
 /* A call that fails must say that memory ran out, must leave `witness` as it was, and must succeed in the
  * end. */
 #define ATTEMPT(call, witness)                                                                               \
-    for (uint64_t before = (shortage_begin(), (witness));                                                    \
-         shortage_open(), shortage_close((call), #call) && shortage_spared(before == (witness), #call);)
+    do {                                                                                                     \
+        uint64_t before = (witness);                                                                         \
+        shortage_begin();                                                                                    \
+        while (shortage_open(), shortage_close((call), #call))                                               \
+            shortage_check(before == (witness), #call);                                                      \
+    } while (0)
 
 #define MADE(pointer) ((pointer) ? JSLM_OK : JSLM_NO_MEMORY)
 
 void record_text(jslm_buffer *record, const char *text);
 void record_number(jslm_buffer *record, uint64_t number);
 
-/* The parts of ATTEMPT. The last two return whether to call again. */
+/* The parts of ATTEMPT. shortage_close returns whether to call again. */
 void shortage_begin(void);
 void shortage_open(void);
 bool shortage_close(jslm_status status, const char *call);
-bool shortage_spared(bool is_unchanged, const char *call);
+void shortage_check(bool is_unchanged, const char *call);
 
 #endif
