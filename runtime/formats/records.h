@@ -10,7 +10,7 @@
 /* jslm_buffer_append, with no call while there is room. False when out of memory. */
 static inline bool append_bytes(jslm_buffer *buffer, const void *bytes, size_t size)
 {
-    if (size >= buffer->capacity - buffer->length)
+    if (!buffer->data || size >= buffer->capacity - buffer->length)
         return jslm_buffer_append(buffer, bytes, size) == JSLM_OK;
     memcpy(buffer->data + buffer->length, bytes, size);
     buffer->length += size;
