@@ -19,6 +19,7 @@ typedef struct {
     const Emitter *emitter;
     Job *job; /* a draft */
     SlurmShape shape;
+    Resources ownerless; /* what is asked `per node`, which every part looks at */
 } Shaper;
 
 static int64_t how_many(const Resource *resource, const Resource *outer)
@@ -129,24 +130,37 @@ static void note_model(const Shaper *shaper, const Resource *gpu, SlurmPart *par
         part->model = model;
 }
 
+static bool is_amount_of(const Job *job, const Resource *resource, const Resource *owner)
+{
+    return resource_is(resource, AMOUNT_ROLES) &&
+           (resource->per_node ? NULL : owner_of(job, resource)) == owner;
+}
+
+static void add_amount(const Shaper *shaper, const Resource *resource, int64_t count, Amounts *sum,
+                       SlurmPart *part)
+{
+    if (resource->type->role == ROLE_CORE) {
+        sum->cores = saturating_sum(sum->cores, count);
+    } else if (resource->type->role == ROLE_MEMORY) {
+        sum->memory = saturating_sum(sum->memory, mebibytes(resource, count));
+    } else {
+        sum->gpus = saturating_sum(sum->gpus, count);
+        note_model(shaper, resource, part);
+    }
+}
+
 /* What one `owner` has; with NULL, what is asked `per node`. */
 static Amounts amounts_of(const Shaper *shaper, const Resource *owner, SlurmPart *part)
 {
     Amounts sum = {0};
-    EACH_RESOURCE (resource, owner ? &owner->children : &shaper->job->resources) {
-        if (!resource_is(resource, AMOUNT_ROLES) ||
-            (resource->per_node ? NULL : owner_of(shaper->job, resource)) != owner)
-            continue;
-        int64_t count = owner ? how_many(resource, owner) : resource->count.min;
-        if (resource->type->role == ROLE_CORE) {
-            sum.cores = saturating_sum(sum.cores, count);
-        } else if (resource->type->role == ROLE_MEMORY) {
-            sum.memory = saturating_sum(sum.memory, mebibytes(resource, count));
-        } else {
-            sum.gpus = saturating_sum(sum.gpus, count);
-            note_model(shaper, resource, part);
-        }
+    if (!owner) {
+        EACH (resource, shaper->ownerless)
+            add_amount(shaper, *resource, (*resource)->count.min, &sum, part);
+        return sum;
     }
+    EACH_RESOURCE (resource, &owner->children)
+        if (is_amount_of(shaper->job, resource, owner))
+            add_amount(shaper, resource, how_many(resource, owner), &sum, part);
     return sum;
 }
 
@@ -352,7 +366,7 @@ static void add_part(Shaper *shaper, const Task *first, const Task *end)
         int64_t cores = part.cores, count = count_tasks(task);
         if (part.pooled && cores) {
             SlurmPart unused = {0};
-            Shaper quiet = {&(Emitter){.scratch = arena}, shaper->job, {{0}, {0}}};
+            Shaper quiet = {.emitter = &(Emitter){.scratch = arena}, .job = shaper->job};
             cores = larger(1, amounts_of(&quiet, task->slot, &unused).cores /
                                   divide_up(count, slots_in_use(task->slot)));
         }
@@ -426,6 +440,9 @@ SlurmShape slurm_shape(const Emitter *emitter, const Job *job)
     rewrite_resources(emitter, draft, judge_idle, draft);
 
     Shaper shaper = {.emitter = emitter, .job = draft};
+    EACH_RESOURCE (resource, &draft->resources)
+        if (is_amount_of(draft, resource, NULL))
+            PUSH(emitter->scratch, shaper.ownerless, resource);
     for (uint32_t first = 0, end = 0; first < draft->tasks.count; first = end) {
         const Task *tasks = draft->tasks.items;
         while (end < draft->tasks.count && home_of(&tasks[end]) == home_of(&tasks[first]))
