@@ -2,9 +2,9 @@
  * Any bytes give a well-formed cluster that survives being written and read again, or one printable line
  * about a place that is in the input.
  */
-#include <ctype.h>
 #include <string.h>
 
+#include "fuzz/long_range.h"
 #include "fuzz/require.h"
 #include "runtime/formats/cluster.h"
 #include "runtime/formats/unicode.h"
@@ -70,22 +70,9 @@ static void check_round_trip(const jslm_cluster *cluster,
     jslm_buffer_free(&text);
 }
 
-/* A range to a number of three to eight digits may be legal, and then only makes millions of vertices. */
-static bool may_expand_far(const uint8_t *data, size_t size)
-{
-    for (size_t i = 0; i < size; i++) {
-        size_t digits = 0;
-        while (data[i] == '-' && i + digits + 1 < size && isdigit(data[i + digits + 1]))
-            digits++;
-        if (digits >= 3 && digits <= 8)
-            return true;
-    }
-    return false;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (may_expand_far(data, size))
+    if (has_long_range(data, size, 3))
         return -1;
     ClusterError error;
     jslm_cluster *cluster = cluster_read_bytes(data, size, &error);

@@ -6,6 +6,7 @@
 
 #include "compiler/import/jobspec.h"
 #include "compiler/syntax/constraint.h"
+#include "fuzz/long_range.h"
 #include "fuzz/matching.h"
 
 enum { HOSTS = 8, MOST_NAMES = 500 };
@@ -271,17 +272,6 @@ static void check_constraint(Arena *arena, const char *text)
                      : strstr(fault, "nesting") != NULL);
 }
 
-/* A range to a number of five to eight digits may be legal, and then only makes millions of names. */
-static bool may_expand_far(const char *text)
-{
-    for (const char *dash = text; (dash = strchr(dash, '-')); dash++) {
-        size_t digits = strspn(dash + 1, "0123456789");
-        if (digits >= 5 && digits <= 8)
-            return true;
-    }
-    return false;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Arena arena = {0};
@@ -289,7 +279,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_idset(text);
     check_adding(data, size);
     check_hostlist(&arena, text);
-    if (utf8_valid_prefix(text, size) == size && !may_expand_far(text))
+    if (utf8_valid_prefix(text, size) == size && !has_long_range(data, size, 5))
         check_constraint(&arena, text);
     arena_free(&arena);
     return 0;

@@ -5,6 +5,7 @@
 #include "compiler/syntax/format.h"
 #include "compiler/syntax/parse.h"
 #include "fuzz/import_promises.h"
+#include "fuzz/long_range.h"
 
 static void check_spans(const Source *source, const Diagnostics *diagnostics)
 {
@@ -51,6 +52,8 @@ static void check_program(Arena *arena, const Source *script, const Text *text)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (has_long_range(data, size, 4)) /* an array of thousands of jobs */
+        return -1;
     Arena arena = {0};
     Source *source = source_new(&arena, "fuzz.sh", arena_strndup(&arena, (const char *)data, size), size);
     Diagnostics diagnostics = {.arena = &arena};

@@ -32,9 +32,10 @@ struct JsonStream {
     jslm_position carried_position; /* where they began */
 };
 
+/* yajl takes a vertical tab and a form feed for blanks too. */
 static bool is_between_tokens(char c)
 {
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == ',' || c == ':';
+    return c == ' ' || (c >= '\t' && c <= '\r') || c == ',' || c == ':';
 }
 
 static size_t token_start(const JsonStream *stream)

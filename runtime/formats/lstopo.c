@@ -83,7 +83,10 @@ static bool read_all(Input *input, jslm_buffer *text, ClusterError *error)
 static _Noreturn void run_trial(const HwlocLibrary *hwloc, const jslm_buffer *xml, int report)
 {
     prctl(PR_SET_DUMPABLE, 0); /* no core file */
-    signal(SIGALRM, SIG_DFL);
+    /* A crash here is an answer, and not for the caller's handlers to report. */
+    static const int endings[] = {SIGALRM, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        signal(endings[i], SIG_DFL);
     alarm(TRIAL_SECONDS);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     _exit(load_topology(hwloc, xml) && write(report, "", 1) == 1 ? 0 : 1);

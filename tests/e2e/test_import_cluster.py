@@ -1,4 +1,6 @@
 """`jsl import` of a cluster prints a block that reads back as the same cluster."""
+from pathlib import Path
+
 import pytest
 
 BLOCKS = {
@@ -42,3 +44,10 @@ def test_a_configuration_whose_graph_is_elsewhere_is_refused(jsl):
     config = '{"resource": {"config": [{"hosts": "n0", "cores": "0"}],\n "scheduling": "graph.json"}}'
     refused = jsl("import", jsl.write("flux.json", config), status=1)
     assert "flux.json:2:" in refused.err and "keeps its resource graph in graph.json" in refused.err
+
+
+def test_xml_that_crashes_hwloc_is_refused(jsl):
+    """Its machine has no complete_nodeset, which hwloc takes for granted."""
+    seed = Path(__file__).parents[2] / "fuzz/seeds/cluster/crashes-hwloc.xml"
+    err = jsl("import", seed, status=1).err
+    assert "hwloc cannot load this topology" in err and "crashes-hwloc.xml:3:1" in err

@@ -203,6 +203,7 @@ Test(formats, flux_config_entries_add_up)
 Test(formats, bad_flux_config_is_refused_at_its_place)
 {
     refuse("[{'hosts':'a','core':'0'}]", 1, 22, "unknown key \"core\"");
+    refuse("[{'hosts':'a','core':\f\v'0'}]", 1, 24, "unknown key \"core\"");
     refuse("[" FOUR ",\n{'hosts':'x'}]", 2, 10, "the host x any cores");
     refuse("{'exclude':'x','config':[" FOUR "]}", 1, 12, "unknown host, x");
     refuse("{'exclude':'4','config':[" FOUR "]}", 1, 12, "the last rank is 3");
