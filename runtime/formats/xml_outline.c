@@ -1,6 +1,7 @@
-/* Goes from tag to tag with a stack of the open ones. What is inside a tag is left to hwloc. */
+/* Goes from tag to tag with a stack of the open ones. Most of what is in a tag is left to hwloc. */
 #include "runtime/formats/xml_outline.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/formats/error.h"
@@ -61,6 +62,29 @@ static const char *end_of_markup(const char *at)
     return at ? at + 1 : NULL;
 }
 
+/* Where the value of an <object>'s attribute starts, after its quote; "" if it has none of that name. */
+static const char *attribute_value(const char *tag, const char *name)
+{
+    for (const char *at = tag + name_length(tag), *quote; *(quote = strpbrk(at, ">\"'")) != '>';) {
+        at += strspn(at, BLANKS);
+        if (strcspn(at, BLANKS "=") == strlen(name) && strncmp(at, name, strlen(name)) == 0)
+            return quote + 1;
+        at = strchr(quote + 1, *quote) + 1;
+    }
+    return "";
+}
+
+/* hwloc sets the bit of this number, and without one the last of 2^32, which takes half a gigabyte. */
+static bool check_os_index(const Outline *outline, const char *tag)
+{
+    const char *type = attribute_value(tag, "type"), *index = attribute_value(tag, "os_index");
+    bool needs_one = strncasecmp(type, "PU", 2) == 0 || strncasecmp(type, "NUMANode", 8) == 0;
+    if (!needs_one || (*index >= '0' && *index <= '9' && strtoull(index, NULL, 10) < JSLM_MAX_MEMBERS))
+        return true;
+    return cluster_fail(outline->error, CLUSTER_INVALID, position_of(outline, tag),
+                        "a PU or NUMANode needs an os_index, which is a number below %u", JSLM_MAX_MEMBERS);
+}
+
 static bool open_element(Outline *outline, const char *tag, bool empty)
 {
     if (outline->depth == 0 && outline->root)
@@ -76,7 +100,7 @@ static bool open_element(Outline *outline, const char *tag, bool empty)
         outline->root = tag;
     if (!empty)
         outline->open[outline->depth++] = tag + 1;
-    return true;
+    return !same_name(tag + 1, "object") || check_os_index(outline, tag);
 }
 
 static bool close_element(Outline *outline, const char *tag)

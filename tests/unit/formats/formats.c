@@ -223,7 +223,9 @@ Test(formats, bad_xml_is_refused_at_its_place)
 {
     refuse("<topology>\n<object type='a>", 2, 17, "truncated");
     refuse("<topology>\n<object>\n</topology>", 3, 1, "<object> of line 2 is still open");
-    refuse("<!-- c -->\n<topology version='2.0'><object type='PU'/></topology>", 2, 1, "hwloc cannot load");
+    refuse("<!-- c -->\n<topology version='2.0'><object type='Core'/></topology>", 2, 1, "hwloc cannot load");
+    refuse("<topology>\n<object name='os_index=' type='NUMANode'/></topology>", 2, 1, "needs an os_index");
+    refuse("<topology>\n<object type='PU' os_index='4000000000'/></topology>", 2, 1, "needs an os_index");
 }
 
 Test(formats, this_machine_is_what_the_process_may_use)
