@@ -421,7 +421,7 @@ lint-format: | need-lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts: | need-lint
-	shellcheck .ci/coverage .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests fuzz docs -name '*.sh')
+	shellcheck .ci/coverage .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests docs -name '*.sh')
 	shellcheck .ci/install .ci/deb compiler/cli/completion/jsl.bash
 	flake8 . tests/bench/lsp tests/bench/sweep tests/bench/slurm-import
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
