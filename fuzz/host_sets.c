@@ -159,10 +159,12 @@ static jslm_cluster *build_hosts(void)
     return cluster;
 }
 
+/* `KEY=VALUE` asks for an attribute, and a property is one whose value is empty. */
 static bool has_property(const char *name, unsigned rank)
 {
     for (size_t i = 0; i < LENGTH_OF(properties); i++)
-        if (same_text(name, properties[i]))
+        if (starts_with(name, properties[i]) &&
+            (!name[strlen(properties[i])] || same_text(name + strlen(properties[i]), "=")))
             return rank >> i & 1;
     return false;
 }
