@@ -12,6 +12,7 @@
 #include "compiler/import/format.h"
 #include "compiler/import/jobspec.h"
 #include "compiler/import/script.h"
+#include "compiler/syntax/parse.h"
 
 const char input_too_large[] =
     "the file is larger than the limit: 16 MiB for a program, 2 GiB for jobspecs or plans";
@@ -64,16 +65,37 @@ static bool compiles(const Source *source)
     return !faults.errors;
 }
 
+/* A shell may have a `use` too, but not of a string or of `std`. */
+static bool is_no_command(const Statement *statement)
+{
+    if (statement->kind != STATEMENT_USE)
+        return statement->kind == STATEMENT_PARAM || statement->kind == STATEMENT_TEMPLATE ||
+               statement->kind == STATEMENT_JOB || statement->kind == STATEMENT_BATCH;
+    const Expr *first = statement->key.items[0];
+    return first->kind != EXPR_NAME || same_text(first->name.text, "std");
+}
+
+/* Whether it has what only a program has, whatever mistakes it has too, and whatever `-D` it needs. */
+static bool declares_as_program(const Source *source)
+{
+    Arena scratch = {0};
+    bool declares = opens_declaration(source->text + source_start(source));
+    const SyntaxTree *tree = declares ? NULL : parse(source, &(Diagnostics){.arena = &scratch});
+    for (uint32_t i = 0; tree && i < tree->root->statements.count; i++)
+        declares |= is_no_command(tree->root->statements.items[i]);
+    arena_free(&scratch);
+    return declares;
+}
+
 bool is_sound_program(const Source *source)
 {
-    return opens_declaration(source->text + source_start(source)) && compiles(source);
+    return declares_as_program(source) && compiles(source);
 }
 
 /* A program may start with `#!` or quote directives too, so one that compiles is never taken for a script. */
 bool refuse_script(const Source *source, Diagnostics *diagnostics)
 {
-    if (opens_declaration(source->text + source_start(source)) || !is_batch_script(source) ||
-        compiles(source))
+    if (!is_batch_script(source) || declares_as_program(source) || compiles(source))
         return false;
     refuse_format(source, diagnostics, "this is a batch script, not a program",
                   "`jsl import FILE > job.jsl` makes a program of a script for Slurm or Flux");

@@ -177,8 +177,6 @@ static void check_constraint_value(Diagnostics *diagnostics, const char *kind, c
         return;
     if (same_text(kind, "properties") && !text[*text == '^'])
         field_error(diagnostics, field, "must name a property");
-    else if (same_text(kind, "properties") && strpbrk(text + (*text == '^'), "!&'\"^`|()"))
-        field_error(diagnostics, field, "is not a property's name, which has none of ! & ' \" ^ ` | ( )");
     else if (same_text(kind, "hostlist") && jslm_hostlist_count(text, &hosts, &error) != JSLM_OK)
         field_error(diagnostics, field, "is not a hostlist: %s", error.message);
     else if (same_text(kind, "ranks") && jslm_idset_parse(text, &ranks, &error) != JSLM_OK)

@@ -107,7 +107,6 @@ def test_bad_counts(jsl, count):
     ("attributes.system.duration", "1h", 29, "`attributes.system.duration` must be a number"),
     ("attributes.system.environment", {"A": 1}, 34, "`attributes.system.environment.A` must be a string"),
     ("attributes.system.constraints", {"hostlist": ["n[1"]}, 35, "not a hostlist"),
-    ("attributes.system.constraints", {"properties": ["^a^b"]}, 35, "not a property's name"),
     ("tasks.0.resources", {"io": {"range": [], "match": [{"type": "a"}]}}, 27, "io.range` is not a known key"),
     ("attributes.system.dependencies", [{"scheme": "a"}], 34, "dependencies[0].value` is missing"),
     ("attributes.other", {}, 34, "`attributes.other` is not a known key"),
@@ -152,3 +151,9 @@ def test_nesting_is_bounded(jsl, depth, codes):
 def test_other_content_is_named(jsl, content, said):
     (found,) = jsl.check(content)
     assert said in found["message"]
+
+
+def test_a_property_that_no_host_can_have_may_still_be_named(jsl):
+    document = jsl.build("job a { run x }")[0]
+    document["attributes"]["system"]["constraints"] = {"not": [{"properties": ["xeon(r)"]}]}
+    assert jsl.build(json.dumps(document)) == [document]
