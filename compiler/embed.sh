@@ -2,7 +2,7 @@
 # Prints C that holds files, so that the binary needs none of them at run time.
 #
 #   embed.sh text NAME FILE     defines `const char NAME[]`, ending in a NUL
-#   embed.sh texts FILE...      the same for each, named as the file is without its folder and ending
+#   embed.sh texts FILE...      the same for each, named by its folder and itself: slurm/job.sh is slurm_job
 #   embed.sh modules FILE...    defines the table of compiler/eval/stdlib.h
 set -eu
 
@@ -14,8 +14,8 @@ text() {
 
 texts() {
     for file in "$@"; do
-        name=${file##*/}
-        text "${name%.*}" "$file"
+        folder=${file%/*} name=${file##*/}
+        text "${folder##*/}_${name%.*}" "$file"
     done
 }
 

@@ -7,11 +7,11 @@
 #include "fuzz/long_range.h"
 #include "fuzz/require.h"
 #include "runtime/formats/cluster.h"
-#include "runtime/formats/unicode.h"
+#include "runtime/util/utf8.h"
 
 static bool is_text(const char *text)
 {
-    return unicode_is_text(text, strlen(text));
+    return utf8_valid_prefix(text, strlen(text)) == strlen(text);
 }
 
 static void check_error(const ClusterError *error, const uint8_t *data, size_t size)

@@ -5,6 +5,7 @@
 #include "compiler/compile.h"
 #include "compiler/base/limits.h"
 #include "compiler/syntax/parse.h"
+#include "compiler/target/catalog/catalog.h"
 #include "fuzz/emit_promises.h"
 #include "fuzz/memory_files.h"
 
@@ -22,6 +23,11 @@ static void require_tokens_cover(const Source *source, Arena *arena)
         at = token->end;
     }
     REQUIRE(at == source->length);
+}
+
+static bool is_per_job(const Target *target)
+{
+    return target->emit || target->form;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -42,12 +48,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         Job *job = program->jobs.items[i];
         REQUIRE(diagnostics.errors || !job->damaged);
         for (size_t t = 0; target_at(t) && !job->damaged; t++)
-            if (target_at(t)->emit)
+            if (is_per_job(target_at(t)))
                 require_sound_output(target_at(t), &(Shipment){.jobs = {&job, 1, 1}}, &arena);
     }
     bool is_shipped = !diagnostics.errors && program->jobs.count && program->jobs.count <= EMITTED_JOBS;
     for (size_t t = 0; target_at(t) && is_shipped; t++)
-        if (!target_at(t)->emit)
+        if (!is_per_job(target_at(t)))
             require_sound_output(target_at(t), &(Shipment){program->jobs, program->reservations}, &arena);
     arena_free(&arena);
     return 0;

@@ -3,8 +3,8 @@
 #define JSL_FUZZ_EMIT_PROMISES_H
 
 #include "compiler/base/json.h"
-#include "compiler/emit/render.h"
-#include "compiler/emit/target.h"
+#include "compiler/base/render/render.h"
+#include "compiler/target/target.h"
 #include "fuzz/require.h"
 #include "jslmatch.h"
 
@@ -80,7 +80,7 @@ static inline void require_sound_output(const Target *target, const Shipment *sh
         Bundle bundle = {.arena = arena};
         target_bundle(target, &options, shipment, &bundle);
         require_sound_bundle(&bundle);
-    } else if (target->emit || target->show) {
+    } else if (target->emit || target->form || target->show) {
         EACH (job, shipment->jobs)
             require_sound_document(target, &options, *job);
     }

@@ -1,22 +1,26 @@
 /* A script with `# flux:` lines. Diagnostics have their places, and the program is sound. */
-#include "compiler/import/flux_directives.h"
-#include "compiler/import/script.h"
+#include "compiler/import/script/dialect.h"
+#include "compiler/import/script/script.h"
 #include "fuzz/import_promises.h"
 
-/* Directives come in order and apart, and each holds its words. */
+/* Options come in order, each from a directive. Only letters in one word share a start. */
 static void require_ordered(const Source *source, Arena *arena)
 {
-    FluxDirectives directives = flux_directives_read(source, &(Diagnostics){.arena = arena});
-    uint32_t at = 0;
-    EACH (directive, directives) {
-        REQUIRE(at <= directive->lines.start && directive->lines.end <= source->length);
-        at = directive->lines.start;
-        EACH (word, directive->words) {
-            REQUIRE(at <= word->span.start && word->span.start < word->span.end);
-            at = word->span.end;
-        }
-        REQUIRE(at <= directive->lines.end);
-        at = directive->lines.end;
+    Script script = {.dialect = &flux_dialect,
+                     .source = source,
+                     .diagnostics = &(Diagnostics){.arena = arena},
+                     .arena = arena};
+    script_cut_lines(&script);
+    ScriptComponents components = script_read_directives(&script);
+    REQUIRE(components.count == 1);
+    Span before = {0};
+    EACH (option, components.items[0]) {
+        Span span = option->span;
+        REQUIRE(before.end <= span.start || before.start == span.start);
+        REQUIRE(span.start < span.end && span.end <= source->length);
+        REQUIRE(option->line->is_taken && option->line->span.start < span.start &&
+                span.start < option->line->span.end);
+        before = span;
     }
 }
 

@@ -3,10 +3,10 @@
 #define JSL_FUZZ_FORMAT_PROMISES_H
 
 #include "compiler/compile.h"
-#include "compiler/emit/target.h"
 #include "compiler/syntax/build.h"
-#include "compiler/syntax/format.h"
+#include "compiler/syntax/format/format.h"
 #include "compiler/syntax/parse.h"
+#include "compiler/target/catalog/catalog.h"
 #include "fuzz/memory_files.h"
 #include "grammar/parser.h"
 

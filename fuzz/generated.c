@@ -3,13 +3,14 @@
  * target takes or refuses it, and its jobspecs read back. Its cluster, also once written as Rv2, JGF or Rv1
  * and read again, gives the same verdicts; no core is given twice, and releasing restores the state.
  */
-#include "compiler/emit/cluster.h"
-#include "compiler/import/jobspec.h"
+#include "compiler/import/jobspec/jobspec.h"
+#include "compiler/lower/cluster.h"
+#include "compiler/target/catalog/catalog.h"
 #include "fuzz/emit_promises.h"
 #include "fuzz/format_promises.h"
 #include "fuzz/generator.h"
 #include "fuzz/matching.h"
-#include "runtime/formats/rv2.h"
+#include "runtime/formats/rv2/rv2.h"
 
 enum { ROUNDS = 2, BUDGET = 5000 };
 

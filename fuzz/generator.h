@@ -10,7 +10,9 @@
 typedef struct {
     const uint8_t *at, *end;
     Text text;
-    unsigned hosts;
+    unsigned hosts, labels;
+    bool runs_in_slots; /* the job being written has its commands there */
+    bool has_exclusive; /* it has taken something whole, in which nothing may be `shared` */
 } Generator;
 
 static unsigned choose(Generator *generator, unsigned choices)
@@ -58,7 +60,8 @@ static void say_nodes(Generator *generator, bool has_rabbit, bool has_pdu)
     text_printf(&generator->text, "node %u { ", nodes);
     say(generator, has_rabbit && !choose(generator, 3) ? "via storage rabbit; " : "");
     say(generator, has_pdu ? "via power pdu; " : "");
-    SAY_ONE(generator, "", "attr bin = 1; ", "attr bin = 2.5; ", "power 300W; ");
+    SAY_ONE(generator, "", "attr bin = 1; ", "attr bin = 2.5; ", "power 300W; ", "storage 2TB; nic 2; ",
+            "attr fast = true; license 8; ", "package { name 'lammps' }; ");
     if (sockets)
         text_printf(&generator->text, "socket %u { ", sockets);
     say_processors(generator);
@@ -93,37 +96,79 @@ static void say_counted(Generator *generator, const char *type)
 {
     say(generator, type);
     SAY_ONE(generator, "", " 1", " 2", " two", " 3", "", " 1..3", " 2..", " [1, 4]", " 1..8 by *2", " two*2",
-            " 2");
+            " 2", " 1..5 by 2", " 2..16 by ^2", "", "");
 }
 
-static void say_gpus(Generator *generator)
+/* Mostly none; else up to four, in any order, so that a target meets the one that it knows among others. */
+static void say_tests(Generator *generator)
 {
-    say_counted(generator, "; gpu");
-    SAY_ONE(generator, "", "", " where model == 'a100'", " where model != 'é \"x\"'", " where driver > '1.9'",
-            " where vram >= 64GiB and model < 'z'");
+    unsigned tests = choose(generator, 3) == 1 ? 1 + choose(generator, 4) : 0;
+    for (unsigned i = 0; i < tests; i++) {
+        say(generator, i ? " and " : " where ");
+        SAY_ONE(generator, "model == 'a100'", "model == 'h100'", "model != 'é \"x\"'", "model < 'z'",
+                "model == 'a:b c'", "driver > '1.9'", "vram >= 64GiB", "bin > 1", "bin <= 2.5", "gen == two",
+                "fast == true", "name != 'n0'");
+    }
+}
+
+/* What may follow a resource's count. */
+static void say_qualifiers(Generator *generator)
+{
+    if (choose(generator, 8) == 1)
+        text_printf(&generator->text, " as r%u", generator->labels++);
+    unsigned sharing = choose(generator, 8);
+    generator->has_exclusive |= sharing == 1;
+    say(generator, sharing == 1 ? " exclusive" : sharing == 2 && !generator->has_exclusive ? " shared" : "");
+    say_tests(generator);
+}
+
+static void say_resource(Generator *generator, const char *type)
+{
+    say_counted(generator, type);
+    say_qualifiers(generator);
 }
 
 static void say_compute(Generator *generator)
 {
-    say_counted(generator, "core");
+    say_resource(generator, "core");
     SAY_ONE(generator, "", "", "", "", "", "", " { hardware-thread 2 }");
-    if (choose(generator, 3) == 1)
-        say_gpus(generator);
-    SAY_ONE(generator, "", "", "; memory 1GiB", "; memory 512MiB..", "; memory 1.5G");
+    for (unsigned kinds = choose(generator, 5); kinds == 1 || kinds == 2; kinds--) {
+        say_resource(generator, "; gpu");
+        SAY_ONE(generator, "", "", "", "", "", " { memory 1GiB }");
+    }
+    if (choose(generator, 2)) {
+        SAY_ONE(generator, "; memory 1GiB", "; memory 512MiB..", "; memory 1.5G", "; memory 1GiB..4GiB",
+                "; storage 10GB", "; nic", "; license 2");
+        say_qualifiers(generator);
+    }
+}
+
+/* A slot's own tasks, in place of the job's. */
+static void say_tasks(Generator *generator)
+{
+    SAY_ONE(generator, "", "; tasks 2 per slot", "; tasks 1", "; tasks 1 per core",
+            "; distribution 'cyclic'");
+    SAY_ONE(generator, "; run inner", "; task { env T = 1; run one }; task { tasks 2 per slot; run other }");
 }
 
 static void say_slot(Generator *generator)
 {
     say_counted(generator, "slot");
+    if (choose(generator, 8) == 1)
+        text_printf(&generator->text, " as s%u", generator->labels++);
     say(generator, " { ");
     say_compute(generator);
+    if (generator->runs_in_slots)
+        say_tasks(generator);
     say(generator, " }");
 }
 
 static void say_slots(Generator *generator)
 {
     unsigned form = choose(generator, 6);
-    say(generator, form == 3 ? "socket { " : form == 4 ? "slot 2 { " : "");
+    if (form == 3)
+        say_resource(generator, choose(generator, 4) == 1 ? "numa" : "socket");
+    say(generator, form == 3 ? " { " : form == 4 ? "slot 2 { " : "");
     say_slot(generator);
     if (form == 1 || form == 2) {
         say(generator, form == 1 ? " or " : "; ");
@@ -132,20 +177,33 @@ static void say_slots(Generator *generator)
     say(generator, form == 3 || form == 4 ? " }" : "");
 }
 
+static void say_link(Generator *generator)
+{
+    bool is_to_rabbit = choose(generator, 4) != 1;
+    say(generator, is_to_rabbit ? "; via storage rabbit" : "; via software package");
+    SAY_ONE(generator, "", "", "", " exclusive");
+    say_tests(generator);
+    say(generator, is_to_rabbit && choose(generator, 2) ? " { ssd 60GiB }" : "");
+}
+
 static void say_node(Generator *generator, void (*say_inside)(Generator *))
 {
-    say_counted(generator, "node");
-    SAY_ONE(generator, "", "", "", " exclusive", " where bin > 1", " where name != 'n0'");
+    say_resource(generator, "node");
     say(generator, " { ");
     say_inside(generator);
-    SAY_ONE(generator, "", "", "", "; power 100W", "; via storage rabbit",
-            "; via storage rabbit { ssd 60GiB }", "; via storage rabbit where gen == 2");
+    SAY_ONE(generator, "", "", "", "", "; power 100W");
+    if (choose(generator, 3) == 1)
+        say_link(generator);
     say(generator, " }");
 }
 
-static void say_request(Generator *generator)
+static void say_request(Generator *generator, bool may_run_in_slots)
 {
-    switch (choose(generator, 8)) {
+    unsigned form = choose(generator, 8);
+    generator->has_exclusive = form == 4; /* a node in a slot is taken whole */
+    generator->runs_in_slots =
+        may_run_in_slots && form != 2 && form != 4 && form != 5 && choose(generator, 4) == 1;
+    switch (form) {
     case 0:
         say_slots(generator);
         break;
@@ -157,7 +215,7 @@ static void say_request(Generator *generator)
         say_node(generator, say_compute);
         break;
     case 3:
-        say_counted(generator, "rack");
+        say_resource(generator, choose(generator, 4) == 1 ? "pdu" : "rack");
         say(generator, " { ");
         say_node(generator, say_slots);
         say(generator, " }");
@@ -172,7 +230,9 @@ static void say_request(Generator *generator)
         SAY_ONE(generator, "node 2", "node 2 { slot 3 total { core } }", "node { gpu; slot 2 { core } }",
                 "rabbit as near; node 2 { core; via storage near }",
                 "power 300W; node 2 { core; power 100W }", "node { core 2 }; tasks 1 per core",
-                "slot 2 { core }; tasks 2 per slot", "pair(two)");
+                "slot 2 { core }; tasks 2 per slot", "pair(two)", "node 2 { slot 2 { core } }; tasks 3",
+                "node 2 { core 4 }; tasks 2 per node", "node { core; gpu 2 }; tasks 1 per gpu",
+                "node 2 { core 2 }; distribution 'block'");
         break;
     default:
         say_node(generator, say_slots);
@@ -186,7 +246,7 @@ static void say_settings(Generator *generator)
         {"env A = two", "env A = \"x\\ny\"; unset B", "inherit-env false"},
         {"require 'big'", "require 'not host:n[0-1]'", "require 'rank:1-4 or -big'"},
         {"stdout 'out-{{id}}'", "stdin 'in'; stderr 'e {{name}}'", "cwd '/a b'"},
-        {"queue 'q'; container 'other:1'", "bank 'b'; project 'p'", "preemptible-after 1m"},
+        {"queue 'q'; container 'other:1'", "bank 'b'; project 'p'", "preemptible-after 1m; pmi 'pmix'"},
         {"attr user.a.b = [1, 2]", "attr user.x = json('{\"y\": 0.1}')", "option slurm '--mail-type=END'"},
         {"signal 'USR1', 10s", "file 'in' = \"a\\n\"", "not-before '2027-01-05T08:00Z'"},
     };
@@ -208,7 +268,7 @@ static void say_job(Generator *generator, unsigned number)
     if (form == 2)
         SAY_ONE(generator, "node 2 { core 2 }", "slot 4 { core }");
     else
-        say_request(generator);
+        say_request(generator, form != 1);
     say_break(generator);
     if (number && choose(generator, 2)) {
         SAY_ONE(generator, "after", "after any", "after failed", "after started");
@@ -218,7 +278,7 @@ static void say_job(Generator *generator, unsigned number)
     if (form == 2)
         SAY_ONE(generator, "job a { run x }\njob b { after a; core 2; run y }\n",
                 "job db { service; ready 'true'; run x }\njob b { after ready db; run y }\n");
-    else
+    else if (!generator->runs_in_slots)
         SAY_ONE(generator, "run app\n", "run ./app --n=\\(two) 'a b' '$c' ''\n",
                 "script <<END\n   echo \"$A\" '\n\n    END_\n END\n");
     say(generator, "}\n");
@@ -227,7 +287,8 @@ static void say_job(Generator *generator, unsigned number)
 static const char *generate_program(const uint8_t *data, size_t size, Arena *arena)
 {
     Generator generator = {.at = data, .end = data + size};
-    say(&generator, "use std.topology\nuse std.rabbit\nuse std.power\nparam two = 2\n"
+    say(&generator, "use std.topology\nuse std.rabbit\nuse std.power\nuse std.software\n"
+                    "type nic\ntype license { pool }\nparam two = 2\n"
                     "template pair(n) { node n { slot n { core } } }\n");
     /* Containers and clouds take no job without these. */
     say(&generator, choose(&generator, 8) == 1 ? "" : "defaults { container 'image'; queue 'big' }\n");

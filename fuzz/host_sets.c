@@ -4,7 +4,7 @@
  */
 #include <ctype.h>
 
-#include "compiler/import/jobspec.h"
+#include "compiler/import/jobspec/jobspec.h"
 #include "compiler/syntax/constraint.h"
 #include "fuzz/long_range.h"
 #include "fuzz/matching.h"
@@ -241,7 +241,7 @@ static uint8_t hosts_granted(const Job *job, Arena *arena)
 static bool check_match(Arena *arena, json_t *constraint)
 {
     Text jobspec = {0};
-    text_add(&jobspec, "{\"version\": 1, \"resources\": [{\"type\": \"slot\", \"label\": \"s\", \"count\": "
+    text_add(&jobspec, "{\"version\": 2, \"resources\": [{\"type\": \"slot\", \"label\": \"s\", \"count\": "
                        "{\"min\": 1}, \"with\": [{\"type\": \"node\", \"count\": 1}]}], \"tasks\": "
                        "[{\"command\": [\"a\"], \"slot\": \"s\", \"count\": {\"per_slot\": 1}}], "
                        "\"attributes\": {\"system\": {\"duration\": 0, \"constraints\": ");

@@ -2,9 +2,9 @@
 #ifndef JSL_FUZZ_IMPORT_PROMISES_H
 #define JSL_FUZZ_IMPORT_PROMISES_H
 
+#include "compiler/base/render/render.h"
 #include "compiler/compile.h"
-#include "compiler/emit/render.h"
-#include "compiler/syntax/format.h"
+#include "compiler/syntax/format/format.h"
 #include "compiler/syntax/parse.h"
 #include "fuzz/require.h"
 

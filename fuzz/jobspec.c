@@ -2,11 +2,11 @@
  * Any bytes, as JSON or YAML jobspecs, give errors at places in the input, or jobs. What is built from those
  * reads back and builds to the same, and the program that is printed for them compiles.
  */
-#include "compiler/import/jobspec.h"
+#include "compiler/import/jobspec/jobspec.h"
 #include "compiler/base/json.h"
-#include "compiler/emit/target.h"
 #include "compiler/import/format.h"
-#include "compiler/import/program.h"
+#include "compiler/import/print/program.h"
+#include "compiler/target/catalog/catalog.h"
 #include "fuzz/import_promises.h"
 
 enum { MOST_ALIASES = 12 };

@@ -4,7 +4,7 @@
  * asked about at many places.
  */
 #include "compiler/base/json.h"
-#include "compiler/lsp/server.h"
+#include "compiler/lsp/protocol/server.h"
 #include "fuzz/memory_files.h"
 #include "fuzz/require.h"
 

@@ -2,7 +2,7 @@
 #ifndef JSL_FUZZ_MATCHING_H
 #define JSL_FUZZ_MATCHING_H
 
-#include "compiler/emit/target.h"
+#include "compiler/target/catalog/catalog.h"
 #include "fuzz/require.h"
 #include "jslmatch.h"
 

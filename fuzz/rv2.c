@@ -1,8 +1,8 @@
 /* Any bytes are refused with a place, or give a cluster that is the same once written as Rv2 and read back.
  */
-#include "runtime/formats/rv2.h"
+#include "runtime/formats/rv2/rv2.h"
 
-#include "compiler/import/cluster_compare.h"
+#include "compiler/import/cluster/compare.h"
 #include "fuzz/require.h"
 
 /* A few digits can ask for millions of vertices, which is allowed but slow. */

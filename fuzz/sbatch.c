@@ -1,8 +1,8 @@
 /* A script that is imported gives a formatted program that compiles, and that holds the script's other lines.
  */
 #include "compiler/compile.h"
-#include "compiler/import/script.h"
-#include "compiler/syntax/format.h"
+#include "compiler/import/script/script.h"
+#include "compiler/syntax/format/format.h"
 #include "compiler/syntax/parse.h"
 #include "fuzz/import_promises.h"
 #include "fuzz/long_range.h"

@@ -1,6 +1,6 @@
 /* A shape gives a program or an error. Diagnostics have their places, and the program is sound. */
-#include "compiler/import/shape.h"
-#include "compiler/import/program.h"
+#include "compiler/import/shape/shape.h"
+#include "compiler/import/print/program.h"
 #include "fuzz/import_promises.h"
 
 /* An idset such as `1-9999999,...` is written out in full, which is slow and shows nothing more. */

@@ -3,9 +3,9 @@
  * and given back, and encodes to bytes that decode. A state is written as text that reads back the same.
  */
 #include "compiler/schedule/state.h"
-#include "compiler/base/json.h"
 #include "fuzz/sample_cluster.h"
-#include "runtime/formats/outline.h"
+#include "runtime/formats/model/outline.h"
+#include "runtime/util/table.h"
 
 enum { MOST_GRANTS = 2000 };
 
@@ -62,16 +62,27 @@ static void try_allocation(const jslm_cluster *cluster, const uint8_t *data, siz
     jslm_allocation_free(allocation);
 }
 
-/* Returns the text as it is written again, or NULL if it was refused. */
-static const char *rewrite(Arena *arena, const jslm_cluster *cluster, const char *text, size_t length)
+static jslm_status append(void *text, const char *bytes, size_t length)
 {
-    Schedule schedule = {.arena = arena, .cluster = cluster};
-    const char *fault = state_read(&schedule, text, length);
-    REQUIRE(!fault || (fault[0] && schedule.bookings.count == 0));
+    return jslm_buffer_append(text, bytes, length);
+}
+
+/* Returns the text as it is written again, or NULL if it was refused. `anew` copies no booking through. */
+static const char *rewrite(Arena *arena, const jslm_cluster *cluster, const char *text, size_t length,
+                           bool anew)
+{
+    enum { NOW = 1798761600 + 5400 }; /* the seed's bookings have ended by then */
+    Schedule *schedule = schedule_in(arena, cluster);
+    schedule->now = NOW;
+    const char *fault = state_load(arena, schedule, text, length, anew);
+    REQUIRE(!fault || (fault[0] && (anew || schedule->bookings.count == 0)));
     if (fault)
         return NULL;
+    EACH (booking, schedule->bookings)
+        if (anew)
+            (*booking)->stored.text = NULL;
     Text written = {0};
-    state_write(&written, &schedule);
+    REQUIRE(state_write(schedule, append, &written, NULL) == JSLM_OK);
     return text_finish(&written, arena);
 }
 
@@ -80,11 +91,13 @@ static void try_state(const jslm_cluster *cluster, const char *data, size_t size
 {
     Arena arena = {0};
     Text sealed = {0};
-    rewrite(&arena, cluster, data, size);
+    rewrite(&arena, cluster, data, size, false);
     text_add_bytes(&sealed, data, size > STATE_SEAL_SIZE ? size - STATE_SEAL_SIZE : 0);
-    state_add_seal(&sealed, data, sealed.length);
-    const char *once = rewrite(&arena, cluster, sealed.data, sealed.length);
-    REQUIRE(!once || same_text(once, rewrite(&arena, cluster, once, strlen(once))));
+    text_add(&sealed, state_seal(hash_fnv1a(data, sealed.length)).text);
+    for (int anew = 0; anew <= 1; anew++) {
+        const char *once = rewrite(&arena, cluster, sealed.data, sealed.length, anew);
+        REQUIRE(!once || same_text(once, rewrite(&arena, cluster, once, strlen(once), anew)));
+    }
     text_free(&sealed);
     arena_free(&arena);
 }
@@ -92,10 +105,8 @@ static void try_state(const jslm_cluster *cluster, const char *data, size_t size
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static jslm_cluster *cluster;
-    if (!cluster) {
-        json_use_checked_allocator();
+    if (!cluster)
         cluster = build_cluster();
-    }
     try_allocation(cluster, data, size);
     try_state(cluster, (const char *)data, size);
     return 0;

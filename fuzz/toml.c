@@ -1,5 +1,5 @@
 /* The TOML of `--conf` is refused at a place in the text, or is a table that reads back once written. */
-#include "compiler/import/flux_directives_toml.h"
+#include "compiler/import/script/flux/toml.h"
 #include "fuzz/require.h"
 
 static void write_value(Text *text, json_t *value);

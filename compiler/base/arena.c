@@ -4,18 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define SEPARATE_OBJECTS 1
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) && !defined(SEPARATE_OBJECTS)
-#define SEPARATE_OBJECTS 1
-#endif
-#ifndef SEPARATE_OBJECTS
-#define SEPARATE_OBJECTS 0 /* under ASan each object is its own allocation, so overruns show */
-#endif
-
 enum { ALIGNMENT = 8, SMALLEST_CHUNK = 4096, LARGEST_CHUNK = 1 << 20 };
 
 typedef struct ArenaChunk {
@@ -54,7 +42,7 @@ static void *take(Arena *arena, size_t size)
 {
     size_t padded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     arena->used += padded;
-    if (SEPARATE_OBJECTS)
+    if (SANITIZED) /* each object is its own allocation, so overruns show */
         return add_chunk(arena, size);
     if (!arena->next || padded > (size_t)(arena->end - arena->next)) {
         size_t chunk_size = SMALLEST_CHUNK + (arena->used < LARGEST_CHUNK ? arena->used : LARGEST_CHUNK);
@@ -123,6 +111,21 @@ void *arena_make_room(Arena *arena, void *items, uint32_t count, uint32_t *capac
     void *grown = take(arena, *capacity * item_size);
     return items ? memcpy(grown, items, count * item_size) : grown;
 }
+
+#if SANITIZED
+void check_walk(const void *first, const void *end, const void *items, size_t size, const char *vector,
+                const char *file, int line)
+{
+    size_t was = (size_t)((const char *)end - (const char *)first);
+    if (items == first && size == was)
+        return;
+    fprintf(stderr, "%s:%d: `%s` %s while EACH walked it\n", file, line, vector,
+            size > was   ? "grew"
+            : size < was ? "shrank"
+                         : "moved");
+    abort();
+}
+#endif
 
 void arena_defer(Arena *arena, void (*cleanup)(void *), void *object)
 {

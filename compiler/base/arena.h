@@ -62,11 +62,37 @@ void *arena_make_room(Arena *arena, void *items, uint32_t count, uint32_t *capac
         (vector).items[(vector).count++] = pushed_;                                                          \
     } while (0)
 
-/* `item` points at each element in turn. */
+/* `item` points at each element in turn. The body may change elements, but not the vector: see below. */
 #define EACH(item, vector)                                                                                   \
     for (__typeof__(*(vector).items) *item = (vector).items; item && item < (vector).items + (vector).count; \
          item++)
 
 typedef VECTOR(const char *) Strings;
+
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED __has_feature(address_sanitizer)
+#else
+#define SANITIZED 0
+#endif
+
+/*
+ * The sanitized build aborts when EACH takes a step in a vector that has moved, shrunk or grown. Growth
+ * counts even if the items stayed, since that is the luck of the capacity: walk a growing vector by index. A
+ * body may change the vector and then leave the loop.
+ */
+#if SANITIZED
+void check_walk(const void *first, const void *end, const void *items, size_t size, const char *vector,
+                const char *file, int line);
+
+#undef EACH
+#define EACH(item, vector)                                                                                   \
+    for (__typeof__(*(vector).items) *item = (vector).items, *item##_first_ = item,                          \
+                                     *item##_end_ = item ? item + (vector).count : item;                     \
+         item && item < item##_end_;                                                                         \
+         item++, check_walk(item##_first_, item##_end_, (vector).items, (vector).count * sizeof *item,       \
+                            #vector, __FILE__, __LINE__))
+#endif
 
 #endif

@@ -1,4 +1,4 @@
-/* Bytes as text, as in RFC 4648: the standard alphabet, with padding. */
+/* Base64 in a Text, and into an arena. */
 #ifndef JSL_BASE_BASE64_H
 #define JSL_BASE_BASE64_H
 

@@ -1,9 +1,9 @@
 #include "compiler/base/diagnostic.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/base/limits.h"
+#include "runtime/util/bisect.h"
 
 enum { SHOWN_CALLS = 6 };
 
@@ -16,6 +16,11 @@ static const CodeInfo codes[] = {
 const CodeInfo *code_info(Code code)
 {
     return &codes[code];
+}
+
+const char *severity_name(Severity severity)
+{
+    return severity == SEVERITY_ERROR ? "error" : "warning";
 }
 
 static bool is_builtin(Span span)
@@ -91,18 +96,18 @@ void diagnostics_allow(Diagnostics *diagnostics, Code code, Span span)
         last->end = span.end;
 }
 
-static int locate(const void *place, const void *allowance)
+static bool covers(const Allowances *spans, uint32_t offset)
 {
-    uint32_t start = ((const Span *)place)->start;
-    const Span *span = allowance;
-    return start < span->start ? -1 : start >= span->end;
+    uint32_t at;
+    BISECT(at, spans->count, spans->items[at].end <= offset);
+    return at < spans->count && spans->items[at].start <= offset;
 }
 
 static bool is_allowed(Diagnostics *diagnostics, Code code, Span span)
 {
     for (; span.origin && diagnostics->allowed.entries.count; span = span.origin->call) {
         const Allowances *spans = allowances_of(diagnostics, code, span, false);
-        if (spans && bsearch(&span, spans->items, spans->count, sizeof span, locate))
+        if (spans && covers(spans, span.start))
             return true;
     }
     return false;
@@ -210,6 +215,13 @@ void add_suggestion(Diagnostic *diagnostic, Span span, const char *word)
 {
     if (word)
         add_fix(diagnostic, span, word, "did you mean `%s`?", word);
+}
+
+void suggest_or_advise(Diagnostic *diagnostic, Span span, const char *word, const char *advice)
+{
+    add_suggestion(diagnostic, span, word);
+    if (!word)
+        add_advice(diagnostic, "%s", advice);
 }
 
 /* An insertion sort: the list is short, and equals keep their order. */

@@ -21,6 +21,7 @@ typedef struct {
 } CodeInfo;
 
 const CodeInfo *code_info(Code code);
+const char *severity_name(Severity severity);
 
 /* More to know; about another place if `span` is one. */
 typedef struct {
@@ -69,6 +70,8 @@ void add_fix(Diagnostic *diagnostic, Span span, const char *replacement, const c
     PRINTF_LIKE(4);
 /* "did you mean ...?", unless `word` is NULL. */
 void add_suggestion(Diagnostic *diagnostic, Span span, const char *word);
+/* Likewise, but with the advice if `word` is NULL. */
+void suggest_or_advise(Diagnostic *diagnostic, Span span, const char *word, const char *advice);
 
 /* Silences a warning within the span, and in the templates called there. Give a file's spans in order. */
 void diagnostics_allow(Diagnostics *diagnostics, Code code, Span span);

@@ -11,29 +11,36 @@
 
 #include "compiler/base/limits.h"
 
-static int read_all(int descriptor, Text *text, SizeLimit *size_limit)
+/* Reads straight into the text, which starts with room for what the file is `expected` to hold. */
+static int read_all(int descriptor, Text *text, size_t expected, SizeLimit *size_limit)
 {
+    enum { BLOCK = 16384 };
     size_t limit = MAX_TEXT_BYTES;
-    char block[16384];
+    text->capacity = (expected < limit ? expected : limit) + 2; /* for the NUL, and to see the end */
+    text->data = checked_realloc(NULL, text->capacity);
     for (;;) {
-        ssize_t got = read(descriptor, block, sizeof block);
-        if (got == 0)
-            return 0;
-        if (got < 0 && errno != EINTR)
-            return errno;
-        if (got > 0 && text->length + (size_t)got > limit && size_limit)
+        if (text->length + 1 == text->capacity)
+            text_grow(text, BLOCK);
+        size_t room = text->capacity - text->length - 1, allowed = limit - text->length + 1;
+        ssize_t got =
+            TEMP_FAILURE_RETRY(read(descriptor, text->data + text->length, room < allowed ? room : allowed));
+        text->length += got > 0 ? (size_t)got : 0;
+        text->data[text->length] = '\0';
+        if (got <= 0)
+            return got < 0 ? errno : 0;
+        if (text->length > limit && size_limit)
             limit = size_limit(text->data, text->length);
-        if (got > 0 && text->length + (size_t)got > limit)
+        if (text->length > limit)
             return EFBIG;
-        if (got > 0)
-            text_add_bytes(text, block, (size_t)got);
     }
 }
 
 Source *disk_read(Arena *arena, int descriptor, const char *name, SizeLimit *size_limit)
 {
     Text text = {0};
-    int failure = read_all(descriptor, &text, size_limit);
+    struct stat status;
+    bool is_known = fstat(descriptor, &status) == 0;
+    int failure = read_all(descriptor, &text, is_known ? (size_t)status.st_size : 0, size_limit);
     if (failure) {
         text_free(&text);
         errno = failure;
@@ -41,8 +48,7 @@ Source *disk_read(Arena *arena, int descriptor, const char *name, SizeLimit *siz
     }
     arena_defer(arena, free, text.data);
     Source *source = source_new(arena, name, text_string(&text), text.length);
-    struct stat status;
-    if (fstat(descriptor, &status) == 0)
+    if (is_known)
         source->identity = arena_printf(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     return source;
 }

@@ -5,15 +5,9 @@
 /* A fix may uncover the next mistake, but a chain this long is going nowhere. */
 enum { MAX_ROUNDS = 64 };
 
-static bool uses_crlf(const Source *source)
-{
-    const char *newline = memchr(source->text, '\n', source->length);
-    return newline && newline > source->text && newline[-1] == '\r';
-}
-
 const char *fix_text(Arena *arena, const Fix *fix)
 {
-    if (!strchr(fix->replacement, '\n') || !uses_crlf(span_source(fix->span)))
+    if (!strchr(fix->replacement, '\n') || !source_uses_crlf(span_source(fix->span)))
         return fix->replacement;
     Text text = {0};
     for (const char *at = fix->replacement; *at; at++) {

@@ -1,14 +1,12 @@
 #include "compiler/base/json.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "runtime/util/writer.h"
 
 static void *allocate(size_t size)
 {
-    void *block = malloc(size);
-    if (!block)
-        out_of_memory();
-    return block;
+    return checked_realloc(NULL, size);
 }
 
 void json_use_checked_allocator(void)
@@ -59,43 +57,11 @@ const char *json_kind_phrase(const json_t *value)
     return phrases[json_typeof(value)];
 }
 
-/* How many bytes at the start can be copied as they are. */
-static size_t plain_prefix(const char *bytes, size_t length)
-{
-    size_t at = 0;
-    while (at < length) {
-        unsigned char byte = (unsigned char)bytes[at];
-        uint32_t code_point;
-        size_t size = byte >= 0x80 ? utf8_decode(bytes + at, length - at, &code_point)
-                                   : byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7F;
-        if (!size)
-            break;
-        at += size;
-    }
-    return at;
-}
-
-static void add_escape(Text *text, unsigned char byte)
-{
-    static const char *const short_forms[] = {
-        ['\n'] = "\\n", ['\t'] = "\\t", ['\r'] = "\\r", ['"'] = "\\\"", ['\\'] = "\\\\"};
-    if (byte < LENGTH_OF(short_forms) && short_forms[byte])
-        text_add(text, short_forms[byte]);
-    else
-        text_printf(text, "\\u%04x", byte < 0x80 ? byte : 0xFFFD);
-}
-
 static void add_string(Text *text, const char *bytes, size_t length)
 {
-    text_add_char(text, '"');
-    for (size_t at = 0; at < length;) {
-        size_t plain = plain_prefix(bytes + at, length - at);
-        text_add_bytes(text, bytes + at, plain);
-        at += plain;
-        if (at < length)
-            add_escape(text, (unsigned char)bytes[at++]);
-    }
-    text_add_char(text, '"');
+    Writer writer = writer_open(text);
+    jslm_write_json_string(&writer, bytes, length, ESCAPE_READABLY);
+    must_have_memory(!writer.failed);
 }
 
 void text_add_json_string(Text *text, const char *string)
@@ -120,9 +86,10 @@ static void break_line(const Dumper *dumper)
 }
 
 /* `key` is NULL in a list. */
-static void add_member(Dumper *dumper, char before, const char *key, json_t *value)
+static void add_member(Dumper *dumper, size_t index, const char *key, json_t *value)
 {
-    text_add_char(dumper->text, before);
+    if (index)
+        text_add_char(dumper->text, ',');
     dumper->depth++;
     break_line(dumper);
     if (key) {
@@ -133,37 +100,24 @@ static void add_member(Dumper *dumper, char before, const char *key, json_t *val
     dumper->depth--;
 }
 
-static void close_container(const Dumper *dumper, size_t members, const char brackets[2])
+static void add_container(Dumper *dumper, json_t *container)
 {
+    const char *brackets = json_is_object(container) ? "{}" : "[]";
+    size_t members = 0;
+    text_add_char(dumper->text, brackets[0]);
+    for (void *at = json_object_iter(container); at; at = json_object_iter_next(container, at))
+        add_member(dumper, members++, json_object_iter_key(at), json_object_iter_value(at));
+    for (size_t size = json_array_size(container); members < size; members++)
+        add_member(dumper, members, NULL, json_array_get(container, members));
     if (members)
         break_line(dumper);
-    else
-        text_add_char(dumper->text, brackets[0]);
     text_add_char(dumper->text, brackets[1]);
-}
-
-static void add_object(Dumper *dumper, json_t *object)
-{
-    size_t members = 0;
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        add_member(dumper, members++ ? ',' : '{', json_object_iter_key(at), json_object_iter_value(at));
-    close_container(dumper, members, "{}");
-}
-
-static void add_array(Dumper *dumper, const json_t *array)
-{
-    size_t members = json_array_size(array);
-    for (size_t i = 0; i < members; i++)
-        add_member(dumper, i ? ',' : '[', NULL, json_array_get(array, i));
-    close_container(dumper, members, "[]");
 }
 
 static void add_value(Dumper *dumper, json_t *value)
 {
-    if (json_is_object(value))
-        add_object(dumper, value);
-    else if (json_is_array(value))
-        add_array(dumper, value);
+    if (json_is_object(value) || json_is_array(value))
+        add_container(dumper, value);
     else if (json_is_string(value))
         add_string(dumper->text, json_string_value(value), json_string_length(value));
     else if (json_is_integer(value))
@@ -180,4 +134,11 @@ void text_add_json(Text *text, const json_t *value, JsonLayout layout)
 {
     Dumper dumper = {.text = text, .indented = layout == JSON_INDENTED};
     add_value(&dumper, (json_t *)value); /* jansson's iterators take no const */
+}
+
+void text_add_json_line(Text *text, json_t *value)
+{
+    text_add_json(text, value, JSON_ONE_LINE);
+    text_add_char(text, '\n');
+    json_decref(value);
 }

@@ -25,6 +25,8 @@ typedef enum { JSON_ONE_LINE, JSON_INDENTED } JsonLayout;
 
 /* Unlike jansson's own dumper, prints 0.1 as 0.1. Adds no newline at the end. */
 void text_add_json(Text *text, const json_t *value, JsonLayout layout);
+/* Takes over `value`, and adds it as one line with its newline. */
+void text_add_json_line(Text *text, json_t *value);
 /* Bytes that are not UTF-8 become U+FFFD. */
 void text_add_json_string(Text *text, const char *string);
 

@@ -4,29 +4,20 @@
 
 enum { SCANNED_ENTRIES = 8 };
 
-static uint32_t hash(const char *key)
+static uint64_t hash_of(const char *key)
 {
-    uint32_t value = 2166136261U; /* FNV-1a */
-    for (; *key; key++)
-        value = (value ^ (unsigned char)*key) * 16777619U;
-    return value ^ value >> 15;
-}
-
-/* The bucket that holds `key`, or the empty one where it belongs. */
-static uint32_t *bucket_of(const Map *map, const char *key)
-{
-    for (uint32_t at = hash(key);; at++) {
-        uint32_t *bucket = &map->buckets[at & (map->bucket_count - 1)];
-        if (!*bucket || same_text(map->entries.items[*bucket - 1].key, key))
-            return bucket;
-    }
+    return jslm_hash_bytes(key, strlen(key));
 }
 
 static MapEntry *entry_of(const Map *map, const char *key)
 {
     if (map->buckets) {
-        uint32_t position = *bucket_of(map, key);
-        return position ? &map->entries.items[position - 1] : NULL;
+        HashTable index = {.entries = map->buckets, .capacity = map->bucket_count};
+        uint64_t hash = hash_of(key);
+        for (uint32_t probe = 0, at; (at = jslm_table_next(&index, hash, &probe)) != JSLM_NONE;)
+            if (same_text(map->entries.items[at].key, key))
+                return &map->entries.items[at];
+        return NULL;
     }
     EACH (entry, map->entries)
         if (same_text(entry->key, key))
@@ -48,14 +39,22 @@ void map_put(Arena *arena, Map *map, const char *key, const void *value)
         return;
     }
     PUSH(arena, map->entries, (MapEntry){key, (void *)value});
-    uint32_t count = map->entries.count, unindexed = count - 1;
-    if (count <= SCANNED_ENTRIES)
+    if (map->entries.count <= SCANNED_ENTRIES)
         return;
-    if (count * 2 > map->bucket_count) {
-        map->bucket_count = map->bucket_count ? map->bucket_count * 4 : SCANNED_ENTRIES * 8;
+    HashTable index = {map->buckets, map->bucket_count, map->buckets ? map->entries.count - 1 : 0};
+    if (table_is_full(&index)) {
+        map->bucket_count = map->bucket_count ? map->bucket_count * 2 : SCANNED_ENTRIES * 4;
         map->buckets = arena_alloc(arena, map->bucket_count * sizeof *map->buckets);
-        unindexed = 0;
+        jslm_table_move(&index, map->buckets, map->bucket_count);
     }
-    for (; unindexed < count; unindexed++)
-        *bucket_of(map, map->entries.items[unindexed].key) = unindexed + 1;
+    while (index.count < map->entries.count)
+        jslm_table_put(&index, hash_of(map->entries.items[index.count].key), index.count);
+}
+
+void *map_get_or_add(Arena *arena, Map *map, const char *key, size_t size)
+{
+    void *value = map_get(map, key);
+    if (!value)
+        map_put(arena, map, key, value = arena_alloc(arena, size));
+    return value;
 }

@@ -3,6 +3,7 @@
 #define JSL_BASE_MAP_H
 
 #include "compiler/base/arena.h"
+#include "runtime/util/table.h"
 
 typedef struct {
     const char *key;
@@ -12,12 +13,14 @@ typedef struct {
 /* Zeroed is empty. */
 typedef struct {
     VECTOR(MapEntry) entries;
-    uint32_t *buckets; /* one more than an entry's position; absent while the map is small */
+    TableEntry *buckets; /* a hash table of positions in `entries`; absent while the map is small */
     uint32_t bucket_count;
 } Map;
 
 void *map_get(const Map *map, const char *key);
 /* Adds or replaces. The key is not copied. */
 void map_put(Arena *arena, Map *map, const char *key, const void *value);
+/* The value under the key; if there is none, `size` zeroed bytes are put there first. */
+void *map_get_or_add(Arena *arena, Map *map, const char *key, size_t size);
 
 #endif

@@ -1,8 +1,6 @@
 #include "compiler/base/quantity.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

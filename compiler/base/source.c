@@ -1,5 +1,7 @@
 #include "compiler/base/source.h"
 
+#include "runtime/util/bisect.h"
+
 #include <string.h>
 
 enum { MARK_SPACING = 64 };
@@ -35,6 +37,12 @@ uint32_t source_start(const Source *source)
     return starts_with(source->text, "\xEF\xBB\xBF") ? 3 : 0;
 }
 
+bool source_uses_crlf(const Source *source)
+{
+    const char *newline = memchr(source->text, '\n', source->length);
+    return newline && newline > source->text && newline[-1] == '\r';
+}
+
 static LineIndex *line_index(const Source *source)
 {
     LineIndex *index = source->lines;
@@ -49,15 +57,9 @@ static LineIndex *line_index(const Source *source)
 
 static uint32_t line_holding(const uint32_t *starts, uint32_t count, uint32_t offset)
 {
-    uint32_t low = 0, high = count;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        if (starts[middle] <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    uint32_t line;
+    BISECT(line, count - 1, starts[line + 1] <= offset);
+    return line;
 }
 
 Position source_position(const Source *source, uint32_t offset)
@@ -143,10 +145,14 @@ char *span_text(Arena *arena, Span span)
     return arena_strndup(arena, span.origin->source->text + span.start, span.end - span.start);
 }
 
+const char *path_beside(Arena *arena, const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && name[0] != '/' ? arena_printf(arena, "%.*s%s", (int)(slash + 1 - path), path, name)
+                                   : name;
+}
+
 const char *source_relative_path(Arena *arena, const Source *source, const char *path)
 {
-    const char *slash = strrchr(source->name, '/');
-    if (path[0] == '/' || !slash)
-        return path;
-    return arena_printf(arena, "%.*s%s", (int)(slash + 1 - source->name), source->name, path);
+    return path_beside(arena, source->name, path);
 }

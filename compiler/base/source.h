@@ -43,6 +43,7 @@ Source *source_new(Arena *arena, const char *name, const char *text, size_t leng
 Span source_span(const Source *source, size_t start, size_t end);
 /* Where the text starts, after any byte-order mark. */
 uint32_t source_start(const Source *source);
+bool source_uses_crlf(const Source *source); /* as its first line does */
 Position source_position(const Source *source, uint32_t offset);
 /* A line without its ending; past the last line, the empty end of the file. */
 Span source_line(const Source *source, uint32_t line);
@@ -70,6 +71,8 @@ typedef struct {
     void *context;
 } Loader;
 
+/* `name` as seen from the folder that `path` is in. */
+const char *path_beside(Arena *arena, const char *path, const char *name);
 /* `path` as seen from the folder that holds `source`. */
 const char *source_relative_path(Arena *arena, const Source *source, const char *path);
 

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/formats/json/decimal.h"
+
 void text_grow(Text *text, size_t length)
 {
     text->capacity = (text->length + length) * 2 + 64;
@@ -15,15 +17,6 @@ void text_grow(Text *text, size_t length)
 void text_add_repeated(Text *text, char byte, size_t times)
 {
     memset(text_extend(text, times), byte, times);
-}
-
-void text_add_code_point(Text *text, uint32_t code_point)
-{
-    static const unsigned char lead[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    text_add_char(text, (char)(lead[more] | code_point >> 6 * more));
-    while (more--)
-        text_add_char(text, (char)(0x80 | (code_point >> 6 * more & 0x3F)));
 }
 
 void text_add_integer(Text *text, int64_t number)
@@ -46,18 +39,7 @@ void text_add_decimal(Text *text, double number)
         text_add_integer(text, (int64_t)number);
         return;
     }
-    /* %g drops trailing zeros, and a normal number with up to 15 digits survives 15. */
-    char digits[48];
-    for (int precision = isnormal(number) ? 15 : 1; precision <= 17; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, number);
-        if (strtod(digits, NULL) == number)
-            break;
-    }
-    char *exponent = strchr(digits, 'e');
-    if (exponent)
-        text_printf(text, "%.*se%ld", (int)(exponent - digits), digits, strtol(exponent + 1, NULL, 10));
-    else
-        text_add(text, digits);
+    text_add(text, decimal_write_short((char[DECIMAL_SIZE]){0}, number));
 }
 
 static bool is_control(char byte)
@@ -142,44 +124,6 @@ bool strings_contain(const Strings *strings, const char *wanted)
         if (same_text(*string, wanted))
             return true;
     return false;
-}
-
-size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    unsigned char lead = (unsigned char)bytes[0];
-    size_t length = lead < 0x80   ? 1
-                    : lead < 0xC0 ? 0
-                    : lead < 0xE0 ? 2
-                    : lead < 0xF0 ? 3
-                    : lead < 0xF8 ? 4
-                                  : 0;
-    *code_point = lead;
-    if (length <= 1 || length > available)
-        return length == 1;
-    uint32_t value = lead & 0x7FU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        value = value << 6 | (bytes[i] & 0x3F);
-    }
-    if (value < smallest[length] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF))
-        return 0;
-    *code_point = value;
-    return length;
-}
-
-size_t utf8_valid_prefix(const char *bytes, size_t length)
-{
-    size_t at = 0;
-    while (at < length) {
-        uint32_t code_point;
-        size_t step = (signed char)bytes[at] > 0 ? 1 : utf8_decode(bytes + at, length - at, &code_point);
-        if (!step || !bytes[at])
-            break;
-        at += step;
-    }
-    return at;
 }
 
 enum { LONGEST_WORD = 63 };

@@ -6,12 +6,11 @@
 #include <string.h>
 
 #include "compiler/base/arena.h"
+#include "jslmatch.h"
+#include "runtime/util/utf8.h"
 
 /* Zeroed is empty. `data` is on the heap, and ends in a NUL once anything was added. */
-typedef struct {
-    char *data;
-    size_t length, capacity;
-} Text;
+typedef jslm_buffer Text;
 
 /* Makes room for `length` more bytes. */
 void text_grow(Text *text, size_t length);
@@ -45,7 +44,6 @@ static inline void text_add_char(Text *text, char byte)
 }
 
 void text_add_repeated(Text *text, char byte, size_t times);
-void text_add_code_point(Text *text, uint32_t code_point);
 void text_add_integer(Text *text, int64_t number);
 /* The fewest digits that read back as the same finite number. */
 void text_add_decimal(Text *text, double number);
@@ -66,11 +64,6 @@ static inline bool same_text(const char *a, const char *b)
 
 bool starts_with(const char *text, const char *prefix);
 bool strings_contain(const Strings *strings, const char *wanted);
-
-/* The length of the character at `bytes`, or 0 if it is not UTF-8. */
-size_t utf8_decode(const char *bytes, size_t available, uint32_t *code_point);
-/* How many leading bytes are UTF-8 without a NUL: `length` if all are. */
-size_t utf8_valid_prefix(const char *bytes, size_t length);
 
 /* Finds what a misspelt `word` meant: offer each known word, then read `best`, NULL if none is near. */
 typedef struct {

@@ -2,9 +2,10 @@
 
 #include <ctype.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#include "runtime/formats/timestamp.h"
 
 /* Reads one of `separators` unless it is NULL, and then exactly `width` digits. */
 static bool read_field(const char **at, const char *separators, int width, int *value)
@@ -70,12 +71,5 @@ const char *timestamp_parse(const char *text, double *seconds)
 
 void text_add_timestamp(Text *text, int64_t seconds)
 {
-    char written[64];
-    struct tm parts;
-    if (!gmtime_r(&(time_t){seconds}, &parts)) {
-        text_add(text, "the end of time");
-        return;
-    }
-    strftime(written, sizeof written, parts.tm_sec ? "%Y-%m-%dT%H:%M:%SZ" : "%Y-%m-%dT%H:%MZ", &parts);
-    text_add(text, written);
+    text_add(text, timestamp_of(seconds).text);
 }

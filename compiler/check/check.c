@@ -20,7 +20,9 @@ static const struct {
     {NEEDS_ALL_RESOURCES, NULL, check_beside},
     {NEEDS_NOTHING, NULL, check_signal},
     {NEEDS_NOTHING, NULL, check_launchers},
+    {NEEDS_NOTHING, NULL, check_read_loops},
     {NEEDS_NOTHING, check_memory_unit, NULL},
+    {NEEDS_NOTHING, NULL, check_dependency_count},
     {NEEDS_NOTHING, NULL, check_waits_for_services},
     {NEEDS_NO_ERROR, check_budget, NULL},
     {NEEDS_NO_ERROR, NULL, check_has_work},
@@ -53,6 +55,8 @@ static void check_jobs(Checker *checker, Jobs *jobs, bool batch_is_sound)
     EACH (item, *jobs) {
         Job *job = *item;
         checker->batch_is_sound = batch_is_sound;
+        if (job->sweep && job->reservation != job->sweep->jobs.items[0]->reservation)
+            ((Sweep *)job->sweep)->is_split = true;
         check_job(checker, job);
         size_t earlier_errors = checker->diagnostics->errors;
         if (job->jobs.count)

@@ -10,6 +10,7 @@ typedef struct {
     bool batch_is_sound;        /* the batch around the job has no error of its own */
     const Resource *first_node; /* of the job, or NULL */
     const char *clean_script;   /* the last one with no launcher: a sweep's jobs share their script */
+    Map judged;                 /* by dependency_key: the job that speaks for a sweep that is waited for */
 } Checker;
 
 typedef void CheckResource(Checker *checker, const Resource *resource);
@@ -31,10 +32,13 @@ CheckResource check_budget;
 /* fit.c */
 CheckJob check_fit;
 
+/* resolve.c: `jsl import` prints `sim.1` as `job sim_1 { name "sim.1" }`, so that name implies that id. */
+const char *imported_id(Arena *arena, const char *name);
+
 /* together.c */
-CheckJob check_limit, check_waits_for_services, check_has_work;
+CheckJob check_limit, check_dependency_count, check_waits_for_services, check_has_work;
 
 /* running.c */
-CheckJob check_signal, check_launchers;
+CheckJob check_signal, check_launchers, check_read_loops;
 
 #endif

@@ -58,7 +58,8 @@ static bool may_be_budget(const Resources *resources, const Type *type)
     return type->is_pool && times > 1;
 }
 
-static bool exceeds(Checker *checker, const Job *outer, Total need, Total room, const char *what)
+static bool exceeds(Checker *checker, const Job *outer, Total need, Total room, const char *type,
+                    const char *where)
 {
     if (need.least <= room.most || (room.first && !need.unit != !room.unit))
         return false;
@@ -67,8 +68,8 @@ static bool exceeds(Checker *checker, const Job *outer, Total need, Total room, 
     text_add_total(&held, (Total){room.most, room.most, room.unit, NULL});
     Diagnostic *large =
         report(checker->diagnostics, E_NO_FIT, need.first ? need.first->span : checker->job->span,
-               "job `%s` cannot fit in `%s`: it needs %s %s, of %s", checker->job->id, outer->id, asked.data,
-               what, held.data);
+               "job `%s` cannot fit in `%s`: it needs %s %s%s, of %s", checker->job->id, outer->id,
+               asked.data, type, where, held.data);
     add_note_at(large, room.first ? room.first->span : outer->span, "`%s` has %s%s", outer->id,
                 room.least < room.most ? "at most " : "", held.data);
     add_advice(large, "ask for less here, or for more in `%s`", outer->id);
@@ -85,27 +86,23 @@ static bool exceeds_type(Checker *checker, const Job *outer, const Type *type)
     if ((!room.first && type->role != ROLE_GPU) || may_hold_unnamed(outer, type) ||
         may_be_budget(inner, type))
         return false;
-    if (exceeds(checker, outer, resources_total(inner, type->name), room, type->name))
+    if (exceeds(checker, outer, resources_total(inner, type->name), room, type->name, ""))
         return true;
     if (!room.first || lies_outside_nodes(&outer->resources, type))
         return false;
     Total need =
         most_in_one(inner, type->name, resources_find(inner, node_role) ? node_role : ROLE_BIT(ROLE_SLOT));
-    Text what = {0};
-    text_printf(&what, "%s on one node", type->name);
-    bool has_choice = false;
     EACH_RESOURCE (resource, inner)
-        has_choice |= resource->alternative > 0;
-    bool too_large = !has_choice && exceeds(checker, outer, need,
-                                            most_in_one(&outer->resources, type->name, node_role), what.data);
-    text_free(&what);
-    return too_large;
+        if (resource->alternative)
+            return false;
+    return exceeds(checker, outer, need, most_in_one(&outer->resources, type->name, node_role), type->name,
+                   " on one node");
 }
 
 static bool exceeds_resources(Checker *checker, const Job *job, const Job *outer)
 {
-    bool too_large =
-        exceeds(checker, outer, resources_nodes(&job->resources), resources_nodes(&outer->resources), "node");
+    bool too_large = exceeds(checker, outer, resources_nodes(&job->resources),
+                             resources_nodes(&outer->resources), "node", "");
     Arena scratch = {0};
     Map judged = {0};
     EACH_RESOURCE (resource, &job->resources) {
@@ -133,7 +130,7 @@ static void check_start_fits(Checker *checker, const Job *job, const Job *reserv
 {
     double closing = reservation->window->start.seconds + reservation->duration.seconds;
     EACH (dependency, job->dependencies) {
-        double start = same_text(dependency->scheme, "begin-time") ? strtod(dependency->value, NULL) : 0;
+        double start = dependency->kind == NOT_BEFORE ? strtod(dependency->value, NULL) : 0;
         if (start < closing && start + job->duration.seconds <= closing)
             continue;
         Diagnostic *late =

@@ -5,8 +5,9 @@ void check_memory_unit(Checker *checker, const Resource *resource)
 {
     bool may_stand_for_error = checker->job->damaged && resource->count.max == 1;
     if (resource_is(resource, ROLE_BIT(ROLE_MEMORY)) && !resource->unit && !may_stand_for_error)
-        add_advice(report(checker->diagnostics, W_MEMORY_UNIT, resource->span, "this memory has no unit"),
-                   "add one, as in `memory 4GiB`; Slurm would read MiB");
+        add_advice(report(checker->diagnostics, W_MEMORY_UNIT, resource->span,
+                          "this memory has no unit, so it is read as GiB"),
+                   "write the unit that you mean, as in `memory 4GiB`");
 }
 
 static bool is_in_implied_slot(const Resource *resource)

@@ -6,7 +6,7 @@
 
 #include "compiler/cli/command.h"
 #include "compiler/cli/message.h"
-#include "compiler/emit/target.h"
+#include "compiler/target/catalog/catalog.h"
 
 typedef struct {
     const char *name, *short_name;
@@ -34,6 +34,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_USER] = {.name = "--user", .value = "NAME"},
     [FLAG_STATE] = {.name = "--state", .value = "FILE"},
     [FLAG_RELEASE] = {.name = "--release", .value = "NAME", .repeats = true},
+    [FLAG_RESIZE] = {.name = "--resize", .value = "NAME=N", .repeats = true},
     [FLAG_HTML] = {.name = "--html"},
     [FLAG_ACCOUNTING] = {.name = "--accounting"},
     [FLAG_DRY_RUN] = {.name = "--dry-run"},

@@ -11,8 +11,8 @@
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/compile.h"
-#include "compiler/emit/cluster.h"
 #include "compiler/import/format.h"
+#include "compiler/lower/cluster.h"
 #include "runtime/formats/cluster.h"
 
 static void free_cluster(void *cluster)
@@ -31,26 +31,22 @@ static bool names_file(const char *wanted)
     return wanted && (same_text(wanted, "-") || access(wanted, F_OK) == 0);
 }
 
-static void take(ClusterChoice *choice, const Cluster *own, Diagnostics *diagnostics)
-{
-    const char *place =
-        arena_printf(choice->arguments->arena, "%s %s", span_source(own->span)->identity, own->name);
-    if (choice->declared_at && !same_text(choice->declared_at, place))
-        reject_rival_clusters(own->span, NULL, diagnostics);
-    if (choice->declared_at)
-        return;
-    double started = clock_seconds();
-    choice->declared_at = place;
-    keep(choice, cluster_expand(own, diagnostics));
-    choice->seconds += clock_seconds() - started;
-}
-
 void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics)
 {
     const char *wanted = flag_value(choice->arguments, FLAG_CLUSTER);
     const Cluster *own = names_file(wanted) ? NULL : cluster_pick(program, wanted, diagnostics);
-    if (own)
-        take(choice, own, diagnostics);
+    if (!own)
+        return;
+    const char *place =
+        arena_printf(choice->arguments->arena, "%s %s", span_source(own->span)->identity, own->name);
+    if (!choice->declared_at) {
+        double started = clock_seconds();
+        choice->declared_at = place;
+        keep(choice, cluster_expand(own, diagnostics));
+        choice->seconds += clock_seconds() - started;
+    } else if (!same_text(choice->declared_at, place)) {
+        reject_rival_clusters(own->span, NULL, diagnostics);
+    }
 }
 
 static Status take_result(ClusterChoice *choice, jslm_cluster *cluster, const ClusterError *error,
@@ -59,8 +55,7 @@ static Status take_result(ClusterChoice *choice, jslm_cluster *cluster, const Cl
     keep(choice, cluster);
     if (cluster)
         return STATUS_OK;
-    if (error->status == CLUSTER_NO_MEMORY)
-        out_of_memory();
+    must_have_memory(error->status != CLUSTER_NO_MEMORY);
     if (error->status == CLUSTER_UNREADABLE)
         return trouble("cannot read %s: %s", name, error->message);
     return show_fault(error->status == CLUSTER_TOO_LARGE ? E_LIMIT : E_CLUSTER, name,
@@ -71,36 +66,13 @@ static Status take_result(ClusterChoice *choice, jslm_cluster *cluster, const Cl
 typedef struct {
     FILE *file;
     char start[4096];
-    size_t length, given;
+    size_t length;
 } Peeked;
 
-static ssize_t read_peeked(void *cookie, char *buffer, size_t size)
-{
-    Peeked *peeked = cookie;
-    size_t left = peeked->length - peeked->given, count = left < size ? left : size;
-    memcpy(buffer, peeked->start + peeked->given, count);
-    peeked->given += count;
-    count += fread(buffer + count, 1, size - count, peeked->file);
-    return !count && ferror(peeked->file) ? -1 : (ssize_t)count;
-}
-
-static Status read_foreign(ClusterChoice *choice, Peeked *peeked, const char *name)
-{
-    FILE *whole = fopencookie(peeked, "r", (cookie_io_functions_t){.read = read_peeked});
-    if (!whole)
-        out_of_memory();
-    ClusterError error;
-    jslm_cluster *cluster = cluster_read_file(whole, &error);
-    fclose(whole);
-    return take_result(choice, cluster, &error, name);
-}
-
-static Status compile_cluster(ClusterChoice *choice, const Source *source, bool is_operand,
-                              Diagnostics *diagnostics)
+static Status take_declared(ClusterChoice *choice, const Program *program, const Source *source,
+                            bool is_operand, Diagnostics *diagnostics)
 {
     const Arguments *arguments = choice->arguments;
-    const Program *program =
-        compile(source, &(CompileOptions){.loader = disk_loader, .defines = arguments->defines}, diagnostics);
     const char *name = is_operand ? flag_value(arguments, FLAG_CLUSTER) : NULL;
     const Cluster *own = cluster_pick(program, name, diagnostics);
     if (own)
@@ -127,68 +99,62 @@ static const Source *read_rest(Arena *arena, Peeked *peeked, const char *name, s
     return source_new(arena, name, text_string(&text), text.length);
 }
 
-static Status read_program(ClusterChoice *choice, Peeked *peeked, const char *path)
+/* A program may get its cluster from a module or under a condition, so only its result says if it has one. */
+static Status read_program(ClusterChoice *choice, const Source *source, bool is_operand, const Source **jobs)
 {
     Arena arena = {0};
-    const Source *source = read_rest(&arena, peeked, input_name(path), MAX_TEXT_BYTES);
-    Status status = ferror(peeked->file)
-                        ? trouble("cannot read %s: %s", source->name, strerror(errno))
-                        : compile_cluster(choice, source, path != flag_value(choice->arguments, FLAG_CLUSTER),
-                                          &(Diagnostics){.arena = &arena});
+    Diagnostics diagnostics = {.arena = &arena};
+    const Program *program =
+        compile(source, &(CompileOptions){.loader = disk_loader, .defines = choice->arguments->defines},
+                &diagnostics);
+    Status status = STATUS_OK;
+    if (jobs && !program->clusters.count)
+        *jobs = source;
+    else
+        status = take_declared(choice, program, source, is_operand, &diagnostics);
     arena_free(&arena);
     return status;
 }
 
-static bool declares_cluster(const Source *source)
+/* With `jobs`, the start of the file did not tell what it is; without, it is a program. */
+static Status read_whole(ClusterChoice *choice, Peeked *peeked, const char *path, const Source **jobs)
 {
-    Arena arena = {0};
-    bool declares = input_format(source->text, source->length) == FORMAT_JSL &&
-                    compile(source, &(CompileOptions){.loader = disk_loader}, &(Diagnostics){.arena = &arena})
-                            ->clusters.count > 0;
-    arena_free(&arena);
-    return declares;
-}
-
-/* The start of the file did not tell what it is. */
-static Status read_undecided(ClusterChoice *choice, Peeked *peeked, const char *name, const Source **jobs)
-{
-    Arena *arena = choice->arguments->arena;
-    size_t limit = input_size_limit(peeked->start, peeked->length);
-    const Source *source = read_rest(arena, peeked, name, limit);
+    const char *name = input_name(path);
+    size_t limit = jobs ? input_size_limit(peeked->start, peeked->length) : MAX_TEXT_BYTES;
+    const Source *source = read_rest(choice->arguments->arena, peeked, name, limit);
     if (ferror(peeked->file))
         return trouble("cannot read %s: %s", name, strerror(errno));
+    if (!jobs)
+        return read_program(choice, source, path != flag_value(choice->arguments, FLAG_CLUSTER), NULL);
     if (source->length > limit)
         return show_fault(E_LIMIT, name, (Position){0}, input_too_large);
     ClusterError error;
     if (cluster_is_in(source->text, source->length))
         return take_result(choice, cluster_read_bytes(source->text, source->length, &error), &error, name);
-    if (declares_cluster(source))
-        return compile_cluster(choice, source, true, &(Diagnostics){.arena = arena});
+    if (input_format(source->text, source->length) == FORMAT_JSL)
+        return read_program(choice, source, true, jobs);
     *jobs = source;
     return STATUS_OK;
 }
 
-Status cluster_read_or_jobs(ClusterChoice *choice, const char *path, const Source **jobs)
+Status cluster_read(ClusterChoice *choice, const char *path, const Source **jobs)
 {
     Peeked peeked = {.file = same_text(path, "-") ? stdin : fopen(path, "rbe")};
     if (!peeked.file)
         return trouble("cannot read %s: %s", input_name(path), strerror(errno));
     peeked.length = fread(peeked.start, 1, sizeof peeked.start - 1, peeked.file);
     Status status;
+    ClusterError error;
     if (jobs && !cluster_is_in(peeked.start, peeked.length))
-        status = read_undecided(choice, &peeked, input_name(path), jobs);
+        status = read_whole(choice, &peeked, path, jobs);
     else if (cluster_starts_foreign(peeked.start))
-        status = read_foreign(choice, &peeked, input_name(path));
+        status = take_result(choice, cluster_read_rest(peeked.start, peeked.length, peeked.file, &error),
+                             &error, input_name(path));
     else
-        status = read_program(choice, &peeked, path);
+        status = read_whole(choice, &peeked, path, NULL);
     if (peeked.file != stdin)
         fclose(peeked.file);
     return status;
-}
-
-Status cluster_read(ClusterChoice *choice, const char *path)
-{
-    return cluster_read_or_jobs(choice, path, NULL);
 }
 
 Status cluster_settle(ClusterChoice *choice)
@@ -198,7 +164,7 @@ Status cluster_settle(ClusterChoice *choice)
     const char *path = flag_value(choice->arguments, FLAG_CLUSTER);
     double started = clock_seconds();
     ClusterError error;
-    Status status = path ? cluster_read(choice, path)
+    Status status = path ? cluster_read(choice, path, NULL)
                          : take_result(choice, cluster_read_this_machine(&error), &error, "this machine");
     choice->seconds += clock_seconds() - started;
     return status;

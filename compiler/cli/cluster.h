@@ -18,13 +18,10 @@ typedef struct {
 void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics);
 /* If no program gave one, reads the file of --cluster, or this machine. Says what went wrong. */
 Status cluster_settle(ClusterChoice *choice);
-/* Reads a cluster in any format, a program's included. Says what went wrong. */
-Status cluster_read(ClusterChoice *choice, const char *path);
-/* Likewise; but a file that holds no cluster is no fault, and comes back whole in `jobs`. */
-Status cluster_read_or_jobs(ClusterChoice *choice, const char *path, const Source **jobs);
-
-/* cluster_target.c: `jsl build --to rv2`, `rv1` or `jgf`. */
-bool is_cluster_target(const char *name);
-Status build_cluster(const Arguments *arguments);
+/*
+ * Reads a cluster in any format, a program's included. Says what went wrong. Unless `jobs` is NULL, a file
+ * that holds no cluster is no fault, and comes back whole there.
+ */
+Status cluster_read(ClusterChoice *choice, const char *path, const Source **jobs);
 
 #endif

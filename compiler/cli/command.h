@@ -2,7 +2,7 @@
 #ifndef JSL_CLI_COMMAND_H
 #define JSL_CLI_COMMAND_H
 
-#include "compiler/eval/defines.h"
+#include "compiler/eval/values/defines.h"
 
 #define JSL_VERSION "0.1.0"
 
@@ -37,6 +37,7 @@ typedef enum {
     FLAG_USER,
     FLAG_STATE,
     FLAG_RELEASE,
+    FLAG_RESIZE,
     FLAG_HTML,
     FLAG_ACCOUNTING,
     FLAG_DRY_RUN,

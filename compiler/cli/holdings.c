@@ -1,21 +1,20 @@
-#include "compiler/cli/holdings.h"
-
+/* What a job was given, in words for a person. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "compiler/base/map.h"
-#include "compiler/emit/render.h"
+#include "compiler/base/render/render.h"
+#include "compiler/cli/placement.h"
 
 enum { SHOWN_RUNS = 4 };
 
-typedef enum { PART_HOST, PART_CORE, PART_GPU, PART_KINDS } PartKind;
+typedef enum { PIECE_HOST, PIECE_CORE, PIECE_GPU, PIECE_KINDS } PieceKind;
 
 /* A host that is used, or one of its cores or GPUs. */
 typedef struct {
     int64_t rank, id;
-    PartKind kind;
+    PieceKind kind;
     uint32_t host;
-} Part;
+} Piece;
 
 /* How much is held of a pool, or of a type that lies outside the hosts. */
 typedef struct {
@@ -32,64 +31,48 @@ typedef struct {
 typedef struct {
     const jslm_cluster *cluster;
     Arena arena;
-    VECTOR(Part) parts;
+    VECTOR(Piece) pieces;
     Map tallies; /* by type */
     Strings hosts;
     VECTOR(Run) runs;
-    uint64_t totals[PART_KINDS];
+    uint64_t totals[PIECE_KINDS];
 } Holdings;
 
-static void must(jslm_status status)
-{
-    if (status != JSLM_OK)
-        out_of_memory();
-}
-
-static jslm_vertex_info info_of(const jslm_cluster *cluster, uint32_t vertex)
-{
-    jslm_vertex_info info = {0};
-    jslm_cluster_vertex(cluster, vertex, &info);
-    return info;
-}
-
-static PartKind kind_of(const char *type)
+static PieceKind kind_of(const char *type)
 {
     if (same_text(type, "core"))
-        return PART_CORE;
-    return same_text(type, "gpu") ? PART_GPU : PART_HOST;
+        return PIECE_CORE;
+    return same_text(type, "gpu") ? PIECE_GPU : PIECE_HOST;
 }
 
-static void add_part(Holdings *holdings, uint32_t vertex, bool granted)
+static void add_piece(Holdings *holdings, uint32_t vertex, bool granted)
 {
-    jslm_vertex_info info = info_of(holdings->cluster, vertex);
-    PartKind kind = kind_of(info.type);
-    if (info.host == JSLM_NONE && kind == PART_HOST)
+    jslm_vertex_info info = vertex_info(holdings->cluster, vertex);
+    PieceKind kind = kind_of(info.type);
+    if (info.host == JSLM_NONE && kind == PIECE_HOST)
         return;
-    if (kind != PART_HOST)
-        PUSH(&holdings->arena, holdings->parts, (Part){info.rank, info.id, kind, info.host});
+    if (kind != PIECE_HOST)
+        PUSH(&holdings->arena, holdings->pieces, (Piece){info.rank, info.id, kind, info.host});
     else if (granted || info.host == vertex)
-        PUSH(&holdings->arena, holdings->parts, (Part){info.rank, 0, PART_HOST, info.host});
+        PUSH(&holdings->arena, holdings->pieces, (Piece){info.rank, 0, PIECE_HOST, info.host});
 }
 
 static Tally *tally_of(Holdings *holdings, uint32_t vertex)
 {
-    const char *type = info_of(holdings->cluster, vertex).type;
-    Tally *tally = map_get(&holdings->tallies, type);
-    if (!tally) {
-        tally = NEW(&holdings->arena, Tally);
+    const char *type = vertex_info(holdings->cluster, vertex).type;
+    Tally *tally = map_get_or_add(&holdings->arena, &holdings->tallies, type, sizeof *tally);
+    if (!tally->unit)
         jslm_cluster_amount(holdings->cluster, vertex, &tally->unit);
-        map_put(&holdings->arena, &holdings->tallies, type, tally);
-    }
     return tally;
 }
 
 static void add_grant(Holdings *holdings, const jslm_grant *grant)
 {
-    jslm_vertex_info info = info_of(holdings->cluster, grant->vertex);
-    add_part(holdings, grant->vertex, true);
+    jslm_vertex_info info = vertex_info(holdings->cluster, grant->vertex);
+    add_piece(holdings, grant->vertex, true);
     for (uint32_t inner = grant->vertex + 1; grant->exclusive && !info.pool && inner < info.end; inner++)
-        add_part(holdings, inner, false);
-    if (!info.pool && (!grant->exclusive || info.host != JSLM_NONE || kind_of(info.type) != PART_HOST))
+        add_piece(holdings, inner, false);
+    if (!info.pool && (!grant->exclusive || info.host != JSLM_NONE || kind_of(info.type) != PIECE_HOST))
         return;
     tally_of(holdings, grant->vertex)->amount += grant->amount;
 }
@@ -101,23 +84,19 @@ static void add_flows(Holdings *holdings, const jslm_allocation *allocation)
     jslm_debit debit;
     for (jslm_cursor cursor = {0}; jslm_allocation_next_debit(allocation, &cursor, &debit);) {
         const char *level =
-            arena_printf(&holdings->arena, "%s/%s", info_of(holdings->cluster, debit.pool).type,
-                         info_of(holdings->cluster, debit.owner).type);
-        uint64_t *drawn = map_get(&levels, level);
-        if (!drawn) {
-            drawn = NEW(&holdings->arena, uint64_t);
-            map_put(&holdings->arena, &levels, level, drawn);
-        }
+            arena_printf(&holdings->arena, "%s/%s", vertex_info(holdings->cluster, debit.pool).type,
+                         vertex_info(holdings->cluster, debit.owner).type);
+        uint64_t *drawn = map_get_or_add(&holdings->arena, &levels, level, sizeof *drawn);
         *drawn += debit.amount;
         Tally *tally = tally_of(holdings, debit.pool);
         tally->amount = *drawn > tally->amount ? *drawn : tally->amount;
     }
 }
 
-static int compare_parts(const void *left, const void *right)
+static int compare_pieces(const void *left, const void *right)
 {
-    const Part *a = left;
-    const Part *b = right;
+    const Piece *a = left;
+    const Piece *b = right;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
     if (a->kind != b->kind)
@@ -125,22 +104,20 @@ static int compare_parts(const void *left, const void *right)
     return (a->id > b->id) - (a->id < b->id);
 }
 
-/* "core 0-7, gpu 0" for the parts of one host, which may repeat. */
-static const char *describe_ids(Holdings *holdings, const Part *first, const Part *end)
+/* "core 0-7, gpu 0" for the pieces of one host, which may repeat. */
+static const char *describe_ids(Holdings *holdings, const Piece *first, const Piece *end)
 {
-    static const char *const names[] = {[PART_CORE] = "core", [PART_GPU] = "gpu"};
+    static const char *const names[] = {[PIECE_CORE] = "core", [PIECE_GPU] = "gpu"};
     Text text = {0};
-    for (PartKind kind = PART_CORE; kind < PART_KINDS; kind++) {
+    for (PieceKind kind = PIECE_CORE; kind < PIECE_KINDS; kind++) {
         jslm_idset ids = {0};
-        jslm_buffer spelling = {0};
-        for (const Part *part = first; part < end; part++)
-            if (part->kind == kind)
-                must(jslm_idset_add(&ids, (uint32_t)part->id, (uint32_t)part->id));
-        must(jslm_idset_format(&ids, &spelling));
+        for (const Piece *piece = first; piece < end; piece++)
+            if (piece->kind == kind)
+                must_have_memory(jslm_idset_add(&ids, (uint32_t)piece->id, (uint32_t)piece->id) == JSLM_OK);
         if (ids.range_count)
-            text_printf(&text, "%s%s %s", text.length ? ", " : "", names[kind], spelling.data);
+            text_printf(&text, "%s%s ", text.length ? ", " : "", names[kind]);
+        must_have_memory(jslm_idset_format(&ids, &text) == JSLM_OK);
         holdings->totals[kind] += jslm_idset_count(&ids);
-        jslm_buffer_free(&spelling);
         jslm_idset_free(&ids);
     }
     return text_finish(&text, &holdings->arena);
@@ -153,7 +130,7 @@ static void add_host(Holdings *holdings, uint32_t host, const char *ids)
         last->count++;
     else
         PUSH(&holdings->arena, holdings->runs, (Run){holdings->hosts.count, 1, ids});
-    PUSH(&holdings->arena, holdings->hosts, info_of(holdings->cluster, host).name);
+    PUSH(&holdings->arena, holdings->hosts, vertex_info(holdings->cluster, host).name);
 }
 
 static void gather(Holdings *holdings, const jslm_allocation *allocation)
@@ -163,25 +140,17 @@ static void gather(Holdings *holdings, const jslm_allocation *allocation)
         if (!grant.slot)
             add_grant(holdings, &grant);
     add_flows(holdings, allocation);
-    if (!holdings->parts.count)
+    if (!holdings->pieces.count)
         return;
-    qsort(holdings->parts.items, holdings->parts.count, sizeof(Part), compare_parts);
-    const Part *all_end = holdings->parts.items + holdings->parts.count;
-    for (const Part *first = holdings->parts.items, *end = first; first < all_end; first = end) {
+    qsort(holdings->pieces.items, holdings->pieces.count, sizeof(Piece), compare_pieces);
+    const Piece *all_end = holdings->pieces.items + holdings->pieces.count;
+    for (const Piece *first = holdings->pieces.items, *end = first; first < all_end; first = end) {
         while (end < all_end && end->rank == first->rank)
             end++;
         const char *ids = describe_ids(holdings, first, end);
         if (first->host != JSLM_NONE)
             add_host(holdings, first->host, ids);
     }
-}
-
-static void add_hostlist(Text *text, const char *const *names, size_t count)
-{
-    jslm_buffer hostlist = {0};
-    must(jslm_hostlist_format(names, count, &hostlist));
-    text_add_visible(text, hostlist.data);
-    jslm_buffer_free(&hostlist);
 }
 
 static void add_total(Text *list, uint64_t number, const char *noun)
@@ -191,12 +160,12 @@ static void add_total(Text *list, uint64_t number, const char *noun)
                     number == 1 ? "" : "s");
 }
 
-static void add_summary(Text *text, const Holdings *holdings, uint64_t slots)
+static void add_summary(Text *text, Holdings *holdings, uint64_t slots)
 {
     Text totals = {0};
     add_total(&totals, holdings->hosts.count > 1 ? holdings->hosts.count : 0, "host");
-    add_total(&totals, holdings->totals[PART_CORE], "core");
-    add_total(&totals, holdings->totals[PART_GPU], "GPU");
+    add_total(&totals, holdings->totals[PIECE_CORE], "core");
+    add_total(&totals, holdings->totals[PIECE_GPU], "GPU");
     EACH (entry, holdings->tallies.entries) {
         const Tally *tally = entry->value;
         const char *unit = tally->unit;
@@ -206,14 +175,14 @@ static void add_summary(Text *text, const Holdings *holdings, uint64_t slots)
     text_printf(text, "%ju slot%s%s", (uintmax_t)slots, slots == 1 ? "" : "s",
                 holdings->hosts.count ? " on " : "");
     if (holdings->hosts.count)
-        add_hostlist(text, holdings->hosts.items, holdings->hosts.count);
+        text_add_visible(text, hostlist_of(&holdings->arena, holdings->hosts.items, holdings->hosts.count));
     text_add(text, totals.length ? ": " : "");
     text_add_visible(text, text_string(&totals));
     text_add_char(text, '\n');
     text_free(&totals);
 }
 
-static void add_runs(Text *text, const Holdings *holdings, size_t indent)
+static void add_runs(Text *text, Holdings *holdings, size_t indent)
 {
     uint32_t shown = 0;
     EACH (run, holdings->runs) {
@@ -225,7 +194,7 @@ static void add_runs(Text *text, const Holdings *holdings, size_t indent)
                         holdings->hosts.count - run->first);
             return;
         }
-        add_hostlist(text, holdings->hosts.items + run->first, run->count);
+        text_add_visible(text, hostlist_of(&holdings->arena, holdings->hosts.items + run->first, run->count));
         text_printf(text, ": %s\n", run->ids);
     }
 }

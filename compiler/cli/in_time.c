@@ -1,14 +1,12 @@
 /* The flags about time, users and state, around one run of the scheduler. */
 #include <grp.h>
 #include <pwd.h>
-#include <stdio.h>
 
 #include "compiler/base/clock.h"
 #include "compiler/base/timestamp.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/placement.h"
 #include "compiler/cli/state_file.h"
-#include "compiler/emit/render.h"
 
 static Status read_now(const Arguments *arguments, int64_t *now)
 {
@@ -40,36 +38,6 @@ static Strings groups_of(Arena *arena, const char *user)
     return names;
 }
 
-static void remark(const char *name, const char *what)
-{
-    Text text = {0};
-    text_add(&text, "jsl: ");
-    text_add_visible(&text, name);
-    text_add(&text, ": ");
-    text_add_visible(&text, what);
-    fprintf(stderr, "%s\n", text.data);
-    text_free(&text);
-}
-
-static Status release_named(const Arguments *arguments, Schedule *schedule)
-{
-    EACH (name, arguments->values[FLAG_RELEASE]) {
-        size_t dropped = schedule_release(schedule, *name);
-        if (dropped > 1)
-            remark(*name, arena_printf(arguments->arena, "released, with the %zu job%s within it",
-                                       dropped - 1, dropped > 2 ? "s" : ""));
-        if (dropped)
-            continue;
-        Nearest nearest = {.word = *name};
-        EACH (booking, schedule->bookings)
-            nearest_offer(&nearest, (*booking)->name);
-        wrong_call(arguments->command, nearest.best, "%s keeps nothing called `%s`",
-                   flag_value(arguments, FLAG_STATE), *name);
-        return STATUS_BAD_INPUT;
-    }
-    return STATUS_OK;
-}
-
 static bool is_reservation(const PlannedJob *planned)
 {
     return planned->job && planned->job->kind == JOB_RESERVATION;
@@ -92,34 +60,39 @@ static void add_all(Placement *placement, Scheduler *scheduler, const Diagnostic
     }
 }
 
-Status lay_out(Placement *placement, SchedulerOptions options, Schedule *schedule)
+Status lay_out(Placement *placement, SchedulerOptions options, Schedule **laid_out)
 {
     const Arguments *arguments = placement->arguments;
     const char *path = flag_value(arguments, FLAG_STATE);
     StateFile *state = NULL;
-    *schedule = (Schedule){.arena = arguments->arena, .cluster = placement->workload.choice.cluster};
+    Schedule *schedule = *laid_out = schedule_in(arguments->arena, placement->workload.choice.cluster);
+    schedule->workspace = placement->workspace;
+    schedule->budget = placement->budget;
     double started = clock_seconds();
     Status status = read_now(arguments, &schedule->now);
     if (status == STATUS_OK && path)
-        status = state_file_open(&state, path, schedule);
+        status = state_file_lock(&state, arguments->arena, path);
     if (status == STATUS_OK)
         status = read_now(arguments, &schedule->now); /* again, as the lock may have taken a while */
+    if (status == STATUS_OK && path)
+        status = state_file_load(state, schedule, flag_given(arguments, FLAG_ACCOUNTING));
     if (status != STATUS_OK || (status = release_named(arguments, schedule)) != STATUS_OK)
         return status;
 
     Diagnostics diagnostics = {.arena = arguments->arena};
-    options.workspace = placement->workspace;
-    options.budget = placement->budget;
     options.user = flag_value(arguments, FLAG_USER);
     options.groups = groups_of(arguments->arena, options.user);
     Scheduler *scheduler = scheduler_start(schedule, options, &diagnostics);
     placement->set_up = clock_seconds() - started;
+    if (!diagnostics.errors && (status = resize_named(arguments, schedule)) != STATUS_OK)
+        return status;
     if (!diagnostics.errors)
         add_all(placement, scheduler, &diagnostics);
+    apply_deny_warnings(arguments, &diagnostics);
     if (show_diagnostics(&diagnostics) != STATUS_OK)
         return STATUS_BAD_INPUT;
     EACH (booking, schedule->bookings)
         if ((*booking)->allocation && (*booking)->reason)
-            remark((*booking)->name, (*booking)->reason);
+            show_line(arena_printf(arguments->arena, "jsl: %s: %s", (*booking)->name, (*booking)->reason));
     return state ? state_file_save(state, schedule) : STATUS_OK;
 }

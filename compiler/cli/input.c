@@ -10,9 +10,10 @@
 #include "compiler/cli/message.h"
 #include "compiler/compile.h"
 #include "compiler/import/format.h"
-#include "compiler/import/jobspec.h"
-#include "compiler/import/script.h"
+#include "compiler/import/jobspec/jobspec.h"
+#include "compiler/import/script/script.h"
 #include "compiler/syntax/parse.h"
+#include "compiler/target/catalog/catalog.h"
 
 const char input_too_large[] =
     "the file is larger than the limit: 16 MiB for a program, 2 GiB for jobspecs or plans";
@@ -128,8 +129,7 @@ void input_conclude(const Arguments *arguments, const Source *source, Diagnostic
         same_text(source->name, input_name(arguments->files.items[arguments->files.count - 1])))
         defines_check(arguments->defines, source_span(source, source_start(source), source_start(source)),
                       diagnostics);
-    if (flag_given(arguments, FLAG_DENY_WARNINGS))
-        diagnostics_deny_warnings(diagnostics);
+    apply_deny_warnings(arguments, diagnostics);
 }
 
 void expect_jobs(const Program *program, const Source *source, Diagnostics *diagnostics)
@@ -152,13 +152,8 @@ static Status unknown_target(const Arguments *arguments, const char *name)
                       text_finish(&names, arguments->arena));
 }
 
-Status choose_target(const Arguments *arguments, const Target **target, TargetOptions *options)
-{
-    return choose_target_or(arguments, NULL, target, options);
-}
-
-Status choose_target_or(const Arguments *arguments, const char *fallback, const Target **target,
-                        TargetOptions *options)
+Status choose_target(const Arguments *arguments, const char *fallback, const Target **target,
+                     TargetOptions *options)
 {
     const char *name = flag_given(arguments, FLAG_TO) ? flag_value(arguments, FLAG_TO) : fallback;
     *target = name ? target_named(name) : target_at(0);

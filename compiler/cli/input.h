@@ -3,7 +3,7 @@
 #define JSL_CLI_INPUT_H
 
 #include "compiler/cli/command.h"
-#include "compiler/emit/target.h"
+#include "compiler/target/target.h"
 
 /* `path` as messages name it. */
 const char *input_name(const char *path);
@@ -30,11 +30,8 @@ void input_conclude(const Arguments *arguments, const Source *source, Diagnostic
 /* Warns if a command that needs jobs was given none. */
 void expect_jobs(const Program *program, const Source *source, Diagnostics *diagnostics);
 
-/* Reads --to, --strict and --lossy. */
-Status choose_target(const Arguments *arguments, const Target **target, TargetOptions *options);
-
-/* Likewise, with another default than v2 unless `fallback` is NULL. */
-Status choose_target_or(const Arguments *arguments, const char *fallback, const Target **target,
-                        TargetOptions *options);
+/* Reads --to, --strict and --lossy. The default is `fallback`, or v2 if that is NULL. */
+Status choose_target(const Arguments *arguments, const char *fallback, const Target **target,
+                     TargetOptions *options);
 
 #endif

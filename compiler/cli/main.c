@@ -1,10 +1,10 @@
 /* The `jsl` program: finds the command, reads its flags, and runs it. */
 #include <signal.h>
 
-#include "compiler/cli/json_memory.h"
+#include "compiler/base/json.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
-#include "compiler/run/launch.h"
+#include "compiler/target/local/launch.h"
 
 static const Command *const commands[] = {&build_command,   &check_command,    &fmt_command, &import_command,
                                           &match_command,   &schedule_command, &run_command, &submit_command,
@@ -45,38 +45,19 @@ static const struct {
               {"queue", NULL},      {"squeue", NULL}, {"jobs", NULL},       {"status", NULL},
               {"cancel", NULL},     {"scancel", NULL}};
 
-static void reject_command(const char *name, const char *meant)
+static Status reject_command(const char *name, const char *meant)
 {
-    for (size_t i = 0; i < LENGTH_OF(habits); i++) {
-        if (same_text(habits[i].word, name)) {
-            wrong_call(
-                NULL, habits[i].meant, "unknown command `%s`%s", name,
-                habits[i].meant
-                    ? ""
-                    : "; watch and cancel jobs with the scheduler's own, such as `squeue` or `flux jobs`");
-            return;
-        }
-    }
+    static const char hint[] =
+        "; watch and cancel jobs with the scheduler's own, such as `squeue` or `flux jobs`";
+    for (size_t i = 0; i < LENGTH_OF(habits); i++)
+        if (same_text(habits[i].word, name))
+            return wrong_call(NULL, habits[i].meant, "unknown command `%s`%s", name,
+                              habits[i].meant ? "" : hint);
     if (!meant && name[0] != '-' && strpbrk(name, "./"))
-        wrong_call(NULL, NULL, "a command, such as `check`, `run` or `submit`, must come before `%s`", name);
-    else
-        wrong_call(NULL, meant, "%s `%s`", name[0] == '-' ? "a command must come before" : "unknown command",
-                   name);
-}
-
-/* Complains and returns NULL if there is none. */
-static const Command *find_command(const char *name)
-{
-    Nearest nearest = {.word = name};
-    for (size_t i = 0; i < LENGTH_OF(commands); i++) {
-        if (same_text(commands[i]->name, name))
-            return commands[i];
-        nearest_offer(&nearest, commands[i]->name);
-    }
-    nearest_offer(&nearest, "--help");
-    nearest_offer(&nearest, "--version");
-    reject_command(name, nearest.best);
-    return NULL;
+        return wrong_call(NULL, NULL, "a command, such as `check`, `run` or `submit`, must come before `%s`",
+                          name);
+    return wrong_call(NULL, meant, "%s `%s`",
+                      name[0] == '-' ? "a command must come before" : "unknown command", name);
 }
 
 static Status invoke(const Command *command, int count, char **words)
@@ -101,17 +82,22 @@ static Status run(int count, char **words)
         same_text(words[0], "--help") || same_text(words[0], "-h") || same_text(words[0], "help");
     if (wants_help && count == 1)
         return show_help(NULL);
-    const Command *command = find_command(words[wants_help ? 1 : 0]);
-    if (!command)
-        return STATUS_TROUBLE;
-    return wants_help ? show_help(command) : invoke(command, count - 1, words + 1);
+    Nearest nearest = {.word = words[wants_help ? 1 : 0]};
+    for (size_t i = 0; i < LENGTH_OF(commands); i++) {
+        if (same_text(commands[i]->name, nearest.word))
+            return wants_help ? show_help(commands[i]) : invoke(commands[i], count - 1, words + 1);
+        nearest_offer(&nearest, commands[i]->name);
+    }
+    nearest_offer(&nearest, "--help");
+    nearest_offer(&nearest, "--version");
+    return reject_command(nearest.word, nearest.best);
 }
 
 int main(int count, char **words)
 {
     if (count > 0 && is_launcher(words[0]))
         return launcher_main(count, words);
-    json_use_recycling_allocator();
+    json_use_checked_allocator();
     /* A closed pipe and a full quota then come back from write(), and no temporary file is left behind. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "compiler/emit/render.h"
+#include "compiler/base/render/render.h"
 
 /* Of all that this run has shown, whatever the file. */
 static const CodeInfo *first_error;
@@ -26,49 +26,44 @@ static void say(Text *text)
     text_free(text);
 }
 
-static VPRINTF_LIKE(2) Text complaint(const Command *command, const char *format, va_list arguments)
-{
-    Arena scratch = {0};
-    Text text = {0};
-    text_printf(&text, "jsl%s%s: ", command ? " " : "", command ? command->name : "");
-    text_add_visible(&text, arena_vprintf(&scratch, format, arguments));
-    arena_free(&scratch);
-    return text;
-}
-
-Status wrong_call(const Command *command, const char *meant, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    Text text = complaint(command, format, arguments);
-    va_end(arguments);
-    if (meant) {
-        text_add(&text, "; did you mean `");
-        text_add_visible(&text, meant);
-        text_add(&text, "`?");
-    }
-    text_printf(&text, "\nSee `jsl %s%s--help`.\n", command ? command->name : "", command ? " " : "");
-    say(&text);
-    return STATUS_TROUBLE;
-}
-
-Status trouble(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    Text text = complaint(NULL, format, arguments);
-    va_end(arguments);
-    text_add_char(&text, '\n');
-    say(&text);
-    return STATUS_TROUBLE;
-}
-
 void show_line(const char *line)
 {
     Text text = {0};
     text_add_visible(&text, line);
     text_add_char(&text, '\n');
     say(&text);
+}
+
+Status wrong_call(const Command *command, const char *meant, const char *format, ...)
+{
+    Arena scratch = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vprintf(&scratch, format, arguments);
+    va_end(arguments);
+    const char *called = command ? arena_printf(&scratch, "jsl %s", command->name) : "jsl";
+    const char *hint = meant ? arena_printf(&scratch, "; did you mean `%s`?", meant) : "";
+    show_line(arena_printf(&scratch, "%s: %s%s", called, message, hint));
+    fprintf(stderr, "See `%s --help`.\n", called);
+    arena_free(&scratch);
+    return STATUS_TROUBLE;
+}
+
+Status trouble(const char *format, ...)
+{
+    Arena scratch = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    show_line(arena_printf(&scratch, "jsl: %s", arena_vprintf(&scratch, format, arguments)));
+    va_end(arguments);
+    arena_free(&scratch);
+    return STATUS_TROUBLE;
+}
+
+void apply_deny_warnings(const Arguments *arguments, Diagnostics *diagnostics)
+{
+    if (flag_given(arguments, FLAG_DENY_WARNINGS))
+        diagnostics_deny_warnings(diagnostics);
 }
 
 Status show_diagnostics(Diagnostics *diagnostics)

@@ -12,8 +12,9 @@ bool wants_colour(int descriptor);
 Status wrong_call(const Command *command, const char *meant, const char *format, ...) PRINTF_LIKE(3);
 Status trouble(const char *format, ...) PRINTF_LIKE(1);
 
-/* A line that is no complaint. */
+/* Adds a newline, and spells out what a terminal would obey. */
 void show_line(const char *line);
+void apply_deny_warnings(const Arguments *arguments, Diagnostics *diagnostics);
 /* Sorts and shows them. Returns STATUS_BAD_INPUT if any is an error. */
 Status show_diagnostics(Diagnostics *diagnostics);
 /* An error in a file whose text is not at hand. Returns STATUS_BAD_INPUT. */

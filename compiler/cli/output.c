@@ -18,13 +18,6 @@ Output standard_output(void)
     return (Output){.descriptor = STDOUT_FILENO, .name = "standard output"};
 }
 
-const char *path_beside(Arena *arena, const char *path, const char *name)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && name[0] != '/' ? arena_printf(arena, "%.*s%s", (int)(slash + 1 - path), path, name)
-                                   : name;
-}
-
 const char *follow_links(Arena *arena, const char *path)
 {
     for (int links = 0; links < MAX_LINKS; links++) {
@@ -82,16 +75,23 @@ bool output_is_full(const Output *output)
     return output->pending.length >= WRITE_SIZE;
 }
 
-bool output_flush(Output *output)
+int write_fully(int descriptor, const char *bytes, size_t length)
 {
-    Text *pending = &output->pending;
-    for (size_t done = 0; done < pending->length && !output->failure;) {
-        ssize_t written = write(output->descriptor, pending->data + done, pending->length - done);
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(descriptor, bytes + done, length - done);
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
-            output->failure = errno;
+            return errno;
     }
+    return 0;
+}
+
+bool output_flush(Output *output)
+{
+    Text *pending = &output->pending;
+    if (!output->failure)
+        output->failure = write_fully(output->descriptor, pending->data, pending->length);
     text_truncate(pending, 0);
     return !output->failure;
 }

@@ -26,13 +26,13 @@ Status output_close(Output *output);
 /* Replaces a regular file. For anything else it complains, and points to the command `filter`. */
 Status rewrite_file(Arena *arena, const char *path, const char *bytes, size_t length, const char *filter);
 
-/* `name` as seen from the folder that `path` is in. */
-const char *path_beside(Arena *arena, const char *path, const char *name);
 /*
  * Where a chain of symbolic links ends, whether or not a file is there. NULL if it never does, or if it names
  * an open descriptor as /dev/stdout does: the file behind that is someone else's to replace.
  */
 const char *follow_links(Arena *arena, const char *path);
+/* Returns 0, or the errno of the write that failed. */
+int write_fully(int descriptor, const char *bytes, size_t length);
 /* What the umask gives a new file. */
 mode_t default_file_mode(void);
 /* Complains if `-o` names a file that the command reads. */

@@ -4,11 +4,10 @@
 
 #include "compiler/base/clock.h"
 #include "compiler/base/json.h"
+#include "compiler/base/render/render.h"
 #include "compiler/base/timestamp.h"
-#include "compiler/cli/holdings.h"
 #include "compiler/cli/message.h"
-#include "compiler/cli/policy.h"
-#include "compiler/emit/render.h"
+#include "runtime/formats/rv2/rv2.h"
 
 enum { WIDEST_NAME = 32, STATUS_WIDTH = 11 };
 
@@ -16,6 +15,20 @@ static void add_json_number(Text *line, const char *key, int64_t number)
 {
     text_add(line, key);
     text_add_integer(line, number);
+}
+
+/* The times are seconds since the epoch, or 0. */
+static jslm_status add_allocation(Placement *placement, const jslm_allocation *allocation, double start,
+                                  double end)
+{
+    const jslm_cluster *cluster = placement->workload.choice.cluster;
+    Text *out = &placement->output.pending;
+    if (placement->format == R_AS_RV1)
+        return jslm_write_rv1(allocation, placement->workspace, &(jslm_rv1_options){JSLM_API, start, end},
+                              out);
+    if (placement->format == R_AS_RV2)
+        return rv2_write_allocation(cluster, allocation, &(Rv2Options){start, end, .as_array = true}, out);
+    return allocation_write_jgf(cluster, allocation, out);
 }
 
 /* This runs once a job, in less time than jansson takes to build an object. */
@@ -34,8 +47,9 @@ static void print_json(Placement *placement, const Booking *booking)
         if (end)
             add_json_number(line, ",\"end\":", end);
         text_add(line, ",\"R\":");
-        text_add_allocation(line, &placement->writer, booking->allocation, (double)booking->start,
-                            (double)end);
+        jslm_status status =
+            add_allocation(placement, booking->allocation, (double)booking->start, (double)end);
+        must_have_memory(status == JSLM_OK);
     }
     if (booking->is_reservation)
         text_add(line, ",\"reservation\":true");
@@ -71,7 +85,7 @@ static void print_for_person(Placement *placement, const Booking *booking)
         text_add(text, ", ");
     }
     if (booking->allocation) {
-        text_add_holdings(text, placement->writer.cluster, booking->allocation, indent);
+        text_add_holdings(text, placement->workload.choice.cluster, booking->allocation, indent);
         return;
     }
     text_add_visible(text, booking->reason);
@@ -106,14 +120,43 @@ bool keep_writing(Placement *placement)
     return taken;
 }
 
-static size_t name_width(const Workload *workload)
+void fit_name(Placement *placement, const char *name)
 {
-    size_t width = 0;
-    EACH (job, workload->jobs) {
-        size_t length = strnlen(jslm_plan_name(&job->plan), WIDEST_NAME);
-        width = length > width ? length : width;
+    size_t width = strnlen(name, WIDEST_NAME) + 2;
+    placement->name_width = width > placement->name_width ? width : placement->name_width;
+}
+
+static Status read_policy(const Arguments *arguments, jslm_policy *policy)
+{
+    static const char *const names[] = {
+        [JSLM_LOWEST_FIRST] = "low", [JSLM_HIGHEST_FIRST] = "high", [JSLM_BEST_FIT] = "best-fit"};
+    const char *value = flag_value(arguments, FLAG_POLICY);
+    for (size_t kind = 0; kind < LENGTH_OF(names); kind++) {
+        *policy = (jslm_policy){.api = JSLM_API, .kind = (jslm_policy_kind)kind};
+        if (!value || same_text(value, names[kind]))
+            return STATUS_OK;
     }
-    return width + 2;
+    if (!starts_with(value, "attr:"))
+        return wrong_call(arguments->command, NULL,
+                          "`--policy` takes low, high, best-fit, attr:NAME or attr:-NAME, not `%s`", value);
+    const char *name = value + strlen("attr:");
+    policy->kind = JSLM_BY_ATTRIBUTE;
+    policy->descending = *name == '-';
+    policy->attribute = name + policy->descending;
+    if (*policy->attribute)
+        return STATUS_OK;
+    return wrong_call(arguments->command, NULL,
+                      "`--policy %s` needs the name of an attribute, as in `%sefficiency`", value, value);
+}
+
+static Status read_format(const Arguments *arguments, AllocationFormat *format)
+{
+    static const char *const names[] = {[R_AS_RV1] = "rv1", [R_AS_RV2] = "rv2", [R_AS_JGF] = "jgf"};
+    const char *name = flag_value(arguments, FLAG_FORMAT);
+    for (*format = 0; *format < LENGTH_OF(names); ++*format)
+        if (!name || same_text(names[*format], name))
+            return STATUS_OK;
+    return wrong_call(arguments->command, NULL, "unknown format `%s` (there are rv1, rv2 and jgf)", name);
 }
 
 static Status read_flags(Placement *placement, jslm_policy *policy)
@@ -121,36 +164,33 @@ static Status read_flags(Placement *placement, jslm_policy *policy)
     const Arguments *arguments = placement->arguments;
     placement->repeat = 1;
     placement->json = flag_given(arguments, FLAG_JSON) || flag_given(arguments, FLAG_FORMAT);
-    if (policy_read(arguments, policy) != STATUS_OK ||
+    if (read_policy(arguments, policy) != STATUS_OK ||
         flag_number(arguments, FLAG_REPEAT, &placement->repeat) != STATUS_OK ||
-        flag_number(arguments, FLAG_BUDGET, &placement->budget) != STATUS_OK)
+        flag_number(arguments, FLAG_BUDGET, &placement->budget) != STATUS_OK ||
+        check_changes(arguments) != STATUS_OK)
         return STATUS_TROUBLE;
-    if (flag_given(arguments, FLAG_RELEASE) && !flag_given(arguments, FLAG_STATE))
-        return wrong_call(arguments->command, NULL,
-                          "`--release` drops a booking from the file of `--state`, and none was given");
-    return choose_allocation_format(arguments, &placement->writer.format);
+    return read_format(arguments, &placement->format);
 }
 
-static void free_workspace(void *workspace)
+/* Complains if the policy makes no sense on the workspace's cluster. */
+static Status apply_policy(const Placement *placement, const jslm_policy *policy)
 {
-    jslm_workspace_free(workspace);
+    jslm_error error;
+    jslm_status status = jslm_workspace_set_policy(placement->workspace, policy, &error);
+    must_have_memory(status != JSLM_NO_MEMORY);
+    if (status == JSLM_OK)
+        return STATUS_OK;
+    return wrong_call(placement->arguments->command, NULL, "`--policy %s`: %s",
+                      flag_value(placement->arguments, FLAG_POLICY), error.message);
 }
 
-static void prepare(Placement *placement)
-{
-    placement->writer.cluster = placement->workload.choice.cluster;
-    placement->writer.workspace = placement->workspace = jslm_workspace_new(placement->writer.cluster);
-    if (!placement->workspace)
-        out_of_memory();
-    arena_defer(placement->arguments->arena, free_workspace, placement->workspace);
-    placement->output = standard_output();
-    placement->name_width = name_width(&placement->workload);
-}
-
-Status placement_run(const Arguments *arguments, Status (*place)(Placement *placement))
+Status placement_run(const Arguments *arguments, bool needs_whole_jobs, Status (*place)(Placement *placement))
 {
     Placement placement = {.arguments = arguments,
-                           .workload = {.arena = arguments->arena, .choice.arguments = arguments}};
+                           .workload = {.arena = arguments->arena,
+                                        .choice.arguments = arguments,
+                                        .needs_whole_jobs = needs_whole_jobs},
+                           .output = standard_output()};
     Workload *workload = &placement.workload;
     jslm_policy policy;
     Status status = read_flags(&placement, &policy);
@@ -163,16 +203,19 @@ Status placement_run(const Arguments *arguments, Status (*place)(Placement *plac
     double planned = clock_seconds() - workload->choice.seconds;
     if (status != STATUS_OK || (status = cluster_settle(&workload->choice)) != STATUS_OK)
         return status;
-    prepare(&placement);
+    placement.workspace = jslm_workspace_new(workload->choice.cluster);
+    must_have_memory(placement.workspace);
+    EACH (job, workload->jobs)
+        fit_name(&placement, jslm_plan_name(&job->plan));
     double loaded = clock_seconds();
 
-    status = policy_apply(arguments, &policy, placement.workspace);
+    status = apply_policy(&placement, &policy);
     if (status == STATUS_OK)
         status = workload_bind(workload);
     if (status == STATUS_OK)
         status = place(&placement);
     double matched = clock_seconds() - placement.waited - placement.set_up;
-    jslm_buffer_free(&placement.writer.buffer);
+    jslm_workspace_free(placement.workspace);
     status = worse(status, output_close(&placement.output));
     if (flag_given(arguments, FLAG_STATS))
         fprintf(stderr, "{\"load_s\":%.9f,\"plan_s\":%.9f,\"match_s\":%.9f,\"jobs\":%ju}\n",

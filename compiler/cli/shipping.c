@@ -1,5 +1,6 @@
 #include "compiler/cli/shipping.h"
 
+#include "compiler/check/check.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 
@@ -27,7 +28,7 @@ static Shipment choose_jobs(const Arguments *arguments, const Program *program, 
     if (!flag_given(arguments, FLAG_JOB))
         return (Shipment){program->jobs, program->reservations};
     Shipment shipment = {0};
-    Map chosen = {0}, reservations = {0};
+    Map chosen = {0}, followed = {0}, reservations = {0};
     for (uint32_t i = program->jobs.count; i-- > 0;) {
         const Job *job = program->jobs.items[i];
         EACH (name, arguments->values[FLAG_JOB])
@@ -35,9 +36,14 @@ static Shipment choose_jobs(const Arguments *arguments, const Program *program, 
                 map_put(arguments->arena, &chosen, job->id, job);
         if (!with_awaited || !map_get(&chosen, job->id))
             continue;
-        EACH (dependency, job->dependencies)
-            if (dependency->job)
-                map_put(arguments->arena, &chosen, dependency->job->id, dependency->job);
+        EACH (dependency, job->dependencies) {
+            const char *key = dependency->jobs.count ? dependency_key(arguments->arena, dependency) : NULL;
+            if (!key || map_get(&followed, key))
+                continue;
+            map_put(arguments->arena, &followed, key, job);
+            EACH (awaited, dependency->jobs)
+                map_put(arguments->arena, &chosen, (*awaited)->id, *awaited);
+        }
         if (job->reservation)
             map_put(arguments->arena, &reservations, job->reservation->id, job->reservation);
     }
@@ -47,6 +53,14 @@ static Shipment choose_jobs(const Arguments *arguments, const Program *program, 
     EACH (entry, reservations.entries)
         PUSH(arguments->arena, shipment.reservations, entry->value);
     return shipment;
+}
+
+static const Dependency *first_dependency(const Jobs *jobs)
+{
+    EACH (job, *jobs)
+        if ((*job)->dependencies.count)
+            return (*job)->dependencies.items;
+    return NULL;
 }
 
 Status prepare_shipment(const Arguments *arguments, const Target *target, const TargetOptions *options,
@@ -61,6 +75,13 @@ Status prepare_shipment(const Arguments *arguments, const Target *target, const 
         expect_jobs(program, source, &diagnostics);
     *shipment = choose_jobs(arguments, program, target->handlings != NULL);
     target_check_all(target, options, shipment, &diagnostics);
+    if (target->handlings)
+        report_absent_jobs(&shipment->jobs, &diagnostics);
+    const Dependency *dropped = target->binary ? first_dependency(&shipment->jobs) : NULL;
+    if (dropped && !options->lose_all && !strings_contain(&options->losses, "dependency"))
+        add_advice(report(&diagnostics, W_LOST_DEPENDENCY, dropped->span,
+                          "a plan holds no dependencies, so this and any others are left out"),
+                   "give `jsl schedule` the program or its jobspecs; `--lossy=dependency` accepts the loss");
     input_conclude(arguments, source, &diagnostics);
     if (show_diagnostics(&diagnostics) != STATUS_OK)
         return STATUS_BAD_INPUT;

@@ -3,7 +3,7 @@
 #define JSL_CLI_SHIPPING_H
 
 #include "compiler/cli/command.h"
-#include "compiler/emit/target.h"
+#include "compiler/target/target.h"
 
 /*
  * Compiles the command's file, picks the jobs of --job, checks them for the target and shows the diagnostics.

@@ -10,10 +10,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "compiler/base/disk.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
 #include "compiler/schedule/state.h"
@@ -21,9 +21,13 @@
 enum { MAX_STATE_BYTES = 1 << 30 };
 
 struct StateFile {
+    Arena *arena;
     const char *name; /* as the user gave it */
     const char *path, *draft_path, *folder;
-    int draft; /* locked; negative before that, and once it has become the state */
+    int draft;      /* locked; negative before that, and once it has become the state */
+    void *old_text; /* mapped; a save replaces the file and never writes to it */
+    size_t old_length, written;
+    int failure; /* the errno of a write */
 };
 
 static Status cannot(const char *verb, const StateFile *file, int failure)
@@ -96,33 +100,50 @@ static Status lock(StateFile *file)
     }
 }
 
-static size_t state_size_limit(const char *start, size_t length)
+static void unmap(void *object)
 {
-    (void)start;
-    (void)length;
-    return MAX_STATE_BYTES;
+    StateFile *file = object;
+    munmap(file->old_text, file->old_length);
 }
 
-static Status load(const StateFile *file, Schedule *schedule)
+/* Returns an errno. */
+static int map(StateFile *file, int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if (status.st_size > MAX_STATE_BYTES)
+        return EFBIG;
+    if (status.st_size == 0)
+        return 0;
+    void *text = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
+    if (text == MAP_FAILED)
+        return errno;
+    file->old_text = text;
+    file->old_length = (size_t)status.st_size;
+    arena_defer(file->arena, unmap, file);
+    return 0;
+}
+
+Status state_file_load(StateFile *file, Schedule *schedule, bool with_ended)
 {
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno == ENOENT ? STATUS_OK : cannot("read", file, errno);
-    Arena scratch = {0};
-    const Source *source = disk_read(&scratch, descriptor, file->name, state_size_limit);
-    Status status = source ? STATUS_OK : cannot("read", file, errno);
+    int failure = map(file, descriptor);
     close(descriptor);
-    const char *fault = source ? state_read(schedule, source->text, source->length) : NULL;
-    if (fault)
-        status = show_fault(E_STATE, file->name, (Position){0},
-                            arena_printf(&scratch, "%s %s", file->name, fault));
-    arena_free(&scratch);
-    return status;
+    if (failure)
+        return cannot("read", file, failure);
+    const char *fault =
+        state_load(file->arena, schedule, file->old_text ? file->old_text : "", file->old_length, with_ended);
+    if (!fault)
+        return STATUS_OK;
+    return show_fault(E_STATE, file->name, (Position){0},
+                      arena_printf(file->arena, "%s %s", file->name, fault));
 }
 
-Status state_file_open(StateFile **file, const char *path, Schedule *schedule)
+Status state_file_lock(StateFile **file, Arena *arena, const char *path)
 {
-    Arena *arena = schedule->arena;
     const char *target = follow_links(arena, path);
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -131,34 +152,16 @@ Status state_file_open(StateFile **file, const char *path, Schedule *schedule)
     const char *slash = strrchr(target, '/');
     const char *draft_name = arena_printf(arena, ".%s.jsl-lock", slash ? slash + 1 : target);
     StateFile *opened = *file = NEW(arena, StateFile);
-    *opened = (StateFile){.name = arena_strdup(arena, path),
-                          .path = arena_strdup(arena, target),
+    *opened = (StateFile){.arena = arena,
+                          .name = path,
+                          .path = target,
                           .draft_path = path_beside(arena, target, draft_name),
                           .folder = path_beside(arena, target, "."),
                           .draft = -1};
     if (exists && access(target, W_OK) != 0)
         return cannot("write", opened, errno);
     arena_defer(arena, unlock, opened);
-    Status status = lock(opened);
-    if (status == STATUS_OK)
-        status = load(opened, schedule);
-    if (status != STATUS_OK)
-        unlock(opened);
-    return status;
-}
-
-/* A state that no later run could open must not replace one that it can. */
-static Status check_readable(const StateFile *file, const Schedule *schedule, const Text *text)
-{
-    if (text->length > MAX_STATE_BYTES)
-        return trouble("cannot write the state file %s: it would pass the limit of 1 GiB", file->name);
-    Arena scratch = {0};
-    Schedule copy = {.arena = &scratch, .cluster = schedule->cluster};
-    const char *fault = state_read(&copy, text->data, text->length);
-    Status status =
-        fault ? trouble("cannot write the state file %s: the new state %s", file->name, fault) : STATUS_OK;
-    arena_free(&scratch);
-    return status;
+    return lock(opened);
 }
 
 /* Makes the rename outlast a power cut, where the file system can. */
@@ -171,12 +174,29 @@ static void sync_folder(const StateFile *file)
     close(folder);
 }
 
-static Status replace(StateFile *file, Output *draft)
+static jslm_status write_draft(void *context, const char *bytes, size_t length)
+{
+    StateFile *file = context;
+    file->written += length;
+    if (file->written > MAX_STATE_BYTES)
+        return JSLM_TOO_LARGE;
+    file->failure = write_fully(file->draft, bytes, length);
+    return file->failure ? JSLM_INVALID : JSLM_OK;
+}
+
+static Status replace(StateFile *file, Schedule *schedule)
 {
     if (ftruncate(file->draft, 0) != 0)
         return cannot("write", file, errno);
-    if (!output_flush(draft))
-        return cannot("write", file, draft->failure);
+    jslm_error error;
+    jslm_status status = state_write(schedule, write_draft, file, &error);
+    must_have_memory(status != JSLM_NO_MEMORY);
+    if (file->failure)
+        return cannot("write", file, file->failure);
+    if (status == JSLM_TOO_LARGE)
+        return trouble("cannot write the state file %s: it would pass the limit of 1 GiB", file->name);
+    if (status != JSLM_OK)
+        return trouble("cannot write the state file %s: the new state %s", file->name, error.message);
     if (fsync(file->draft) != 0 || rename(file->draft_path, file->path) != 0)
         return cannot("write", file, errno);
     sync_folder(file);
@@ -185,14 +205,9 @@ static Status replace(StateFile *file, Output *draft)
     return STATUS_OK;
 }
 
-Status state_file_save(StateFile *file, const Schedule *schedule)
+Status state_file_save(StateFile *file, Schedule *schedule)
 {
-    Output draft = {.descriptor = file->draft};
-    state_write(&draft.pending, schedule);
-    Status status = check_readable(file, schedule, &draft.pending);
-    if (status == STATUS_OK)
-        status = replace(file, &draft);
-    text_free(&draft.pending);
+    Status status = replace(file, schedule);
     unlock(file);
     return status;
 }

@@ -2,18 +2,21 @@
 
 #include <stdlib.h>
 
+#include "compiler/check/check.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/import/format.h"
+#include "compiler/import/print/names.h"
+#include "compiler/target/catalog/catalog.h"
+#include "runtime/formats/jobspec/jobspec.h"
 
-/* Takes over the bytes. `jobs` are those that the plans were made from, if they are known. */
-static Status add_plans(Workload *workload, Text plans, Jobs jobs, const char *file)
+/* The bytes are not copied. `jobs` are those that the plans were made from, if they are known. */
+static Status add_plans(Workload *workload, const char *bytes, size_t size, Jobs jobs, const char *file)
 {
-    arena_defer(workload->arena, free, plans.data);
-    for (size_t at = 0, index = 0; at < plans.length; index++) {
+    for (size_t at = 0, index = 0; at < size; index++) {
         PlannedJob job = {.job = index < jobs.count ? jobs.items[index] : NULL};
         jslm_error error;
-        if (jslm_plan_open(plans.data + at, plans.length - at, &job.plan, &error) != JSLM_OK)
+        if (jslm_plan_open(bytes + at, size - at, &job.plan, &error) != JSLM_OK)
             return show_fault(E_PLAN, file, (Position){0},
                               arena_printf(workload->arena, "the plan at byte %zu: %s", at, error.message));
         PUSH(workload->arena, workload->jobs, job);
@@ -44,7 +47,52 @@ static Status add_program(Workload *workload, const Arguments *arguments, const 
     Text plans = {0};
     EACH (job, jobs)
         target_emit(target, &options, *job, &plans);
-    return add_plans(workload, plans, jobs, source->name);
+    arena_defer(workload->arena, free, plans.data);
+    return add_plans(workload, plans.data, plans.length, jobs, source->name);
+}
+
+typedef struct {
+    Workload *workload;
+    const char *file;
+    Map names;
+    Text plan;
+} DirectReading;
+
+static bool add_jobspec(void *context, jslf_jobspec *jobspec)
+{
+    DirectReading *reading = context;
+    Arena *arena = reading->workload->arena;
+    if (jobspec->has_warning || jobspec->names_jobs || jobspec->reservation)
+        return false;
+    jobspec->job.name = unused_name(arena, &reading->names, jobspec->job.name, '-');
+    jobspec->job.file = reading->file;
+    PlannedJob planned = {0};
+    reading->plan.length = 0;
+    if (jslm_plan_make(&jobspec->job, &reading->plan, &planned.plan, NULL) != JSLM_OK)
+        return false;
+    planned.plan.bytes = arena_copy(arena, planned.plan.bytes, planned.plan.size);
+    if (jobspec->bank) {
+        Job *job = NEW(arena, Job);
+        job->bank.text = arena_strdup(arena, jobspec->bank);
+        planned.job = job;
+    }
+    PUSH(arena, reading->workload->jobs, planned);
+    return true;
+}
+
+/* Plans JSON jobspecs without the compiler. It adds none unless each is sound and says no more than its plan.
+ */
+static bool add_jobspecs(Workload *workload, const Source *source)
+{
+    uint32_t before = workload->jobs.count;
+    DirectReading reading = {.workload = workload, .file = source->name};
+    jslf_reader *reader = jslf_reader_new();
+    must_have_memory(reader);
+    if (!jobspec_read_each(reader, source->text, source->length, add_jobspec, &reading))
+        workload->jobs.count = before;
+    jslf_reader_free(reader);
+    text_free(&reading.plan);
+    return workload->jobs.count > before;
 }
 
 Status workload_add_file(Workload *workload, const Arguments *arguments, const char *path)
@@ -54,17 +102,43 @@ Status workload_add_file(Workload *workload, const Arguments *arguments, const c
     Status status = input_read(path, &diagnostics, &source);
     if (status != STATUS_OK)
         return status;
-    if (input_format(source->text, source->length) != FORMAT_PLAN)
+    InputFormat format = input_format(source->text, source->length);
+    if (format == FORMAT_PLAN)
+        return add_plans(workload, source->text, source->length, (Jobs){0}, source->name);
+    if (format != FORMAT_JSON || workload->needs_whole_jobs || !add_jobspecs(workload, source))
         return add_program(workload, arguments, source, &diagnostics);
-    Text plans = {0};
-    text_add_bytes(&plans, source->text, source->length);
-    return add_plans(workload, plans, (Jobs){0}, source->name);
+    cluster_take_own(&workload->choice, &(Program){0}, &diagnostics);
+    input_conclude(arguments, source, &diagnostics);
+    return show_diagnostics(&diagnostics);
+}
+
+Status workload_order(Workload *workload)
+{
+    Diagnostics diagnostics = {.arena = workload->arena};
+    PlannedJob *given = arena_alloc(workload->arena, workload->jobs.count * sizeof *given);
+    Jobs jobs = {0};
+    uint32_t count = 0;
+    EACH (planned, workload->jobs) {
+        Job *job = planned->job ? (Job *)planned->job : NEW(workload->arena, Job);
+        if (job->kind == JOB_RESERVATION) {
+            workload->jobs.items[count++] = *planned;
+            continue;
+        }
+        job->id = planned->job ? job->id : jslm_plan_name(&planned->plan);
+        job->position = jobs.count;
+        given[job->position] = (PlannedJob){planned->plan, planned->binding, job};
+        PUSH(workload->arena, jobs, job);
+    }
+    resolve_dependencies(&jobs, true, &diagnostics);
+    EACH (job, jobs)
+        workload->jobs.items[count++] = given[(*job)->position];
+    apply_deny_warnings(workload->choice.arguments, &diagnostics);
+    return show_diagnostics(&diagnostics);
 }
 
 Status show_runtime_error(const jslm_plan *plan, const jslm_error *error)
 {
-    if (error->status == JSLM_NO_MEMORY)
-        out_of_memory();
+    must_have_memory(error->status != JSLM_NO_MEMORY);
     Text message = {0};
     text_printf(&message, "`%s` cannot be matched: %s", jslm_plan_name(plan), error->message);
     Status status = show_fault(E_TARGET_LIMIT, jslm_plan_file(plan),
@@ -76,17 +150,6 @@ Status show_runtime_error(const jslm_plan *plan, const jslm_error *error)
 static void free_binding(void *binding)
 {
     jslm_binding_free(binding);
-}
-
-static Status bind_job(Workload *workload, PlannedJob *job)
-{
-    jslm_binding *binding;
-    jslm_error error;
-    if (jslm_bind(workload->choice.cluster, &job->plan, &binding, &error) != JSLM_OK)
-        return show_runtime_error(&job->plan, &error);
-    arena_defer(workload->arena, free_binding, binding);
-    job->binding = binding;
-    return STATUS_OK;
 }
 
 Status workload_bind(Workload *workload)
@@ -101,10 +164,15 @@ Status workload_bind(Workload *workload)
             at = (at + 1) % size;
         if (firsts[at]) {
             job->binding = firsts[at]->binding;
-        } else {
-            firsts[at] = job;
-            status = worse(status, bind_job(workload, job));
+            continue;
         }
+        firsts[at] = job;
+        jslm_binding *binding = NULL;
+        jslm_error error;
+        if (jslm_bind(workload->choice.cluster, &job->plan, &binding, &error) != JSLM_OK)
+            status = show_runtime_error(&job->plan, &error);
+        arena_defer(workload->arena, free_binding, binding);
+        job->binding = binding;
     }
     return status;
 }

@@ -10,12 +10,15 @@ typedef struct {
     Arena *arena;
     VECTOR(PlannedJob) jobs;
     ClusterChoice choice;
+    bool needs_whole_jobs; /* set it if a plan and a bank are not enough, as to follow dependencies */
 } Workload;
 
 /* Each says what went wrong. A file may hold a program, jobspecs or plans. */
 Status workload_add_file(Workload *workload, const Arguments *arguments, const char *path);
 
 Status workload_bind(Workload *workload);
+/* Finds what the jobs of each file wait for in the others, numbers all anew, and puts each after those. */
+Status workload_order(Workload *workload);
 
 /* Shows an error that the runtime gave for a job. */
 Status show_runtime_error(const jslm_plan *plan, const jslm_error *error);

@@ -1,8 +1,8 @@
 #include "compiler/eval/evaluate.h"
 
-#include "compiler/eval/draft.h"
+#include "compiler/eval/jobs/draft.h"
 #include "compiler/eval/module.h"
-#include "compiler/syntax/lint.h"
+#include "compiler/resolve/unused.h"
 
 Program *evaluate(const Source *source, const CompileOptions *options, Diagnostics *diagnostics)
 {
@@ -16,11 +16,11 @@ Program *evaluate(const Source *source, const CompileOptions *options, Diagnosti
     const Module *module = module_load(&evaluator, source, source->name);
     Program *program = NEW(evaluator.arena, Program);
     program->jobs = evaluate_jobs(&evaluator, &jobs, NULL);
-    if (!jobs.count && module->defaults.count)
-        check_defaults(&module->defaults.items[0].scope);
+    if (!jobs.count && file_of(module)->defaults.count)
+        check_defaults(&file_of(module)->defaults.items[0].scope);
     /* A misspelt use leaves a name unused, and that is one mistake. */
     if (!evaluator.halted && !evaluator.met_unknown_name)
-        warn_of_unused(module->tree, !module->jobs.count, diagnostics);
+        warn_of_unused(module->tree, !file_of(module)->jobs.count, diagnostics);
     if (options->insight) {
         options->insight->modules = evaluator.modules;
         options->insight->module = module;

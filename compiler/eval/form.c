@@ -1,7 +1,5 @@
 #include "compiler/eval/form.h"
 
-#include "compiler/eval/expression.h"
-
 static unsigned parts_of(const Statement *statement)
 {
     uint32_t count = statement->arguments.count;

@@ -9,11 +9,11 @@
 typedef struct Insight {
     uint32_t sweep_sample; /* given: only this many jobs of each sweep are made; 0 for all */
 
-    Map modules;                 /* each Module that was read, by its source's identity */
-    const struct Module *module; /* the file's own */
-    struct Sighting **sightings; /* see sighting.h */
-    bool sampled;                /* some sweep was cut short */
-    bool halted;                 /* a limit was passed, and the program is empty */
+    Map modules;                      /* each Module that was read, by its source's identity */
+    const struct Module *module;      /* the file's own */
+    struct ObservedValues **observed; /* see values/observed.h */
+    bool sampled;                     /* some sweep was cut short */
+    bool halted;                      /* a limit was passed, and the program is empty */
 } Insight;
 
 #endif

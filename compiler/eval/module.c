@@ -3,34 +3,34 @@
 #include <string.h>
 
 #include "compiler/base/limits.h"
-#include "compiler/eval/cluster.h"
-#include "compiler/eval/draft.h"
-#include "compiler/eval/expression.h"
+#include "compiler/eval/clusters/cluster.h"
+#include "compiler/eval/jobs/draft.h"
 #include "compiler/eval/stdlib.h"
-#include "compiler/syntax/lint.h"
+#include "compiler/eval/values/expression.h"
 #include "compiler/syntax/parse.h"
 
 Module *module_load(Evaluator *evaluator, const Source *source, const char *name)
 {
-    Module *module = NEW(evaluator->arena, Module);
-    *module = (Module){.name = name, .tree = parse(source, evaluator->diagnostics), .loading = true};
+    LoadedFile *file = NEW(evaluator->arena, LoadedFile);
+    *file = (LoadedFile){{name, .tree = parse(source, evaluator->diagnostics)}, .loading = true};
+    Module *module = &file->module;
     module->incomplete = module->tree->abandoned;
     read_allowances(module->tree, evaluator->diagnostics);
     map_put(evaluator->arena, &evaluator->modules, source->identity, module);
     if (evaluator->prelude)
-        PUSH(evaluator->arena, module->used, evaluator->prelude);
+        module_use(evaluator->arena, module, NULL, evaluator->prelude);
     Scope scope = {.evaluator = evaluator,
-                   .module = module,
-                   .home = module,
+                   .lexical = scope_of_file(module),
+                   .home = file,
                    .origin = &source->origin,
                    .scratch = evaluator->arena};
     declare_all(&scope, module->tree->root);
-    module->loading = false;
-    EACH (cluster, module->clusters)
+    file->loading = false;
+    EACH (cluster, file->clusters)
         PUSH(evaluator->arena, evaluator->clusters, evaluate_cluster(cluster));
-    EACH (reservation, module->reservations)
+    EACH (reservation, file->reservations)
         evaluate_reservation(reservation);
-    EACH (job, module->jobs)
+    EACH (job, file->jobs)
         PUSH(evaluator->arena, *evaluator->declared_jobs, *job);
     return module;
 }
@@ -51,14 +51,10 @@ Module *module_builtin(Evaluator *evaluator, const char *name)
     return NULL;
 }
 
-static Span key_span(const Statement *statement)
-{
-    return span_join(statement->key.items[0]->span, statement->key.items[statement->key.count - 1]->span);
-}
-
 static Module *use_builtin(const Scope *scope, const Statement *statement)
 {
-    Span span = key_span(statement);
+    Span span =
+        span_join(statement->key.items[0]->span, statement->key.items[statement->key.count - 1]->span);
     const char *name = span_text(scope->evaluator->arena, span);
     Module *module = starts_with(name, "std.") ? module_builtin(scope->evaluator, name) : NULL;
     if (module)
@@ -75,9 +71,7 @@ static Module *use_builtin(const Scope *scope, const Statement *statement)
     }
     add_note(unknown, "the standard library has %s", text_string(&known));
     text_free(&known);
-    add_suggestion(unknown, span, nearest.best);
-    if (!nearest.best)
-        add_advice(unknown, "put a file's name in quotes");
+    suggest_or_advise(unknown, span, nearest.best, "put a file's name in quotes");
     return NULL;
 }
 
@@ -86,7 +80,7 @@ static void reject_cycle(const Scope *scope, Span span, const Module *again)
     Text chain = {0};
     EACH (entry, scope->evaluator->modules.entries) {
         const Module *module = entry->value;
-        if (module == again || (chain.length && module->loading))
+        if (module == again || (chain.length && file_of(module)->loading))
             text_printf(&chain, "%s -> ", module->tree->source->name);
     }
     add_advice(complain(scope, E_USE_CYCLE, span, "`use` cycle: %s%s", text_string(&chain),
@@ -110,7 +104,7 @@ static Module *use_file(const Scope *scope, const Expr *path_expr)
         return NULL;
     }
     Module *module = map_get(&evaluator->modules, source->identity);
-    if (module && module->loading) {
+    if (module && file_of(module)->loading) {
         reject_cycle(scope, path_expr->span, module);
         return NULL;
     }
@@ -130,40 +124,37 @@ void evaluate_use(Scope *scope, const Statement *statement)
     bool is_file = statement->key.count == 1 && first->kind != EXPR_NAME;
     Module *used = is_file ? use_file(scope, first) : use_builtin(scope, statement);
     scope->module->incomplete |= !used || used->incomplete;
-    EACH (earlier, scope->module->used)
-        if (*earlier == used)
-            return;
     if (used)
-        PUSH(scope->evaluator->arena, scope->module->used, used);
+        module_use(scope->evaluator->arena, scope->module, statement, used);
 }
 
-void *module_find(const Scope *scope, Namespace names, Word name)
+void *find_name(const Scope *scope, Namespace names, Word name)
 {
-    void *found = map_get(&scope->module->names[names], name.text);
-    const Module *owner = NULL;
-    if (found)
-        return found;
-    EACH (used, scope->module->used) {
-        void *other = map_get(&(*used)->names[names], name.text);
-        if (other && owner) {
-            add_advice(complain(scope, E_DUPLICATE_NAME, name.span, "`%s` is declared in both %s and %s",
-                                name.text, owner->name, (*used)->name),
-                       "rename one of them");
-        } else if (other) {
-            found = other;
-            owner = *used;
-        }
-    }
+    Lookup lookup = lookup_start(&scope->lexical, names, name.text);
+    void *found = lookup_next(&lookup);
+    const Module *owner = lookup.owner;
+    scope->evaluator->steps += lookup.steps;
+    while (lookup_rival(&lookup))
+        add_advice(complain(scope, E_DUPLICATE_NAME, name.span, "`%s` is declared in both %s and %s",
+                            name.text, owner->name, lookup.owner->name),
+                   "rename one of them");
     return found;
 }
 
-void module_offer(const Module *module, Namespace names, Nearest *nearest)
+void *find_clash(const Scope *scope, Namespace names, const char *name)
 {
-    EACH (entry, module->names[names].entries)
-        nearest_offer(nearest, entry->key);
-    EACH (used, module->used)
-        EACH (entry, (*used)->names[names].entries)
-            nearest_offer(nearest, entry->key);
+    return scope_find_clash(&scope->lexical, names, name, &scope->evaluator->steps);
+}
+
+static void offer_name(const char *name, const void *declaration, void *nearest)
+{
+    (void)declaration;
+    nearest_offer(nearest, name);
+}
+
+void offer_names(const Scope *scope, Namespace names, Nearest *nearest)
+{
+    scope_each(&scope->lexical, names, offer_name, nearest);
 }
 
 /* Before the first statement, but above the comment that belongs to it unless that opens the file. */
@@ -197,8 +188,6 @@ void suggest_name(const Scope *scope, Diagnostic *unknown, Namespace names, Word
     if (!unknown || suggest_use(scope, unknown, names, name.text))
         return;
     Nearest nearest = {.word = name.text};
-    module_offer(scope->module, names, &nearest);
-    add_suggestion(unknown, name.span, nearest.best);
-    if (!nearest.best)
-        add_advice(unknown, "%s", advice);
+    offer_names(scope, names, &nearest);
+    suggest_or_advise(unknown, name.span, nearest.best, advice);
 }

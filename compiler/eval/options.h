@@ -3,8 +3,8 @@
 #define JSL_EVAL_OPTIONS_H
 
 #include "compiler/base/diagnostic.h"
-#include "compiler/eval/defines.h"
 #include "compiler/eval/insight.h"
+#include "compiler/eval/values/defines.h"
 
 typedef struct {
     Loader loader;

@@ -1,9 +1,5 @@
 #include "compiler/eval/scope.h"
 
-#include "compiler/base/limits.h"
-
-/* Memory counts as steps too, or the step limit would come only after gigabytes. */
-enum { BYTES_PER_STEP = 12 };
 /* Telling a report from a repeat takes this long for each call that led to it. */
 enum { STEPS_PER_REPORTED_CALL = 12 };
 
@@ -35,15 +31,10 @@ void pass_limit(const Scope *scope, Span span, const char *limit, const char *ad
     scope->evaluator->halted = true;
 }
 
-bool spend(const Scope *scope, Span span, uint64_t steps)
+void pass_step_limit(const Scope *scope, Span span)
 {
-    Evaluator *evaluator = scope->evaluator;
-    size_t bytes = evaluator->arena->used + (scope->scratch == evaluator->arena ? 0 : scope->scratch->used);
-    evaluator->steps += steps < MAX_STEPS ? steps : MAX_STEPS;
-    if (evaluator->steps + bytes / BYTES_PER_STEP > MAX_STEPS)
-        pass_limit(scope, span, "evaluation may take at most 50,000,000 steps",
-                   "look for a value or a template that doubles at each level, or split the program");
-    return !evaluator->halted;
+    pass_limit(scope, span, "evaluation may take at most 50,000,000 steps",
+               "look for a value or a template that doubles at each level, or split the program");
 }
 
 void reject_redeclaration(const Scope *scope, Code code, const char *what, Word name, Span first)
@@ -54,4 +45,11 @@ void reject_redeclaration(const Scope *scope, Code code, const char *what, Word 
     else
         add_note_at(again, first, "it is first declared here");
     add_advice(again, "rename or remove one of them");
+}
+
+void reject_duplicate(const Scope *scope, const char *key, Span second, Span first, const char *advice)
+{
+    Diagnostic *again = complain(scope, E_DUPLICATE_SETTING, second, "duplicate setting `%s`", key);
+    add_note_at(again, first, "it is first set here");
+    add_advice(again, "%s", advice);
 }

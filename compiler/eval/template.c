@@ -1,8 +1,8 @@
 /* Templates: their declaration, and putting their statements in the place of a call. */
 #include "compiler/base/limits.h"
-#include "compiler/eval/binding.h"
-#include "compiler/eval/expression.h"
 #include "compiler/eval/module.h"
+#include "compiler/eval/values/binding.h"
+#include "compiler/eval/values/expression.h"
 #include "compiler/eval/walk.h"
 
 /* A call takes about as long as this many steps of an expression. */
@@ -11,8 +11,7 @@ enum { STEPS_PER_CALL = 16 };
 void declare_template(Scope *scope, const Statement *statement)
 {
     Arena *arena = scope->evaluator->arena;
-    Map *templates = &scope->module->names[NAMES_TEMPLATES];
-    const Declaration *earlier = map_get(templates, statement->name.text);
+    const Declaration *earlier = find_clash(scope, NAMES_TEMPLATES, statement->name.text);
     if (earlier && earlier->statement != statement)
         reject_redeclaration(scope, E_DUPLICATE_NAME, "template", statement->name,
                              earlier->statement->name.span);
@@ -21,7 +20,8 @@ void declare_template(Scope *scope, const Statement *statement)
     Declaration template = {.statement = statement, .scope = *scope};
     template.is_broken =
         statement->kind != STATEMENT_TEMPLATE || !check_parameters(scope, &statement->arguments);
-    map_put(arena, templates, statement->name.text, arena_copy(arena, &template, sizeof template));
+    scope_declare(arena, &scope->lexical, NAMES_TEMPLATES, statement->name.text,
+                  arena_copy(arena, &template, sizeof template));
 }
 
 static void describe_call(const Origin *origin, Text *words)
@@ -34,11 +34,11 @@ static void describe_call(const Origin *origin, Text *words)
 
 static const Declaration *find_template(const Scope *scope, Word name)
 {
-    const Declaration *template = module_find(scope, NAMES_TEMPLATES, name);
+    const Declaration *template = find_name(scope, NAMES_TEMPLATES, name);
     if (template || scope->module->incomplete)
         return template;
     Diagnostic *unknown = complain(scope, E_UNKNOWN_NAME, name.span, "unknown template `%s`", name.text);
-    if (module_find(scope, NAMES_TYPES, name))
+    if (find_name(scope, NAMES_TYPES, name))
         add_fix(unknown, (Span){name.span.origin, name.span.end, name.span.end}, " ",
                 "a `(` that touches a name is a call; put a space before a count");
     else
@@ -78,9 +78,8 @@ bool expand_template(const Scope *scope, const Expr *call, const Walker *walker)
     *frame = (Frame){{template->scope.origin->source, here(scope, call->span), describe_call},
                      .name = template->statement->name.text};
     Scope inner = *scope;
-    inner.module = template->scope.module;
+    inner.lexical = scope_of_template(&template->scope.lexical);
     inner.origin = &frame->origin;
-    inner.bindings = NULL;
     inner.remoteness++;
     inner.block_depth--; /* its body is no level of blocks: templates have a limit of their own */
     for (; frame->count < parameters->count; frame->count++) {
@@ -88,7 +87,7 @@ bool expand_template(const Scope *scope, const Expr *call, const Walker *walker)
         bind_lasting(&inner, &parameter->name,
                      given[frame->count] ? values[frame->count]
                                          : evaluate_expr(&inner, parameter->operands.items[0]));
-        frame->values = inner.bindings;
+        frame->values = inner.lexical.bindings;
     }
     walk_block(&inner, template->statement->body, walker);
     return true;

@@ -1,5 +1,4 @@
 /* `type` and `subsystem` declarations. */
-#include "compiler/eval/expression.h"
 #include "compiler/eval/form.h"
 #include "compiler/eval/module.h"
 
@@ -7,7 +6,7 @@ static const char type_usage[] = "type NAME { within TYPE, ...; pool bytes; subs
 
 const Type *find_type(const Scope *scope, Word name)
 {
-    const Type *type = module_find(scope, NAMES_TYPES, name);
+    const Type *type = find_name(scope, NAMES_TYPES, name);
     if (!type && !scope->module->incomplete)
         suggest_name(scope, complain(scope, E_UNKNOWN_TYPE, name.span, "unknown type `%s`", name.text),
                      NAMES_TYPES, name, "declare it with `type`");
@@ -16,7 +15,7 @@ const Type *find_type(const Scope *scope, Word name)
 
 const Subsystem *find_subsystem(const Scope *scope, Word name)
 {
-    const Subsystem *subsystem = module_find(scope, NAMES_SUBSYSTEMS, name);
+    const Subsystem *subsystem = find_name(scope, NAMES_SUBSYSTEMS, name);
     if (!subsystem && !scope->module->incomplete)
         suggest_name(scope,
                      complain(scope, E_UNKNOWN_SUBSYSTEM, name.span, "unknown subsystem `%s`", name.text),
@@ -24,7 +23,6 @@ const Subsystem *find_subsystem(const Scope *scope, Word name)
     return subsystem;
 }
 
-/* A name that the standard library gains later must not break a program, so a file's own type hides it. */
 void declare_type(Scope *scope, const Statement *statement)
 {
     Word name =
@@ -32,17 +30,15 @@ void declare_type(Scope *scope, const Statement *statement)
     if (!name.text)
         return;
     Evaluator *evaluator = scope->evaluator;
-    const Type *earlier = map_get(&scope->module->names[NAMES_TYPES], name.text);
-    if (!earlier && evaluator->prelude)
-        earlier = map_get(&evaluator->prelude->names[NAMES_TYPES], name.text);
+    const Type *earlier = find_clash(scope, NAMES_TYPES, name.text);
     if (earlier) {
         reject_redeclaration(scope, E_DUPLICATE_NAME, "type", name, earlier->span);
         return;
     }
     Type *type = type_new(evaluator->arena, name.text);
     type->span = here(scope, name.span);
-    map_put(evaluator->arena, &scope->module->names[NAMES_TYPES], name.text, type);
-    PUSH(evaluator->arena, scope->module->types, (Declaration){.statement = statement, .scope = *scope});
+    scope_declare(evaluator->arena, &scope->lexical, NAMES_TYPES, name.text, type);
+    PUSH(evaluator->arena, scope->home->types, (Declaration){.statement = statement, .scope = *scope});
 }
 
 static void define_within(const Scope *scope, const Statement *statement, Type *type)
@@ -117,15 +113,14 @@ void declare_subsystem(Scope *scope, const Statement *statement)
 {
     static const char usage[] = "subsystem NAME [{ flow }]";
     Word name = declared_name(scope, statement, (Form){usage, PART_ARGUMENT | PART_BLOCK, PART_ARGUMENT});
-    Map *subsystems = &scope->module->names[NAMES_SUBSYSTEMS];
-    const Subsystem *earlier = name.text ? map_get(subsystems, name.text) : NULL;
+    const Subsystem *earlier = name.text ? find_clash(scope, NAMES_SUBSYSTEMS, name.text) : NULL;
     if (earlier)
         reject_redeclaration(scope, E_DUPLICATE_NAME, "subsystem", name, earlier->span);
     if (!name.text || earlier)
         return;
     Subsystem *subsystem = NEW(scope->evaluator->arena, Subsystem);
     *subsystem = (Subsystem){.name = name.text, .span = here(scope, name.span)};
-    map_put(scope->evaluator->arena, subsystems, name.text, subsystem);
+    scope_declare(scope->evaluator->arena, &scope->lexical, NAMES_SUBSYSTEMS, name.text, subsystem);
     if (!statement->body)
         return;
     EACH (part, statement->body->statements) {

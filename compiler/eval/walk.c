@@ -1,20 +1,9 @@
 #include "compiler/eval/walk.h"
 
 #include "compiler/base/limits.h"
-#include "compiler/eval/binding.h"
-#include "compiler/eval/expression.h"
 #include "compiler/eval/module.h"
-
-static void walk_statements(Scope *scope, const Block *block, const Walker *walker);
-
-static void lose_broken(Scope *scope, const Statement *broken, const Walker *walker)
-{
-    const char *head = broken->head.text;
-    if (broken->name.text && (same_text(head, "let") || same_text(head, "param")))
-        bind_value(scope, &broken->name, ERROR_VALUE);
-    else
-        walker->lose(scope, broken, walker->context);
-}
+#include "compiler/eval/values/binding.h"
+#include "compiler/eval/values/expression.h"
 
 /* Whichever branch was meant may have declared a name, and its uses are not to blame. */
 static void bind_undecided(Scope *scope, const Block *block)
@@ -24,7 +13,7 @@ static void bind_undecided(Scope *scope, const Block *block)
         EACH (item, block->statements) {
             const Statement *statement = *item;
             if ((statement->kind == STATEMENT_LET || statement->kind == STATEMENT_PARAM) &&
-                !find_in_block(scope, statement->name.text))
+                !find_clash(scope, NAMES_VALUES, statement->name.text))
                 bind_value(scope, &statement->name, ERROR_VALUE);
             if (statement->kind != STATEMENT_IF)
                 continue;
@@ -44,7 +33,6 @@ static const Statement *else_if(const Statement *conditional)
     return is_chained ? otherwise->statements.items[0] : NULL;
 }
 
-/* The chosen statements stand in the place of the `if`, so the names they declare outlive it. */
 static void choose(Scope *scope, const Statement *conditional, const Walker *walker)
 {
     bool truth;
@@ -53,8 +41,10 @@ static void choose(Scope *scope, const Statement *conditional, const Walker *wal
             conditional = else_if(conditional);
             continue;
         }
+        LexicalScope outer = scope_enter(&scope->lexical, SCOPE_BRANCH);
         if (truth || conditional->otherwise)
             walk_statements(scope, truth ? conditional->body : conditional->otherwise, walker);
+        scope_leave(&scope->lexical, SCOPE_BRANCH, outer);
         return;
     }
     bind_undecided(scope, conditional->body);
@@ -66,7 +56,10 @@ static void walk_statement(Scope *scope, const Statement *statement, const Walke
 {
     switch (statement->kind) {
     case STATEMENT_BROKEN:
-        lose_broken(scope, statement, walker);
+        if (declares_broken_value(statement))
+            bind_value(scope, &statement->name, ERROR_VALUE);
+        else
+            walker->lose(scope, statement, walker->context);
         break;
     case STATEMENT_LET:
         bind_value(scope, &statement->name, evaluate_expr(scope, statement->value));
@@ -84,7 +77,7 @@ static void walk_statement(Scope *scope, const Statement *statement, const Walke
     }
 }
 
-static void walk_statements(Scope *scope, const Block *block, const Walker *walker)
+void walk_statements(Scope *scope, const Block *block, const Walker *walker)
 {
     /* The file itself is no block. Templates can stack more blocks than any one source holds. */
     if (scope->block_depth++ > MAX_NESTING)
@@ -101,7 +94,6 @@ static void walk_statements(Scope *scope, const Block *block, const Walker *walk
 void walk_block(const Scope *outer, const Block *block, const Walker *walker)
 {
     Scope scope = *outer;
-    scope.outer_bindings = scope.bindings;
-    scope.is_top_level = block == scope.module->tree->root;
+    scope_enter(&scope.lexical, SCOPE_BLOCK);
     walk_statements(&scope, block, walker);
 }

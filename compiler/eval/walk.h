@@ -11,6 +11,8 @@ typedef struct {
     void *context;
 } Walker;
 
+/* In the scope itself, as for a file. */
+void walk_statements(Scope *scope, const Block *block, const Walker *walker);
 /* Names declared in the block end with it. */
 void walk_block(const Scope *outer, const Block *block, const Walker *walker);
 

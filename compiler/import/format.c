@@ -3,14 +3,13 @@
 #include <string.h>
 
 #include "compiler/base/text.h"
-#include "jslmatch.h"
+#include "runtime/formats/jobspec/rules.h"
 
 #define BLANKS " \t\r\n"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LEFT_CURLY_QUOTE "\xE2\x80\x9C"
 #define WORD LETTERS "0123456789_-"
 
-static const char *const jobspec_keys[] = {"version", "resources", "tasks", "attributes", NULL};
 static const char *const declarations[] = {"job",  "batch",     "let",      "param",   "template",
                                            "use",  "if",        "defaults", "cluster", "reservation",
                                            "type", "subsystem", NULL};

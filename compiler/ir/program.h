@@ -6,6 +6,7 @@
 #define JSL_IR_PROGRAM_H
 
 #include "compiler/ir/cluster.h"
+#include "compiler/ir/dependency.h"
 
 typedef struct {
     double seconds;
@@ -70,17 +71,6 @@ typedef struct {
     Span span;
 } Task;
 
-typedef struct Job Job;
-typedef VECTOR(Job *) Jobs;
-
-typedef struct {
-    const char *scheme; /* afterok, afterany, afternotok, after, begin-time, ready, or any other of RFC 26 */
-    const char *value;  /* with `job`, its id */
-    Job *job;           /* the job of this program that is waited for, or NULL */
-    json_t *keys;       /* further keys, which may override `type` and `scope`; or NULL */
-    Span span;
-} Dependency;
-
 typedef struct {
     const char *name; /* without SIG */
     int number;       /* on Linux */
@@ -93,6 +83,7 @@ typedef struct {
     Strings variables;
     Jobs jobs;      /* in the order made */
     bool is_sample; /* for an editor, only its first jobs were made */
+    bool is_split;  /* its jobs are not all within the same reservation, or all within none */
     /* Appends the values of one of the jobs: `t = 0.1, seed = 2`. */
     void (*describe)(const Job *job, Text *words);
 } Sweep;
@@ -117,8 +108,10 @@ typedef struct {
 
 struct Job {
     JobKind kind;
-    const char *id; /* the name that dependencies use; no two siblings share one */
-    Span span;      /* of that name */
+    const char *id;       /* the name that dependencies use; no two siblings share one */
+    Span span;            /* of that name */
+    const char *given_id; /* as a jobspec had it, which several may share; NULL in a program */
+    bool writes_id;       /* its jobspec must hold the id, since its name would mislead those who wait */
     Resources resources;
     VECTOR(Task) tasks;
     VECTOR(EmbeddedFile) files;
@@ -129,6 +122,7 @@ struct Job {
     Attributes attributes; /* paths start with `user` or `system` */
     TextSetting name;      /* not given: the id */
     TextSetting cwd, queue, bank, project, container;
+    TextSetting pmi;                  /* how MPI's ranks meet, as `srun --mpi` names it */
     TextSetting input, output, error; /* stdin, stdout, stderr */
     TimeSetting duration;             /* 0: unlimited */
     TimeSetting preemptible_after;
@@ -148,6 +142,11 @@ struct Job {
     bool incomplete;        /* an error left out resources, so checks stay quiet about what is missing */
     bool damaged;           /* it has an error, and is not fit for a target */
 };
+
+static inline const char *job_name(const Job *job)
+{
+    return job->name.text ? job->name.text : job->id;
+}
 
 typedef struct {
     Jobs jobs; /* once checked: as written, each preceded by those it waits for */

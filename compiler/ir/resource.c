@@ -1,7 +1,7 @@
 #include "compiler/ir/resource.h"
 
 #include "compiler/base/json.h"
-#include "jslmatch.h"
+#include "runtime/formats/jobspec/rules.h"
 
 Type *type_new(Arena *arena, const char *name)
 {
@@ -26,17 +26,7 @@ Count count_exactly(int64_t number)
 
 const char *count_range_fault(Count range)
 {
-    if (range.min < 1)
-        return "a range starts at 1 or more";
-    if (range.max && range.max < range.min)
-        return "the range ends below its start";
-    if (range.step < 1)
-        return "a range's step is 1 or more";
-    if (range.step_operator != '+' && range.step < 2)
-        return "a step of `*` or `^` needs 2 or more to grow";
-    if (range.step_operator == '^' && range.min < 2)
-        return "a range with a `^` step starts at 2 or more";
-    return NULL;
+    return jobspec_range_fault(range.min, range.max, range.step_operator, range.step);
 }
 
 static void add_amount(Text *text, int64_t number, const char *unit)
@@ -173,19 +163,18 @@ bool resource_all_tests(Arena *arena, const Resource *resource, Tests *tests)
     if (!resource->id)
         return true;
     Span span = resource->span;
-    jslm_idset ids = {0};
-    bool is_idset = jslm_idset_parse(resource->id, &ids, NULL) == JSLM_OK;
-    bool is_run = is_idset && ids.range_count == 1, is_name = !is_idset && !strpbrk(resource->id, "[,");
+    jslm_id_range run;
+    JobspecIdKind kind = jobspec_id_kind(resource->id, &run);
+    must_have_memory(kind != ID_NO_MEMORY);
     tests->items = arena_copy(arena, tests->items, tests->count * sizeof(Test));
     tests->capacity = tests->count;
-    if (is_run && ids.ranges->first == ids.ranges->last) {
-        add_id_test(arena, tests, (Test){"id", "==", json_integer(ids.ranges->first), span});
-    } else if (is_run) {
-        add_id_test(arena, tests, (Test){"id", ">=", json_integer(ids.ranges->first), span});
-        add_id_test(arena, tests, (Test){"id", "<=", json_integer(ids.ranges->last), span});
-    } else if (is_name) {
+    if (kind == ID_NUMBER) {
+        add_id_test(arena, tests, (Test){"id", "==", json_integer(run.first), span});
+    } else if (kind == ID_RUN) {
+        add_id_test(arena, tests, (Test){"id", ">=", json_integer(run.first), span});
+        add_id_test(arena, tests, (Test){"id", "<=", json_integer(run.last), span});
+    } else if (kind == ID_NAME) {
         add_id_test(arena, tests, (Test){"name", "==", json_string(resource->id), span});
     }
-    jslm_idset_free(&ids);
-    return is_run || is_name;
+    return kind != ID_OTHER;
 }

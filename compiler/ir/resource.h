@@ -124,6 +124,11 @@ typedef struct {
 /* In one `outer`, whose own count is left out; in the whole job if `outer` is NULL. */
 Multiple resource_multiple(const Resource *resource, const Resource *outer);
 
+static inline int64_t resource_least(const Resource *resource, const Resource *outer)
+{
+    return resource_multiple(resource, outer).least;
+}
+
 /* Appends to `parent`'s children, or to `roots` if it is NULL. */
 void resource_attach(Arena *arena, Resources *roots, Resource *parent, Resource *child);
 /* The one after `resource` in depth-first order, edges too; the first if it is NULL. NULL at the end. */

@@ -1,154 +1,166 @@
-/* When a job may start: after what it waits for, inside its reservation, and under its sweep's limit. */
-#include <stdlib.h>
+/* What a job waits for, and which reservation and limit it comes under. */
+#include "compiler/base/arithmetic.h"
+#include "compiler/schedule/parts.h"
 
-#include "compiler/schedule/lines.h"
-
-/* A job on its way to a booking. */
+/* How a dependency turns out, and when. Every job is taken to run its full duration and succeed. */
 typedef struct {
-    Scheduler *scheduler;
-    const PlannedJob *planned;
-    Booking *booking;
-    jslm_timeline *timeline;
-    jslm_time_options times;
-} Attempt;
+    DependencyKind kind;
+    const Booking *other; /* the job that decides it; NULL if there is nothing to wait for */
+    int64_t time;
+    bool is_met;
+} Wait;
 
-static bool PRINTF_LIKE(3) give_up(const Attempt *attempt, BookingStatus status, const char *format, ...)
+static Wait wait_for_booking(DependencyKind kind, const Booking *other)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    attempt->booking->status = status;
-    attempt->booking->reason = arena_vprintf(attempt->scheduler->arena, format, arguments);
-    va_end(arguments);
-    attempt->booking->allocation = NULL;
-    /* When its fate is known, which is what `after any` waits for. */
-    attempt->booking->start = attempt->booking->end = attempt->times.earliest;
-    return false;
+    bool is_placed = booking_is_placed(other);
+    if (is_placed && dependency_verdict(kind, OUTCOME_RUNNING) == VERDICT_MET)
+        return (Wait){kind, other, other->start, true};
+    /* One that finds no room has no outcome. */
+    bool has_outcome = is_placed || other->status == BOOKING_SKIPPED;
+    Verdict verdict = dependency_verdict(kind, is_placed ? OUTCOME_SUCCEEDED : OUTCOME_SKIPPED);
+    return (Wait){kind, other, other->end, has_outcome && verdict == VERDICT_MET && other->end != FOREVER};
 }
 
-static void not_before(Attempt *attempt, int64_t time)
+/* Both are met when the later is, and fail as soon as one does. */
+static Wait both(Wait a, Wait b)
 {
-    if (time > attempt->times.earliest)
-        attempt->times.earliest = time;
+    if (a.is_met != b.is_met)
+        return a.is_met ? b : a;
+    return (a.is_met ? b.time > a.time : b.time < a.time) ? b : a;
 }
 
-/* Every job is taken to run its full duration and succeed. */
-static bool wait_for(Attempt *attempt, const char *scheme, Booking *other)
+static const Wait no_wait = {.time = INT64_MIN, .is_met = true};
+
+static Wait wait_for_jobs(Scheduler *scheduler, const Dependency *dependency)
 {
-    bool needs_start = same_text(scheme, "after"), needs_only_end = same_text(scheme, "afterany");
-    PUSH(attempt->scheduler->arena, attempt->booking->waits, other);
-    if (!other->allocation && !(needs_only_end && other->status == BOOKING_SKIPPED))
-        return give_up(attempt, BOOKING_SKIPPED, "it waits for %s, which does not run", other->name);
-    not_before(attempt, needs_start ? other->start : other->end);
-    if (attempt->times.earliest == FOREVER)
-        return give_up(attempt, BOOKING_SKIPPED, "it waits for %s, which has no end", other->name);
-    if (same_text(scheme, "afternotok"))
-        return give_up(attempt, BOOKING_SKIPPED, "it waits for %s to fail, and every job is taken to succeed",
-                       other->name);
-    return true;
+    const char *key = dependency->jobs.count > 1 ? dependency_key(scheduler->arena, dependency) : NULL;
+    const Wait *known = key ? map_get(&scheduler->waits, key) : NULL;
+    if (known)
+        return *known;
+    Wait wait = no_wait;
+    EACH (job, dependency->jobs)
+        wait = both(wait, wait_for_booking(dependency->kind, scheduler->placed.items[(*job)->position]));
+    if (key)
+        map_put(scheduler->arena, &scheduler->waits, key, arena_copy(scheduler->arena, &wait, sizeof wait));
+    return wait;
 }
 
-/* A job that is neither here nor in the state is taken to have done what is waited for. */
-static bool follow_dependencies(Attempt *attempt, const Job *job)
+/* A job that is not in the files may be in the state. */
+static Wait wait_outside(Scheduler *scheduler, const Job *job, const Dependency *dependency)
 {
+    DependencyKind kind =
+        dependency->kind == DEPENDENCY_OTHER ? unresolved_kind(dependency) : dependency->kind;
+    const Booking *other = kind >= AFTER_OK ? map_get(&scheduler->jobs, dependency->value) : NULL;
+    if (other)
+        return wait_for_booking(kind, other);
+    if (kind >= AFTER_OK)
+        add_advice(report(scheduler->diagnostics, W_LOST_DEPENDENCY, dependency->span,
+                          "`%s` is neither in the files nor in the state, so `%s` does not wait for it",
+                          dependency->value, job->id),
+                   "give its file too, or the state that keeps it");
+    else if (kind == DEPENDENCY_OTHER)
+        report(scheduler->diagnostics, W_LOST_DEPENDENCY, dependency->span,
+               "a schedule cannot follow this dependency, so `%s` does not wait for it", job->id);
+    return no_wait;
+}
+
+/* Sets the request's earliest start. Returns NULL, or why the job is skipped. */
+static const char *follow_dependencies(Scheduler *scheduler, const Job *job, JobRequest *request,
+                                       Bookings *waits)
+{
+    Arena *arena = scheduler->arena;
+    Wait all = no_wait;
     EACH (dependency, job->dependencies) {
-        const char *scheme = dependency->scheme + (starts_with(dependency->scheme, "jsl-") ? 4 : 0);
-        Booking *other =
-            starts_with(scheme, "after") ? map_get(&attempt->scheduler->jobs, dependency->value) : NULL;
-        if (same_text(scheme, "begin-time"))
-            not_before(attempt, whole_seconds(strtod(dependency->value, NULL)));
-        else if (other && !wait_for(attempt, scheme, other))
-            return false;
+        Wait wait = dependency->jobs.count ? wait_for_jobs(scheduler, dependency)
+                                           : wait_outside(scheduler, job, dependency);
+        if (wait.other)
+            PUSH(arena, *waits, wait.other);
+        all = both(all, wait);
     }
-    return true;
+    request->earliest = all.is_met ? larger(all.time, whole_seconds(job_begin_time(job))) : all.time;
+    if (all.is_met)
+        return NULL;
+    if (!booking_is_placed(all.other))
+        return arena_printf(arena, "it waits for %s, which does not run", all.other->name);
+    if (all.time == FOREVER)
+        return arena_printf(arena, "it waits for %s, which has no end", all.other->name);
+    return arena_printf(arena, "it waits for %s to %s, and every job is taken to succeed", all.other->name,
+                        dependency_rules[all.kind].verb);
 }
 
-static bool admits(const Booking *reservation, const SchedulerOptions *options)
+static void free_limiter(void *limiter)
 {
-    if (!options->user || (!reservation->users.count && !reservation->groups.count) ||
-        strings_contain(&reservation->users, options->user))
-        return true;
-    EACH (group, options->groups)
-        if (strings_contain(&reservation->groups, *group))
-            return true;
-    return false;
-}
-
-static bool enter_reservation(Attempt *attempt, const char *name)
-{
-    Scheduler *scheduler = attempt->scheduler;
-    const Venue *venue = map_get(&scheduler->venues, name);
-    if (!venue)
-        return give_up(attempt, BOOKING_NEVER,
-                       "there is no reservation %s; give its file, or the state that keeps it", name);
-    Booking *reservation = venue->booking;
-    if (!admits(reservation, &scheduler->options))
-        return give_up(attempt, BOOKING_NEVER, "%s may not use the reservation %s", scheduler->options.user,
-                       name);
-    not_before(attempt, reservation->start);
-    attempt->booking->within = reservation;
-    attempt->timeline = venue->timeline;
-    /* With no duration of its own it runs until the window closes. */
-    int64_t needed = attempt->times.duration == FOREVER ? 1 : attempt->times.duration;
-    attempt->times.latest = reservation->end - needed;
-    if (attempt->times.latest < attempt->times.earliest)
-        return give_up(attempt, BOOKING_NEVER,
-                       "it cannot start before %s, and so would outlast the reservation %s, which ends at %s",
-                       time_text(scheduler->arena, attempt->times.earliest), name,
-                       time_text(scheduler->arena, reservation->end));
-    return true;
+    limiter_free(limiter);
 }
 
 static Limiter *limiter_of(Scheduler *scheduler, const Job *job)
 {
-    if (!scheduler->options.follows_jobs || !job || !job->limit.jobs)
+    if (!job->limit.jobs)
         return NULL;
-    Limiter *limiter = map_get(&scheduler->limiters, job->sweep->name);
-    if (!limiter)
-        map_put(scheduler->arena, &scheduler->limiters, job->sweep->name,
-                limiter = NEW(scheduler->arena, Limiter));
+    Limiter *limiter =
+        map_get_or_add(scheduler->arena, &scheduler->limiters, job->sweep->name, sizeof *limiter);
+    if (!limiter->limit)
+        arena_defer(scheduler->arena, free_limiter, limiter);
+    limiter->limit = job->limit.jobs;
     return limiter;
 }
 
-/* Resources and the limit each push the start on, until both agree. */
-static bool place(Attempt *attempt)
+static Booking *add(Scheduler *scheduler, const Job *job, JobRequest *request, const char *why_skipped)
 {
-    Scheduler *scheduler = attempt->scheduler;
-    Booking *booking = attempt->booking;
-    const Job *job = attempt->planned->job;
-    Limiter *limiter = limiter_of(scheduler, job);
-    jslm_time_options *times = &attempt->times;
-    do {
-        if (limiter)
-            times->earliest = limiter_first_room(limiter, job->limit.jobs, times->earliest, times->duration);
-        if (times->earliest == FOREVER || times->earliest > times->latest)
-            return give_up(attempt, BOOKING_BUSY, "the limit of its sweep leaves it no time to start");
-        if (!find_start(scheduler, attempt->timeline, attempt->planned->binding, *times, booking))
-            return false;
-        times->earliest = booking->start;
-    } while (limiter &&
-             limiter_first_room(limiter, job->limit.jobs, booking->start, times->duration) != booking->start);
-    if (booking->within && booking->end > booking->within->end)
-        booking->end = booking->within->end;
-    if (limiter)
-        limiter_add(scheduler->arena, limiter, booking->start, booking->end);
-    return hold_booking(attempt->timeline, booking, NULL);
+    Schedule *schedule = scheduler->schedule;
+    const char *within = job ? job->within.text : NULL;
+    request->within = within ? schedule_find_reservation(schedule, within) : NULL;
+    const char *refusal = why_skipped;
+    if (!refusal && within && !request->within)
+        refusal =
+            arena_printf(scheduler->arena,
+                         "there is no reservation %s; give its file, or the state that keeps it", within);
+    Booking *booking = NULL;
+    jslm_status status =
+        refusal ? schedule_add_refused(schedule, request, why_skipped ? BOOKING_SKIPPED : BOOKING_NEVER,
+                                       refusal, &booking)
+                : schedule_add_job(schedule, request, &booking);
+    must_have_memory(status == JSLM_OK);
+    return booking;
 }
 
 void scheduler_add_job(Scheduler *scheduler, const PlannedJob *planned)
 {
     const Job *job = planned->job;
-    Booking *booking = booking_new(scheduler, planned);
-    int64_t now = scheduler->schedule->now;
-    Attempt attempt = {scheduler,
-                       planned,
-                       booking,
-                       scheduler->timeline,
-                       {.earliest = now,
-                        .latest = scheduler->options.may_wait ? FOREVER : now,
-                        .duration = booking_duration(booking)}};
-    bool may_run = !job || !scheduler->options.follows_jobs || follow_dependencies(&attempt, job);
-    if (may_run && (!job || !job->within.text || enter_reservation(&attempt, job->within.text)))
-        place(&attempt);
-    PUSH(scheduler->arena, scheduler->schedule->bookings, booking);
+    JobRequest request = {.request = request_of(scheduler, planned),
+                          .groups = names_of(scheduler->options.groups),
+                          .may_wait = scheduler->options.may_wait,
+                          .earliest = INT64_MIN};
+    if (!job || !scheduler->options.follows_jobs) {
+        add(scheduler, job, &request, NULL);
+        return;
+    }
+    BookingSource source = {0};
+    request.limiter = limiter_of(scheduler, job);
+    Booking *booking =
+        add(scheduler, job, &request, follow_dependencies(scheduler, job, &request, &source.waits));
+    if (source.waits.count)
+        booking->context = arena_copy(scheduler->arena, &source, sizeof source);
     map_put(scheduler->arena, &scheduler->jobs, booking->name, booking);
+    while (scheduler->placed.count <= job->position)
+        PUSH(scheduler->arena, scheduler->placed, NULL);
+    scheduler->placed.items[job->position] = booking;
+}
+
+Scheduler *scheduler_start(Schedule *schedule, SchedulerOptions options, Diagnostics *diagnostics)
+{
+    Scheduler *scheduler = NEW(diagnostics->arena, Scheduler);
+    *scheduler = (Scheduler){
+        .schedule = schedule, .arena = diagnostics->arena, .options = options, .diagnostics = diagnostics};
+    must_have_memory(schedule_start(schedule) != JSLM_NO_MEMORY);
+    EACH (item, schedule->bookings) {
+        Booking *booking = *item;
+        if (booking->collides)
+            add_advice(report(diagnostics, E_COLLISION, (Span){0},
+                              "in the state file, `%s` collides with an earlier booking", booking->name),
+                       "drop it with `--release %s`", booking->name);
+        if (options.follows_jobs && !booking->is_reservation)
+            map_put(scheduler->arena, &scheduler->jobs, booking->name, booking);
+    }
+    return scheduler;
 }

@@ -1,4 +1,4 @@
-/* Gives each reservation its window, and then each job in turn the earliest time at which it fits. */
+/* From jobs to the runtime's schedule: what they wait for, and the diagnostics for what it refuses. */
 #ifndef JSL_SCHEDULE_SCHEDULER_H
 #define JSL_SCHEDULE_SCHEDULER_H
 
@@ -13,10 +13,8 @@ typedef struct {
 } PlannedJob;
 
 typedef struct {
-    jslm_workspace *workspace;
-    uint64_t budget;
     bool may_wait;     /* a job that is busy now gets a later start; one in a reservation always may */
-    bool follows_jobs; /* dependencies, `not-before` and `limit` count */
+    bool follows_jobs; /* dependencies, `not-before` and `limit` count; no two jobs share a position */
     const char *user;  /* who asks, or NULL to skip that check */
     Strings groups;    /* of that user */
 } SchedulerOptions;
@@ -24,19 +22,12 @@ typedef struct {
 typedef struct Scheduler Scheduler;
 
 /*
- * Holds the bookings that the schedule has already, and moves or reports those whose hosts are down. The
- * scheduler lives in the schedule's arena. A reservation that cannot be made is an error among the
- * diagnostics.
+ * Starts the schedule. The scheduler lives in the arena of the diagnostics, among which a reservation that
+ * cannot be made is an error. After an error here, nothing may be added.
  */
 Scheduler *scheduler_start(Schedule *schedule, SchedulerOptions options, Diagnostics *diagnostics);
 /* Each appends a booking, except for a reservation that is kept already, or that fails. */
 void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned);
 void scheduler_add_job(Scheduler *scheduler, const PlannedJob *planned);
-
-/*
- * Drops the oldest booking of that name that has not ended, or else the oldest. Returns how many went: a
- * reservation takes its jobs along.
- */
-size_t schedule_release(Schedule *schedule, const char *name);
 
 #endif

@@ -1,9 +1,11 @@
+/* The `# jsl: allow CODE` comments. */
+
 #include <string.h>
 
-#include "compiler/syntax/lint.h"
+#include "compiler/syntax/parse.h"
 #include "compiler/syntax/visit.h"
 #include "grammar/parser.h"
-#include "runtime/formats/bisect.h"
+#include "runtime/util/bisect.h"
 
 typedef struct {
     const Source *source;
@@ -11,10 +13,9 @@ typedef struct {
     VECTOR(Span) statements; /* in the order they start */
 } Allowing;
 
-static void note_statement(const Statement *statement, const Block *block, void *context)
+static void note_statement(const Statement *statement, void *context)
 {
     Allowing *allowing = context;
-    (void)block;
     PUSH(allowing->diagnostics->arena, allowing->statements, statement->span);
 }
 
@@ -77,9 +78,8 @@ static void allow_code(const Allowing *allowing, Span name_span, Span reach)
         return;
     }
     Diagnostic *unknown = report(diagnostics, W_BAD_ALLOW, name_span, "unknown code `%s`", nearest.word);
-    add_suggestion(unknown, name_span, nearest.best);
-    if (!nearest.best)
-        add_advice(unknown, "`jsl explain` lists the codes; put a reason after `--`");
+    suggest_or_advise(unknown, name_span, nearest.best,
+                      "`jsl explain` lists the codes; put a reason after `--`");
 }
 
 void read_allowances(const SyntaxTree *tree, Diagnostics *diagnostics)

@@ -72,6 +72,12 @@ struct Expr {
     };
 };
 
+/* The name, if the expression is no more than one. */
+static inline const char *bare_name(const Expr *expr)
+{
+    return expr && expr->kind == EXPR_NAME ? expr->name.text : NULL;
+}
+
 typedef enum {
     STATEMENT_BROKEN, /* already reported; `head` and `name` are its first two tokens if they are words */
     STATEMENT_PLAIN,  /* a resource, a setting or a declaration that a table explains */

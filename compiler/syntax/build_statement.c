@@ -2,7 +2,7 @@
 
 #include "compiler/syntax/build.h"
 #include "grammar/parser.h"
-#include "runtime/formats/bisect.h"
+#include "runtime/util/bisect.h"
 
 Word word_at(Builder *builder, Span span)
 {
@@ -128,11 +128,6 @@ Statement *statement_sweep(Builder *builder, StatementKind kind, const Span word
     return statement;
 }
 
-static bool is_name(const Expr *expr, const char *name)
-{
-    return expr && expr->kind == EXPR_NAME && same_text(expr->name.text, name);
-}
-
 /*
  * `per` and `total` are not reserved, so in `gpu per node` and `gpu 2.. per node` the grammar takes `per`
  * for a value. Here it is told by its place: a lone word after it cannot be anything but its type.
@@ -145,7 +140,7 @@ Statement *statement_settle_phrase(Builder *builder, Statement *statement)
     Expr *argument = statement->arguments.items[0];
     bool is_range = argument->kind == EXPR_RANGE && !argument->operands.items[2];
     Expr *per = is_range ? argument->operands.items[1] : argument;
-    if (!is_name(per, "per"))
+    if (!same_text(bare_name(per), "per"))
         return statement;
     statement->phrase_value = expr_name(builder, statement->phrase.span);
     statement->phrase = per->name;

@@ -5,6 +5,7 @@
 #include "compiler/base/limits.h"
 #include "compiler/base/text.h"
 #include "jslmatch.h"
+#include "runtime/util/property.h"
 
 #define BLANKS " \t\r\n"
 #define DELIMITERS BLANKS "()|&"
@@ -67,15 +68,24 @@ static char *read_operand(Query *query)
     return text_finish(&operand, query->arena);
 }
 
+const char *property_fault(Arena *arena, const char *operand)
+{
+    const char *name = operand + (*operand == '^');
+    if (is_property_name(name))
+        return NULL;
+    if (!*name)
+        return "a property's name is empty";
+    return arena_printf(arena, "`%s` cannot be a property, as it holds `%c`%s", operand,
+                        *strpbrk(name, NOT_IN_PROPERTIES), *name == '!' ? "; `not` negates one" : "");
+}
+
 static json_t *properties(Query *query, char *list)
 {
     json_t *names = json_array();
     for (const char *name; (name = strsep(&list, ","));) {
-        const char *bare = name + (*name == '^');
-        if (!*bare || strpbrk(bare, "!&'\"^`|()"))
-            fail(query, *bare
-                            ? arena_printf(query->arena, "`%s` cannot be a property; `not` negates one", name)
-                            : "a property's name is empty");
+        const char *fault = property_fault(query->arena, name);
+        if (fault)
+            fail(query, fault);
         json_array_append_new(names, json_string(name));
     }
     return json_pack("{s:o}", "properties", names);

@@ -1,17 +1,10 @@
 /* Works on tokens, so that a `#` line of a here-document is never taken for a comment. */
 #include "compiler/syntax/doc_comment.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "grammar/parser.h"
-
-static int locate(const void *offset, const void *candidate)
-{
-    uint32_t wanted = *(const uint32_t *)offset;
-    const Token *token = candidate;
-    return wanted < token->start ? -1 : wanted >= token->end;
-}
+#include "runtime/util/bisect.h"
 
 /* Where the line's first character that is no blank stands. */
 static uint32_t indented_start(const Source *source, uint32_t line)
@@ -22,11 +15,10 @@ static uint32_t indented_start(const Source *source, uint32_t line)
 
 static bool is_comment_line(const SyntaxTree *tree, uint32_t line)
 {
-    if (!tree->tokens.count)
-        return false;
-    uint32_t start = indented_start(tree->source, line);
-    const Token *token = bsearch(&start, tree->tokens.items, tree->tokens.count, sizeof(Token), locate);
-    return token && token->kind == TOKEN_COMMENT;
+    const Token *tokens = tree->tokens.items;
+    uint32_t start = indented_start(tree->source, line), at;
+    BISECT(at, tree->tokens.count, tokens[at].end <= start);
+    return at < tree->tokens.count && tokens[at].start <= start && tokens[at].kind == TOKEN_COMMENT;
 }
 
 /* The comments on the lines from `first` up to, but without, `end`. */

@@ -47,9 +47,7 @@ static Expr *unknown_unit(Builder *builder, Span span, const char *name)
 {
     Diagnostic *unknown = report(builder->diagnostics, E_UNKNOWN_UNIT, span, "unknown unit `%s`", name);
     const char *meant = unit_nearest(name);
-    add_suggestion(unknown, span, meant);
-    if (!meant)
-        add_advice(unknown, "use one of these units, or quote the word if it is text");
+    suggest_or_advise(unknown, span, meant, "use one of these units, or quote the word if it is text");
     /* It may be a name that starts with a digit, which also explains a syntax error after it. */
     builder->failed = true;
     return expr_error(builder, span);

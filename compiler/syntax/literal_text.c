@@ -13,7 +13,8 @@ static size_t read_code_point(const char *text, Text *decoded)
     uint32_t code_point = (uint32_t)strtoul(text + 3, NULL, 16);
     if (!code_point || code_point > 0x10FFFF || (code_point >= 0xD800 && code_point <= 0xDFFF))
         return 0;
-    text_add_code_point(decoded, code_point);
+    char bytes[UTF8_LONGEST];
+    text_add_bytes(decoded, bytes, utf8_encode(code_point, bytes));
     return digits + 4;
 }
 

@@ -5,10 +5,9 @@
 #include "compiler/syntax/ast.h"
 
 typedef struct {
-    /* `block` is the one in which the statement's names last: `if` makes none. Either may be NULL. */
-    void (*statement)(const Statement *statement, const Block *block, void *context);
-    /* Each expression and part of one, but no bare key, label or target, which stand for themselves. */
-    void (*expr)(const Expr *expr, void *context);
+    /* Either may be NULL. */
+    void (*statement)(const Statement *statement, void *context);
+    void (*expr)(const Expr *expr, void *context); /* each expression and part of one */
     void *context;
 } Visitor;
 

@@ -1,6 +1,6 @@
 /*
  * Reads a cluster in any format we know, told by content: JGF, Rv1, Rv2, Flux's configuration or lstopo's
- * XML. Writes JGF and Rv1; rv2.h writes Rv2. Like libjslmatch, these functions never print or exit.
+ * XML. Writes JGF and Rv1; rv2/rv2.h writes Rv2. Like libjslmatch, these functions never print or exit.
  */
 #ifndef JSL_FORMATS_CLUSTER_H
 #define JSL_FORMATS_CLUSTER_H
@@ -28,10 +28,13 @@ typedef struct {
  * Returns a cluster for jslm_cluster_free, or NULL with `error` filled in.
  */
 jslm_cluster *cluster_read_file(FILE *file, ClusterError *error);
-
+/* The same, when `size` bytes have been read from the file already. */
+jslm_cluster *cluster_read_rest(const char *start, size_t size, FILE *file, ClusterError *error);
 /* The same, for text in memory. */
 jslm_cluster *cluster_read_bytes(const void *bytes, size_t size, ClusterError *error);
 
+/* Whether a text that must hold a cluster is JSON or XML, and so not a program. */
+bool cluster_starts_foreign(const char *start);
 /* Whether these bytes, which may be only the start of a file, show it to be in one of those formats. */
 bool cluster_is_in(const void *bytes, size_t size);
 

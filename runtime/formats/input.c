@@ -2,10 +2,10 @@
 #include "runtime/formats/input.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "runtime/formats/error.h"
+#include "runtime/util/support.h"
+#include "runtime/util/utf8.h"
 
 static bool starts_with(const Input *input, const char *prefix)
 {
@@ -21,70 +21,71 @@ static bool is_utf16(const Input *input)
 
 bool input_open(Input *input, ClusterError *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    *error = (ClusterError){0};
     input->position = (jslm_position){1, 1};
-    if (input->file && !(input->storage = malloc(INPUT_CHUNK_SIZE)))
-        return cluster_fail_memory(error);
-    if (!input_next_chunk(input, error))
+    input->chunk = input->rest ? input->rest : "";
+    input->chunk_size = input->file ? input->rest_size : 0;
+    if (!input_advance(input, 0, error))
         return false;
     if (starts_with(input, "\x1f\x8b"))
         return cluster_fail(error, CLUSTER_INVALID, input->position,
                             "the file is compressed; gunzip it first");
     if (is_utf16(input))
         return cluster_fail(error, CLUSTER_INVALID, input->position, "the file is UTF-16; save it as UTF-8");
-    if (starts_with(input, byte_order_mark)) {
-        input->chunk += strlen(byte_order_mark);
-        input->chunk_size -= strlen(byte_order_mark);
+    if (starts_with(input, BYTE_ORDER_MARK)) {
+        input->chunk += strlen(BYTE_ORDER_MARK);
+        input->chunk_size -= strlen(BYTE_ORDER_MARK);
     }
     return true;
 }
 
-/* The next chunk of a file overwrites this one. */
-static bool keep_chunk(Input *input, ClusterError *error)
+static bool read_file(Input *input, size_t wanted, ClusterError *error)
 {
-    return !input->mark || !input->file ||
-           jslm_buffer_append(&input->kept, input->chunk, input->chunk_size) == JSLM_OK ||
-           cluster_fail_memory(error);
+    size_t kept = input->since_mark + input->chunk_size;
+    bool fits = kept + wanted <= input->capacity;
+    char *storage = fits ? input->storage : malloc(2 * kept + wanted);
+    if (!storage)
+        return cluster_fail_memory(error);
+    memmove(storage, input->chunk - input->since_mark, kept);
+    if (!fits) {
+        free(input->storage);
+        input->storage = storage;
+        input->capacity = 2 * kept + wanted;
+    }
+    input->chunk = input->storage + input->since_mark;
+    input->chunk_size += fread(input->storage + kept, 1, wanted, input->file);
+    return !ferror(input->file) || cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "%s", strerror(errno));
 }
 
-bool input_next_chunk(Input *input, ClusterError *error)
+bool input_advance(Input *input, size_t used, ClusterError *error)
 {
-    input_position(input, input->chunk_size);
+    input_position(input, used);
     input->counted = 0;
-    if (!keep_chunk(input, error))
-        return false;
-    if (input->file && input->rest_size == 0) {
-        input->chunk = input->storage;
-        input->chunk_size = fread(input->storage, 1, INPUT_CHUNK_SIZE, input->file);
-        return !ferror(input->file) ||
-               cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "%s", strerror(errno));
-    }
-    input->chunk = input->rest;
-    input->chunk_size = input->rest_size < INPUT_CHUNK_SIZE ? input->rest_size : INPUT_CHUNK_SIZE;
-    input->rest += input->chunk_size;
-    input->rest_size -= input->chunk_size;
+    input->chunk += used;
+    input->chunk_size -= used;
+    if (input->is_marked)
+        input->since_mark += used;
+    /* What is left at least doubles, so a long token is not scanned once for each chunk. */
+    size_t wanted = larger(INPUT_CHUNK_SIZE, input->chunk_size);
+    if (input->file)
+        return read_file(input, wanted, error);
+    wanted = smaller(wanted, input->rest_size);
+    input->chunk_size += wanted;
+    input->rest += wanted;
+    input->rest_size -= wanted;
     return true;
 }
 
-void input_mark(Input *input)
+void input_rewind(Input *input)
 {
-    input->mark = input->chunk;
-}
-
-bool input_rewind(Input *input, ClusterError *error)
-{
-    if (!keep_chunk(input, error))
-        return false;
-    input->rest_size =
-        input->file ? input->kept.length : (size_t)(input->rest - input->mark) + input->rest_size;
-    input->rest = input->file ? input->kept.data : input->mark;
-    input->mark = NULL;
-    input->chunk_size = input->counted = 0;
+    input->chunk -= input->since_mark;
+    input->chunk_size += input->since_mark;
+    input->is_marked = false;
+    input->since_mark = input->counted = 0;
     input->position = (jslm_position){1, 1};
-    return input_next_chunk(input, error);
 }
 
-static uint32_t count_characters(const char *at, const char *end)
+uint32_t input_count_characters(const char *at, const char *end)
 {
     uint32_t characters = (uint32_t)(end - at);
     for (uint64_t word; (size_t)(end - at) >= sizeof word; at += sizeof word) {
@@ -94,7 +95,7 @@ static uint32_t count_characters(const char *at, const char *end)
             characters--;
     }
     for (; at < end; at++)
-        characters -= (*at & 0xc0) == 0x80;
+        characters -= utf8_is_continuation(*at);
     return characters;
 }
 
@@ -105,7 +106,7 @@ jslm_position input_position(Input *input, size_t offset)
     const char *at = input->chunk + input->counted, *end = input->chunk + offset;
     for (const char *newline; (newline = memchr(at, '\n', (size_t)(end - at))); at = newline + 1)
         input->position = (jslm_position){input->position.line + 1, 1};
-    input->position.column += count_characters(at, end);
+    input->position.column += input_count_characters(at, end);
     input->counted = offset;
     return input->position;
 }
@@ -113,5 +114,4 @@ jslm_position input_position(Input *input, size_t offset)
 void input_close(Input *input)
 {
     free(input->storage);
-    jslm_buffer_free(&input->kept);
 }

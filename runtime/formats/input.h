@@ -6,10 +6,13 @@
 
 enum { INPUT_CHUNK_SIZE = 256 * 1024 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct {
-    FILE *file;       /* NULL when reading memory */
-    char *storage;    /* for a chunk of the file */
-    const char *rest; /* memory still to be read, before any more of the file */
+    FILE *file;    /* NULL when reading memory */
+    char *storage; /* holds the chunk of a file */
+    size_t capacity;
+    const char *rest; /* memory still to be read; with a file, what was read of it before opening */
     size_t rest_size;
 
     const char *chunk;
@@ -18,18 +21,19 @@ typedef struct {
     size_t counted; /* the offset in the chunk that `position` belongs to */
     jslm_position position;
 
-    const char *mark; /* where the text starts, while it may be read again; else NULL */
-    jslm_buffer kept; /* what has been read of a file since the mark */
+    bool is_marked;    /* set it just after opening, to rewind later */
+    size_t since_mark; /* the bytes that are kept before the chunk */
 } Input;
 
-/* Loads the first chunk, less any byte-order mark. Set `file` or `rest` first, and close it either way. */
+/* Clears `error` and loads the first chunk less any BOM. Set `file` or `rest` first; always close it. */
 bool input_open(Input *input, ClusterError *error);
-bool input_next_chunk(Input *input, ClusterError *error);
-/* Marks the start of an input that was just opened. It can be gone back to once, even in a pipe. */
-void input_mark(Input *input);
-bool input_rewind(Input *input, ClusterError *error);
+/* Drops the first `used` bytes of the chunk, and adds to what is left unless the input has ended. */
+bool input_advance(Input *input, size_t used, ClusterError *error);
+/* Goes back to the start of an input that was marked, even in a pipe. That ends the mark. */
+void input_rewind(Input *input);
 /* The place of an offset in the chunk. It counts on from the last call, so offsets must not go back. */
 jslm_position input_position(Input *input, size_t offset);
+uint32_t input_count_characters(const char *at, const char *end);
 void input_close(Input *input);
 
 #endif

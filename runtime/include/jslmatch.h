@@ -211,9 +211,10 @@ typedef struct {
  */
 #define JSLM_PLAN_MAGIC "\x89JSLPLAN"
 #define JSLM_PLAN_MAGIC_SIZE 8
-#define JSLM_PLAN_VERSION 1
+#define JSLM_PLAN_VERSION 2
 
-/* A checked plan: a view of your bytes, made only by jslm_plan_open. The next plan starts `size` bytes on. */
+/* A checked plan: a view of your bytes, made only by the calls below. The next plan starts `size` bytes on.
+ */
 typedef struct {
     const unsigned char *bytes;
     size_t size;
@@ -222,6 +223,14 @@ typedef struct {
 
 /* Appends the job's plan to `out`. JSLM_INVALID and JSLM_TOO_LARGE give the position of the request. */
 jslm_status jslm_plan_encode(const jslm_job *job, jslm_buffer *out, jslm_error *error);
+/* Likewise, and opens it at no further cost. `plan` is a view of `out`, until that next changes. */
+jslm_status jslm_plan_make(const jslm_job *job, jslm_buffer *out, jslm_plan *plan, jslm_error *error);
+/*
+ * Likewise, for the job of `plan` on the hosts that `constraint` allows too, such as those of a queue. `plan`
+ * may lie in `out`, and may be `constrained` itself.
+ */
+jslm_status jslm_plan_constrain(const jslm_plan *plan, const jslm_constraint *constraint, jslm_buffer *out,
+                                jslm_plan *constrained, jslm_error *error);
 /* Whether the bytes start with the magic. */
 bool jslm_is_plan(const void *bytes, size_t size);
 /* Checks the first plan in any bytes at all. JSLM_INVALID; JSLM_UNSUPPORTED for a later format version. */
@@ -233,7 +242,7 @@ double jslm_plan_duration(const jslm_plan *plan);
 uint32_t jslm_plan_request_count(const jslm_plan *plan);
 /* Where a request was written; for JSLM_NONE, the constraint. */
 jslm_position jslm_plan_position(const jslm_plan *plan, uint32_t request);
-/* Whether two plans differ at most in name, file and positions, so that one binding serves both. */
+/* Whether two plans differ at most in format, name, file and positions, so one binding serves both. */
 bool jslm_plan_same_request(const jslm_plan *a, const jslm_plan *b);
 
 /* ---- Building a cluster ------------------------------------------------------------------------------- */
@@ -270,6 +279,9 @@ jslm_status jslm_builder_add_vertex(jslm_builder *builder, const jslm_vertex *ve
  */
 jslm_status jslm_builder_add_edge(jslm_builder *builder, const char *subsystem, uint32_t from, uint32_t to,
                                   jslm_error *error);
+/* Likewise for containment alone; a program that adds only these does not link the indexing of other edges.
+ */
+jslm_status jslm_builder_add_child(jslm_builder *builder, uint32_t parent, uint32_t child, jslm_error *error);
 /* Sets an attribute; the last value wins. One whose value is NULL or "" is a property. */
 jslm_status jslm_builder_set_attribute(jslm_builder *builder, uint32_t vertex, const char *key,
                                        const char *value, jslm_error *error);
@@ -370,6 +382,12 @@ void jslm_workspace_free(jslm_workspace *workspace);
  */
 jslm_status jslm_bind(const jslm_cluster *cluster, const jslm_plan *plan, jslm_binding **binding,
                       jslm_error *error);
+/*
+ * Likewise, but a program that binds only so does not link the search for edges and flows. JSLM_UNSUPPORTED
+ * for a plan that reaches outside containment on this cluster.
+ */
+jslm_status jslm_bind_plain(const jslm_cluster *cluster, const jslm_plan *plan, jslm_binding **binding,
+                            jslm_error *error);
 void jslm_binding_free(jslm_binding *binding);
 
 /*
@@ -431,8 +449,27 @@ jslm_status jslm_match(jslm_state *state, const jslm_binding *binding, jslm_work
 
 /* Gives back what a match took. JSLM_INVALID if the state does not hold it. */
 jslm_status jslm_release(jslm_state *state, const jslm_allocation *allocation, jslm_error *error);
-/* Takes exactly these resources: after a dry run or a release. JSLM_INVALID if any is in use. */
+/* Takes exactly these resources: after a dry run or a release. JSLM_INVALID if any is in use or down. */
 jslm_status jslm_claim(jslm_state *state, const jslm_allocation *allocation, jslm_error *error);
+
+typedef struct {
+    unsigned api;
+    uint64_t count; /* for the job's outermost range that is no amount; under each parent, as it is written */
+    uint64_t budget; /* as for a match */
+    int64_t at;      /* on a timeline: from when on */
+} jslm_resize_options;
+
+/* The count that resizing this job would change; 0 if it has no such range. */
+uint64_t jslm_resizable_count(const jslm_binding *binding, const jslm_allocation *allocation);
+/*
+ * Shrinks or grows a job that the state holds. Its first units stay just where they are, with all that they
+ * hold; the last are dropped, or new ones placed. On JSLM_ALLOCATED the state holds the result in place of
+ * the old allocation; JSLM_BUSY and JSLM_NEVER are about growing from where the job lies. JSLM_INVALID if the
+ * job has no range, the range does not allow the count, or the allocation is not of this binding's request.
+ */
+jslm_status jslm_resize(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
+                        const jslm_allocation *allocation, const jslm_resize_options *options,
+                        jslm_result *result, jslm_error *error);
 
 typedef enum {
     JSLM_CAUSE_OTHER,           /* each part fits, but not all together */
@@ -517,6 +554,27 @@ jslm_status jslm_workspace_set_policy(jslm_workspace *workspace, const jslm_poli
 jslm_allocation *jslm_allocation_copy(const jslm_allocation *allocation);
 /* Frees a copy; it releases nothing. */
 void jslm_allocation_free(jslm_allocation *allocation);
+
+/* One thing that a job holds. */
+typedef struct {
+    uint32_t vertex;
+    bool shared;     /* other jobs may use it too, and what is in it; a pool always is */
+    uint64_t amount; /* of a pool, in the finest unit that its type has; 0 is all of it */
+} jslm_holding;
+
+/*
+ * Makes an allocation, to be freed, of what some other scheduler gave a job. It has no slots. JSLM_INVALID if
+ * it names what the cluster lacks, or more than a pool has. With a flow pool of a vertex that supplies no
+ * other, it has a share of that vertex too.
+ */
+jslm_status jslm_allocation_make(const jslm_cluster *cluster, const jslm_holding *holdings, size_t count,
+                                 jslm_allocation **allocation, jslm_error *error);
+/*
+ * Likewise, of what an allocation still holds once these hosts are given back. What it takes from outside the
+ * hosts, such as a PDU's power, stays whole.
+ */
+jslm_status jslm_allocation_without_ranks(const jslm_allocation *allocation, const jslm_idset *ranks,
+                                          jslm_allocation **rest, jslm_error *error);
 
 #define JSLM_ALLOCATION_VERSION 1
 
@@ -635,12 +693,37 @@ jslm_status jslm_timeline_explain(jslm_timeline *timeline, const jslm_binding *b
 /*
  * Holds an allocation from `start` until `end`, and gives the hold's number in `hold`, which may be NULL. The
  * allocation need not outlive the call. JSLM_INVALID if the interval is empty, or some of it is held then or
- * is not offered; being down is no obstacle. JSLM_TOO_LARGE after JSLM_MAX_MEMBERS holds.
+ * is not offered; being down is no obstacle. JSLM_TOO_LARGE beyond JSLM_MAX_MEMBERS holds at a time.
  */
 jslm_status jslm_timeline_hold(jslm_timeline *timeline, const jslm_allocation *allocation, int64_t start,
                                int64_t end, uint32_t *hold, jslm_error *error);
 /* Ends a hold at `at`, unless it has ended by then; at or before its start, that drops it. */
 jslm_status jslm_timeline_release(jslm_timeline *timeline, uint32_t hold, int64_t at, jslm_error *error);
+/* Moves a hold's end either way. JSLM_INVALID if it has ended, or some of it is held in the time added. */
+jslm_status jslm_timeline_set_end(jslm_timeline *timeline, uint32_t hold, int64_t end, jslm_error *error);
+/*
+ * From `at` to its end, a hold holds this allocation instead, under a new number; until `at` it goes on under
+ * the old one. JSLM_INVALID if it has ended by then, or as for jslm_timeline_hold.
+ */
+jslm_status jslm_timeline_exchange(jslm_timeline *timeline, uint32_t *hold, const jslm_allocation *allocation,
+                                   int64_t at, jslm_error *error);
+/*
+ * As jslm_resize, for the rest of the hold that has this allocation. It holds nothing: pass the result to
+ * jslm_timeline_exchange. JSLM_INVALID also if the hold has ended by then, or holds something else.
+ */
+jslm_status jslm_timeline_resize(jslm_timeline *timeline, uint32_t hold, const jslm_binding *binding,
+                                 jslm_workspace *workspace, const jslm_allocation *allocation,
+                                 const jslm_resize_options *options, jslm_result *result, jslm_error *error);
+
+/*
+ * Says that the time is `now`, or later if that was said before. No match starts earlier from here on, and
+ * the holds that have ended are forgotten; releasing one does nothing. A timeline that lives long needs this.
+ */
+void jslm_timeline_advance(jslm_timeline *timeline, int64_t now);
+/* Takes a vertex out of service, for all times, or puts it back. Holds on it stay. */
+jslm_status jslm_timeline_set_down(jslm_timeline *timeline, uint32_t vertex, bool down);
+/* A vertex that is down in the timeline and takes some of the allocation away; or JSLM_NONE. */
+uint32_t jslm_timeline_down_vertex(const jslm_timeline *timeline, const jslm_allocation *allocation);
 
 /* Whether one holds exclusively what the other uses, or both draw on one pool. True when out of memory. */
 bool jslm_allocations_compete(const jslm_allocation *a, const jslm_allocation *b);

@@ -1,7 +1,7 @@
 /* One match: the first alternatives whose minimums fit, then each range as large as it goes, then the
  * verdict. */
-#include "runtime/match/links.h"
-#include "runtime/match/state.h"
+#include "runtime/match/search/search.h"
+#include "runtime/match/state/state.h"
 
 static void set_count(Search *search, uint32_t request, uint64_t count)
 {
@@ -86,7 +86,8 @@ static bool place_plain(Search *search, bool keep)
 static Outcome attempt(Search *search, bool keep)
 {
     search->stopped = search->out_of_memory;
-    if (search->binding->links ? jslm_place_linked(search, keep) : place_plain(search, keep))
+    if (search->binding->links ? search->binding->link_functions->place(search, keep)
+                               : place_plain(search, keep))
         return FITS;
     return search->stopped ? UNKNOWN : DOES_NOT_FIT;
 }
@@ -113,7 +114,7 @@ static uint64_t count_bound(Search *search, uint32_t index)
          above = search->requests[above].parent)
         parents = times(parents, search->counts[above]);
     uint64_t limit = times(parents, jslm_scale_up(request->max, request->to_pool_unit));
-    uint64_t total = search->binding->links ? jslm_linked_bound(search, index, limit)
+    uint64_t total = search->binding->links ? search->binding->link_functions->bound(search, index, limit)
                                             : jslm_capacity(search, index, ROOT, limit);
     uint64_t each = total / larger(parents, 1);
     return jslm_scale_down(each, (Ratio){request->to_pool_unit.denominator, request->to_pool_unit.numerator});
@@ -200,7 +201,7 @@ jslm_status jslm_match(jslm_state *state, const jslm_binding *binding, jslm_work
     Search search =
         jslm_begin_search(binding, workspace, chosen.budget ? chosen.budget : JSLM_DEFAULT_BUDGET);
     if (workspace->policy)
-        jslm_policy_watch(workspace->policy, state);
+        workspace->policy_functions->watch(workspace->policy, state);
     jslm_verdict verdict = decide(&search, state);
     if (search.out_of_memory)
         return out_of_memory(error);

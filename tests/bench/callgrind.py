@@ -10,7 +10,7 @@ from workloads import CHURNS, RESERVING, STREAMS, Command, Workloads, fail, word
 
 ALLOCATORS = "malloc|calloc|realloc|reallocarray|aligned_alloc|posix_memalign|mmap"
 # How many jobs of each stream fit together on one rack, and leave `pinned` its hosts.
-SAMPLE = {"pinned": 8, "property": 3, "whole-nodes": 1, "gpu-socket": 4, "one-core": 32, "never": 2}
+SAMPLE = {"pinned": 8, "property": 3, "whole-nodes": 1, "gpu-socket": 4, "one-core": 32, "never": 2, "varied": 8}
 assert {*SAMPLE, RESERVING} == {*STREAMS}
 
 

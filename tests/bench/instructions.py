@@ -14,6 +14,8 @@ from pathlib import Path
 
 from callgrind import (SAMPLE, allocation_commands, count_allocations, count_instructions, instructions_in, profiles,
                        sample_command)
+from queues import FEW, KINDS, schedule_command
+from state import one_more_job
 from workloads import CHURNS, RESERVING, STREAMS, Command, Workloads, lines_of
 
 CEILINGS = Path(__file__).with_name("ceilings.txt")
@@ -28,6 +30,8 @@ TIMELINE_JOBS = 8  # few enough to start at once on either cluster, so that both
 
 # What `match_s` covers. The idle state is made inside `match`, but is part of the loading.
 MATCHING = ("match", "workload_bind", "jslm_state_new", "scheduler_start")
+# With `plan_s`: from the text of a jobspec to its R.
+TEXT_TO_R = (*MATCHING, "workload_add_file")
 LOADING = ("cluster_settle", "jslm_workspace_new", "jslm_state_new")
 
 
@@ -36,13 +40,16 @@ def counted_commands(workloads: Workloads) -> dict[str, tuple[Command, tuple[str
     commands = {}
     cluster = workloads.cluster("uniform", RACKS, "rv2")
     for name in STREAMS:
-        plans = workloads.built(name, workloads.stream(name, RACKS), "plan")
-        commands[name] = workloads.match_command(plans, cluster, name == RESERVING), MATCHING
+        commands[name] = workloads.match_command(workloads.stream(name, RACKS), cluster, name == RESERVING), TEXT_TO_R
     for kind in CHURNS:
         commands[kind] = workloads.churn_command(kind, RACKS, CHURN_STEPS), ("timed_*",)
+    commands["linked-wide"] = workloads.churn_command("linked", 2 * LARGE, CHURN_STEPS), ("timed_*",)
+    for kind in KINDS:
+        commands[f"queue-{kind}"] = schedule_command(workloads.jsl, workloads.scratch, kind, FEW), ()
     job = workloads.first_jobs("one", [(workloads.stream("one-core", RACKS), 1)])
     for form, racks in (("jgf", JGF_RACKS), ("rv2", RACKS), ("jsl", RACKS)):
         commands[f"load-{form}"] = workloads.match_command(job, workloads.cluster("uniform", racks, form)), LOADING
+    commands["state"] = one_more_job(workloads, 2000), ()
     commands["compile"] = workloads.compile_command(), ()
     return commands
 

@@ -17,12 +17,13 @@ from workloads import CHURNS, NODES_PER_RACK, RESERVING, STREAMS, Workloads, out
 
 SMALL, LARGE, GROWN = 16, 176, 1760
 CHURN_STEPS = 4000
+MEAN_REACH, SLOWEST_REACH = 150, 40
 FLUX_SUBMIT = ("flux", "submit", "--dry-run", "-N2", "-n8", "-c4", "-t1h", "app")
 METHOD = """\
-Times are a job's mean over its stream, with R, by each program's own clock; MB is the process's peak resident memory.
-jsl's figures are the median of {runs} processes; Fluxion runs each stream once. Fluxion's time includes reading the
-jobspec, and jsl's includes binding its plan; `with read` adds jsl's reading too. `placed` is allocated+reserved.
-Its sum must agree. Its parts need not, as the nodes that each picks decide which later jobs can start at once."""
+Times are a job's mean over its stream, by each program's own clock, from reading the jobspec's file to having its R.
+Of jsl's, `reading` is the part up to the plan. MB is the process's peak resident memory. jsl's figures are the median
+of {runs} processes; Fluxion runs each stream once. `placed` is allocated+reserved. Its sum must agree. Its parts need
+not, as the nodes that each picks decide which later jobs can start at once."""
 
 
 def row(name: str, *cells: object) -> None:
@@ -59,22 +60,21 @@ class Bench:
 
     def compare_stream(self, name: str, racks: int, jobs: Path, cluster: Path) -> tuple[Run, Run | None]:
         ours = self.jsl(jobs, cluster, name)
-        cells = [len(ours.verdicts), ours.placed, ours.mean * 1e6, ours.megabytes]
+        cells = [len(ours.verdicts), ours.placed, ours.mean * 1e6, ours.read_seconds * 1e6, ours.megabytes]
         if not self.has_fluxion:
             row(name, *cells)
             return ours, None
         verb = "allocate_orelse_reserve" if name == RESERVING else "allocate"
         theirs = run_fluxion(cluster, [f"match {verb} {path}" for path in jobspec_files(jobs, self.workloads.scratch)])
-        row(name, *cells, theirs.placed, theirs.mean * 1e6, theirs.megabytes, theirs.mean / ours.mean,
-            theirs.mean / (ours.mean + ours.read_seconds))
+        row(name, *cells, theirs.placed, theirs.mean * 1e6, theirs.megabytes, theirs.mean / ours.mean)
         if ours.verdicts.count("refused") != theirs.verdicts.count("refused"):
             self.disagreements.append(f"{name} at {racks} racks: jsl placed {ours.placed}, Fluxion {theirs.placed}")
         return ours, theirs
 
     def compare_size(self, racks: int, folder: Path | None) -> None:
         cluster = folder / "cluster.json" if folder else self.workloads.cluster("uniform", racks, "jgf")
-        row("", "", "jsl", "", "", *["Fluxion"] * self.has_fluxion)
-        row("stream", "jobs", "placed", "us", "MB", *["placed", "us", "MB", "ratio", "with read"] * self.has_fluxion)
+        row("", "", "jsl", "", "", "", *["Fluxion"] * self.has_fluxion)
+        row("stream", "jobs", "placed", "us", "reading", "MB", *["placed", "us", "MB", "ratio"] * self.has_fluxion)
         pairs = {}
         for name in self.streams:
             jobs = folder / f"{name}.jsonl" if folder else self.workloads.stream(name, racks)
@@ -83,23 +83,22 @@ class Bench:
         self.compare_loads(racks, cluster, [theirs.load_seconds for _, theirs in pairs.values() if theirs])
 
     def judge_streams(self, racks: int, pairs: dict[str, tuple[Run, Run | None]]) -> None:
-        overall, slowest = (f"{what}, {racks} racks" for what in ("match and R, geometric mean", "the slowest stream"))
+        overall, slowest = (f"{what}, {racks} racks" for what in ("text to R, geometric mean", "the slowest stream"))
         our_mean = geometric_mean(ours.mean for ours, _ in pairs.values()) * 1e6
         ratios = {name: theirs.mean / ours.mean for name, (ours, theirs) in pairs.items() if theirs}
         if not ratios:
             row("geometric mean", "", "", our_mean)
-            self.unmeasured(overall, "100 times Fluxion", "no resource-query")
-            self.unmeasured(slowest, "30 times Fluxion", "no resource-query")
+            self.unmeasured(overall, f"{MEAN_REACH} times Fluxion", "no resource-query")
+            self.unmeasured(slowest, f"{SLOWEST_REACH} times Fluxion", "no resource-query")
             return
         ratio = geometric_mean(ratios.values())
-        with_read = geometric_mean(theirs.mean / (ours.mean + ours.read_seconds)
-                                   for ours, theirs in pairs.values() if theirs)
-        row("geometric mean", "", "", our_mean, "", "", our_mean * ratio, "", ratio, with_read)
+        row("geometric mean", "", "", our_mean, "", "", "", our_mean * ratio, "", ratio)
         as_stated = len(ratios) == len(STREAMS) and racks in (SMALL, LARGE)
         worst = min(ratios, key=ratios.__getitem__)
-        self.target(overall, "100 times Fluxion", f"{ratio:,.0f} times", ratio >= 100, as_stated)
+        self.target(overall, f"{MEAN_REACH} times Fluxion", f"{ratio:,.0f} times", ratio >= MEAN_REACH, as_stated)
         least = ratios[worst]
-        self.target(slowest, "30 times Fluxion", f"{least:,.0f} times ({worst})", least >= 30, as_stated)
+        self.target(slowest, f"{SLOWEST_REACH} times Fluxion", f"{least:,.0f} times ({worst})", least >= SLOWEST_REACH,
+                    as_stated)
 
     def compare_loads(self, racks: int, jgf: Path, fluxion_seconds: list[float]) -> None:
         """jsl matches one job after loading, and Fluxion none. Fluxion's time is the median of all its loads."""
@@ -160,7 +159,7 @@ class Bench:
 
         def stream_time(name: str, racks: int) -> float:
             jobs = workloads.same_requests(name, SMALL, racks)
-            return self.jsl(jobs, workloads.cluster("uniform", racks, "jsl"), name).mean * 1e6
+            return self.jsl(jobs, workloads.cluster("uniform", racks, "jsl"), name).mean_match * 1e6
 
         def churn_time(kind: str, racks: int) -> float:
             report = run_churn(workloads.churn_command(kind, racks, CHURN_STEPS), self.runs)
@@ -188,11 +187,10 @@ class Bench:
         self.target(measure, reach, f"{theirs / ours:.0f} times ({ours:.2f}, {theirs:.0f} ms)", theirs / ours >= 100)
 
     def measure_library(self) -> None:
-        library = self.workloads.build / "libjslmatch.a"
-        sections = [line.split() for line in output_of(["size", "-A", library]).splitlines()]
+        program = self.workloads.build / "docs/examples/minimal"
+        sections = [line.split() for line in output_of(["size", "-A", program]).splitlines()]
         code = sum(int(section[1]) for section in sections if section and section[0].startswith(".text")) / 1e3
-        whole = int(output_of(["size", "--totals", library]).splitlines()[-1].split()[0]) / 1e3
-        self.target("libjslmatch, code", "under 100 KB", f"{code:.1f} KB ({whole:.0f} with tables)", code < 100)
+        self.target("the minimal example, code", "90 KB at most", f"{code:.1f} KB", code <= 90)
         allocations = sum(count_allocations(command, "jslm_match") for command in allocation_commands(self.workloads))
         self.target("libjslmatch, allocations in a match", "none", str(allocations), allocations == 0)
 
@@ -207,7 +205,7 @@ class Bench:
 def read_options() -> tuple[argparse.Namespace, dict[int, Path | None]]:
     """The options, and for each size to run the folder of its inputs, if they are not to be built."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the folder that holds jsl, libjslmatch.a and tests/bench/churn")
+    parser.add_argument("build", type=Path, help="the folder that holds jsl, and what `make bench` builds")
     parser.add_argument("--inputs", type=Path, help="holds cluster.json and STREAM.jsonl, or such a folder a size")
     parser.add_argument("--racks", type=int, nargs="+", help=f"by default those of --inputs, or {SMALL} and {LARGE}")
     parser.add_argument("--streams", nargs="+", choices=STREAMS + CHURNS, default=STREAMS + CHURNS)

@@ -34,8 +34,13 @@ class Run:
     read_seconds: float = 0  # a job's share of reading the stream, where match_seconds leaves that out
 
     @property
-    def mean(self) -> float:
+    def mean_match(self) -> float:
         return sum(self.match_seconds) / len(self.match_seconds)
+
+    @property
+    def mean(self) -> float:
+        """From the text of a jobspec to its R."""
+        return self.read_seconds + self.mean_match
 
     @property
     def placed(self) -> str:

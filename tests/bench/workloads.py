@@ -10,7 +10,7 @@ SOURCES = Path(__file__).resolve().parent / "inputs"
 ONE_JOB = SOURCES / "one-job.jsl"
 NODES_PER_RACK = 64
 RESERVING = "backfill"
-STREAMS = ("one-core", "whole-nodes", "gpu-socket", "property", "pinned", "never", RESERVING)
+STREAMS = ("one-core", "whole-nodes", "gpu-socket", "property", "pinned", "never", "varied", RESERVING)
 CHURNS = ("mixed", "linked")
 
 Command = Sequence[str | Path | int]

@@ -15,6 +15,7 @@ BINARY = str(Path(os.environ.get("JSL", ROOT / "build/jsl")).resolve())
 SANITIZER_STATUS = 99
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if name != "NO_COLOR"},
+    "PATH": f"{ROOT}/tests/e2e/no_slurm:{os.environ['PATH']}",
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
     "UBSAN_OPTIONS": f"halt_on_error=1:exitcode={SANITIZER_STATUS}",
 }

@@ -128,8 +128,8 @@ PROGRAMS = {
     "many sweeps": Oversized(JOBS, lambda: "".join(f"job a{i} for i in 1..1000 {{ run a }}\n" for i in range(999))),
     "sweeps in batches": Oversized(JOBS, lambda: "batch b for i in 1..999 { job a for j in 1..999 { run a } }"),
     "written jobs": Oversized(JOBS, lambda: "".join(f"job a{i} {{ run a }}\n" for i in range(100001))),
-    "dependencies": Oversized("1,000,000", lambda: "job a for i in 1..50000 { run a }\n"
-                                                   "job b for i in 1..50000 { after a; run a }"),
+    "dependencies": Oversized("1,000,000", lambda: "job a { run a }\n"
+                                                   "job b for i in 1..50000 { " + "after a; " * 50000 + "run a }"),
     "steps in templates": Oversized(STEPS, lambda: templates(60, 2)),
     "steps in a sweep": Oversized(STEPS, lambda: "job a for i in 1..99999 { run a; core 1" +
                                   f" + ({' + '.join('i' * 100)})" * 100 + " }"),

@@ -194,6 +194,7 @@ def test_a_dry_run_needs_no_command_and_a_real_one_does(cloud):
 
 # ---- Documents ----
 
+DEBIAN = {"bootDisk": {"image": "batch-debian"}}
 TRAIN = "job train { duration 2h; node 4 { slot 2 { core 8; gpu%s; memory 32GiB } }; run ./train }"
 
 
@@ -220,7 +221,42 @@ def test_google_job(google):
     assert group["taskSpec"]["computeResource"] == {"cpuMilli": 16000, "memoryMib": 65536}
     assert group["taskSpec"]["maxRunDuration"] == "7200s"
     assert job["allocationPolicy"]["instances"] == [
-        {"installGpuDrivers": True, "policy": {"accelerators": [{"type": "nvidia-l4", "count": 2}]}}]
+        {"installGpuDrivers": True, "policy": {"accelerators": [{"type": "nvidia-l4", "count": 2}], **DEBIAN}}]
+
+
+@pytest.mark.parametrize("nodes, option, instance", [
+    (1, {}, None),
+    (2, {}, {"policy": DEBIAN}),
+    (2, {"instance": {"policy": {"bootDisk": {"sizeGb": 50}}}},
+     {"policy": {"bootDisk": {"sizeGb": 50, "image": "batch-debian"}}}),
+    (2, {"instance": {"policy": {"bootDisk": {"image": "own"}}}}, {"policy": {"bootDisk": {"image": "own"}}}),
+    (2, {"instance": {"instanceTemplate": "own"}}, {"instanceTemplate": "own"}),
+    (2, {"job": {"allocationPolicy": {"instances": [{"policy": {"machineType": "m"}}]}}},
+     {"policy": {"machineType": "m", **DEBIAN}}),
+])
+def test_google_nodes_boot_an_image_that_lets_them_meet(google, nodes, option, instance):
+    job = google.document(f"job a {{ node {nodes} {{ core }}; run x; option google-batch '{json.dumps(option)}' }}",
+                          "job.json")
+    assert job.get("allocationPolicy") == (instance and {"instances": [instance]})
+
+
+def start_google_container(google, nodes, **variables):
+    job = google.document(f"job a {{ node {nodes} {{ core }}; run sh -c 'echo $JSL_JOB_ID' }}", "job.json")
+    container = job["taskGroups"][0]["taskSpec"]["runnables"][0]["container"]
+    return subprocess.run([container["entrypoint"], *container["commands"]], env={**google.environment, **variables},
+                          capture_output=True, text=True, timeout=60, check=False)
+
+
+@pytest.mark.parametrize("missing", ["BATCH_JOB_UID", "BATCH_NODE_INDEX", "BATCH_MAIN_NODE_HOSTNAME"])
+def test_a_variable_that_google_does_not_set_is_named(google, missing):
+    variables = {"BATCH_JOB_UID": "a", "BATCH_NODE_INDEX": "0", "BATCH_MAIN_NODE_HOSTNAME": "127.0.0.1"}
+    del variables[missing]
+    done = start_google_container(google, 2, **variables)
+    assert done.returncode and missing in done.stderr and not done.stdout
+
+
+def test_googles_uid_stands_in_for_a_missing_id(google):
+    assert start_google_container(google, 1, BATCH_JOB_UID="a-17").stdout == "a-17\n"
 
 
 OPTIONS = """job a {
@@ -267,6 +303,8 @@ def test_refusals(cloud, statement, words):
     ("aws-batch", f'file "big" = "{"é" * 4000}"', "24 KiB"),
     ("aws-batch", f'container "{"x" * 256}"', "255 characters"),
     ("google-batch", "gpu", "which kind of GPU"),
+    ("google-batch", """gpu where model == "m"; option google-batch '{"instance": {"instanceTemplate": "t"}}'""",
+     "not both"),
     ("google-batch", "duration 15d", "14 days"),
     ("google-batch", 'queue "q"', "`queue`"),
 ], ids=lambda value: value[:16])

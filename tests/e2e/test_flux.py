@@ -1,5 +1,6 @@
 """What `--to flux` writes and refuses. tests/systems runs it."""
 import json
+import re
 
 import pytest
 
@@ -13,6 +14,10 @@ def jobspecs(jsl, source, *flags):
 
 def system(jobspec):
     return jobspec["attributes"]["system"]
+
+
+def wrapper(jobspec):
+    return system(jobspec)["files"]["jsl-task"]["data"]
 
 
 def shape(resources):
@@ -29,13 +34,13 @@ def test_a_bundle(jsl, program):
 def test_no_word_of_the_user_is_in_the_command(jsl):
     [job] = jobspecs(jsl, "job a { run echo '{{name}}' }").values()
     assert not {"echo", "{{name}}"} & set(job["tasks"][0]["command"])
-    assert system(job)["jsl"]["tasks"] == [{"count": 1, "sharers": 1, "cores": 1, "command": ["echo", "{{name}}"]}]
+    assert "env -- echo '{{name}}'\n" in wrapper(job)
 
 
 def test_the_script_of_a_jobspec_is_found(jsl):
     jobspec = jsl("build", "--to", "v1", "-", stdin="job a { script <<E\nid\nE\n}").out
     [job] = jobspecs(jsl, jobspec).values()
-    assert system(job)["jsl"]["tasks"][0]["script"] == "script" and "script" in system(job)["files"]
+    assert '"$JSL_FILES"/script\n' in wrapper(job) and "script" in system(job)["files"]
 
 
 @pytest.mark.parametrize("body, resources, counts, taskmap", [
@@ -45,13 +50,13 @@ def test_the_script_of_a_jobspec_is_found(jsl):
     ("node { slot 2 { core; run a } }; node 3 { slot 2 { core; run b } }", "node=4 slot=2 core=1", [2, 6],
      "[[0,1,2,1],[1,3,2,1]]"),
     ("node 2 { slot 4 { core } }; task { tasks 1; run a }; task { tasks 7; run b }", "node=2 slot=4 core=1", [1, 7],
-     None),
+     "[[0,1,1,1],[0,1,3,1],[1,1,4,1]]"),
 ])
 def test_kinds_of_task_become_one(jsl, body, resources, counts, taskmap):
     [job] = jobspecs(jsl, f"job j {{ {body} }}").values()
     assert shape(job["resources"]) == resources
     assert job["tasks"][0]["count"] == {"total": sum(counts)}
-    assert [task["count"] for task in system(job)["jsl"]["tasks"]] == counts
+    assert re.findall(r'"\$JSL_RANK" -lt (\d+)', wrapper(job)) == [str(counts[0])]
     assert system(job).get("shell", {}).get("options", {}).get("taskmap", {}).get("value") == taskmap
 
 

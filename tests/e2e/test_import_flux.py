@@ -63,6 +63,9 @@ def test_slots_that_do_not_divide_are_a_total(jsl):
     ("", "shell/options/output/stdout/path", "flux-{{id}}.out"),
     ("--output={{name}}.log", "shell/options/output/stdout/path", "{{name}}.log"),
     ("--error=err", "shell/options/output/stderr/path", "err"),
+    ("-l", "shell/options/output", {"stdout": {"type": "file", "path": "flux-{{id}}.out", "label": True}}),
+    ("--label-io --output=kvs --error=e", "shell/options/output",
+     {"stderr": {"type": "file", "path": "e", "label": True}}),
     ("--input=in", "shell/options/input/stdin/path", "in"),
     ("--signal=TERM@2m", "shell/options/signal", {"signum": 15, "timeleft": 120}),
     ("--signal=@30", "shell/options/signal", {"signum": 10, "timeleft": 30}),
@@ -84,6 +87,11 @@ def test_slots_that_do_not_divide_are_a_total(jsl):
 ])
 def test_settings(jsl, options, path, value):
     assert at(attributes(jsl, options)["system"], path) == value
+
+
+@pytest.mark.parametrize("option", ["--urgency=32", "--urgency=soon", "--flags=debug,signed"])
+def test_what_could_not_be_submitted_is_refused(jsl, option):
+    assert f"`{option.split('=')[0]}`" in jsl("import", jsl.write("job.sh", script("-N1", option)), status=1).err
 
 
 def test_no_output_file(jsl):
@@ -151,6 +159,8 @@ def test_the_body_and_comments_are_kept(jsl):
     ("--site-gpumode CPX", "--site-gpumode=CPX", "no option of a stock"),
     ("--urgency=20", "--urgency=20", None),
     ("--add-brokers=1", "--add-brokers=1", "will refuse it"),
+    ("--urgency=016", "--urgency=16", None),
+    ("--rlimit=-* --rlimit stack", "'--rlimit=-*' --rlimit=stack", None),
 ])
 def test_other_options_are_passed_on(jsl, options, passed, warning):
     result = imported(jsl, script("-n1", options))
@@ -204,3 +214,14 @@ def test_errors(jsl, text, place, words):
 @pytest.mark.parametrize("directives", [["-n1 # a\rb"], ["-n1", "# a\rb"]])
 def test_a_carriage_return_does_not_end_a_comment(jsl, directives):
     assert "# a\\rb\n" in imported(jsl, script(*directives)).out
+
+
+def test_an_overridden_option_is_not_looked_at(jsl):
+    result = imported(jsl, script("-n1", "-t {{time}}", "-t soon", "-t 5m"))
+    assert "duration 5m" in result.out and result.err == ""
+
+
+def test_wrapping_keeps_comments_beside_their_statements(jsl):
+    lines = imported(jsl, "# flux: --wrap -n1\n# flux: -t 5m  # brief\n" + BODY).out.splitlines()
+    assert "  duration 5m  # brief" in lines
+    assert [line.strip() for line in lines[-4:-2]] == ["#!/bin/sh", BODY.strip()]

@@ -38,19 +38,12 @@ def statements(jsl, document):
     return [line.strip() for line in imported.out.splitlines() if line not in ("", "}") and line[:4] != "job "]
 
 
-def without_sweeps(result):
-    """Only a sweep can name a job `sim.1`, so the program calls it `sim_1`. A batch lists its jobs' sweeps."""
-    text = re.sub(r"([a-z])\.(\d)", r"\1_\2", result.out)
-    return [json.loads(line) for line in re.sub(r'"sweep":"\w+",', "", text).splitlines()]
-
-
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.name)
 def test_a_built_program_comes_back_as_the_same_jobspecs(jsl, path):
     built = jsl("build", path)
     imported = jsl("import", "-", stdin=built.out)
-    warnings = re.findall("^warning.*", imported.err, re.MULTILINE)
-    assert ["to its limit" in each for each in warnings] == [True] * len(re.findall(r"\n +limit ", path.read_text()))
-    assert without_sweeps(jsl("build", "-", stdin=imported.out)) == without_sweeps(built)
+    assert imported.err == ""
+    assert jsl("build", "-", stdin=imported.out).objects == built.objects
 
 
 @pytest.mark.parametrize("resources, expected", [

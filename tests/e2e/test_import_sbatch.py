@@ -19,8 +19,9 @@ def imported(jsl, text, status=0):
 
 
 def statements(jsl, directives):
-    """What the batch says before its script, on one line."""
+    """What the batch says before its script, on one line; less the two statements that any has."""
     lines = [line.strip() for line in imported(jsl, script(directives)).out.split("  script <<")[0].splitlines()[1:]]
+    lines = [line for line in lines if line != 'name "job.sh"' and not line.startswith("option slurm-request")]
     return "; ".join(lines).replace("{;", "{").replace("; }", " }")
 
 
@@ -52,7 +53,11 @@ def findings(result):
 
 
 def built_directives(jsl, directives):
-    jsl("build", "--to", "slurm", "-o", "out", "-", stdin=imported(jsl, script(directives)).out)
+    return directives_of(jsl, imported(jsl, script(directives)).out)
+
+
+def directives_of(jsl, program):
+    jsl("build", "--to", "slurm", "-o", "out", "-", stdin=program)
     (path,) = (jsl.folder / "out").glob("*.sbatch")
     return re.findall(r"^#SBATCH (.*)", path.read_text(), re.M)
 
@@ -72,9 +77,11 @@ def test_time(jsl, time, seconds):
 def test_the_script_runs_once_beside_twelve_slots(jsl):
     result = imported(jsl, script("-N3 -n12 --gpus-per-task=1 --mem-per-cpu=4G"))
     assert result.out == """batch job {
+  name "job.sh"
   node 3 {
     slot 4 { core; gpu; memory 4GiB }
   }
+  option slurm-request "--nodes --ntasks --gpus-per-task --mem-per-cpu"
   script <<END
     #!/bin/bash
     ./app
@@ -103,7 +110,7 @@ def test_memory_is_for_each_node(jsl, size, count, unit):
 @pytest.mark.parametrize("directives, said", [
     ("-n1", "core"),
     ("-c8 --mem=4000", "core 8; memory 4000MiB"),
-    ("-n1 -c8", "core 8; tasks 1"),
+    ("-n1 -c8", "core 8"),
     ("-N1", "node { core }"),
     ("-N4 --gpus-per-node=2 --gpus-per-task=1", "node 4 { slot 2 { core; gpu } }"),
     ("-n8 --mem=4G --gres=gpu:v100:2", 'slot 8 { core }; gpu 2 per node where model == "v100"; memory 4GiB per node'),
@@ -117,6 +124,12 @@ def test_memory_is_for_each_node(jsl, size, count, unit):
     ("-N4 -n2", "node 2 { core }"),
     ("-N2-2", "node 2 { core }"),
     ("-N2-8 --ntasks-per-node=2", "node 2..8 { slot 2 { core } }"),
+    ("--nodes=4,1-2", "node [1, 2, 4] { core }"),
+    ("--nodes=2-6:2", "node 2..6 by 2 { core }"),
+    ("--nodes=2-7:2", "node [2, 4, 6] { core }"),
+    ("-n2 --tres-per-task=cpu=4", "slot 2 { core 4 }"),
+    ("-n2 --tres-per-task=gres/gpu:a100=2,license/x=1",
+     'slot 2 { core; gpu 2 where model == "a100" }; option slurm "--tres-per-task=license/x=1"'),
     ("-N2-4 -n8", 'slot 8 { core }; option slurm "--nodes=2-4"'),
     ("-N4 --exclusive", "node 4"),
     ("-N4 --exclusive --mem=1G", "node 4 exclusive { core; memory 1GiB }"),
@@ -127,14 +140,14 @@ def test_memory_is_for_each_node(jsl, size, count, unit):
     ("-N2 --gpus-per-node=a100:2", 'node 2 { core; gpu 2 where model == "a100" }'),
     ("--gres=gpu:2080ti", 'core; gpu where model == "2080ti"'),
     ("-n1 --gres=gpu:0", "core"),
-    ("--gres=gpu:1,scratch:10", 'core; gpu; option slurm "--gres=gpu:1,scratch:10"'),
+    ("--gres=gpu:1,scratch:10", 'core; gpu; option slurm "--gres=scratch:10"'),
     ("-n4 --gpus=8", "slot 4 { core; gpu 2 }"),
     ("-n4 --gpus=3", 'slot 4 { core }; option slurm "--gpus=3"'),
     ("--gpus=4 --gpus-per-task=2", "slot 2 { core; gpu 2 }"),
     ("-N2 -n4 --gres=gpu:2 --gpus-per-task=1", "node 2 { slot 2 { core; gpu } }"),
     ("-G2 --ntasks-per-gpu=2 -N1", "node { slot 4 { core }; gpu 2 }"),
-    ("-G2 --cpus-per-gpu=3", 'core 6; gpu 2; option slurm "--cpus-per-gpu=3"'),
-    ("-G2 --mem-per-gpu=3G", 'core; gpu 2; memory 6GiB; option slurm "--mem-per-gpu=3G"'),
+    ("-G2 --cpus-per-gpu=3", "core 6; gpu 2"),
+    ("-G2 --mem-per-gpu=3G", "core; gpu 2; memory 6GiB"),
     ("-w n[1-3]", 'node 3 { core }; option slurm "--nodelist=n[1-3]"'),
     ("-N2 -c4\nhetjob\n-n8", "node 2 { slot { core 4 } }; slot 8 { core }"),
 ])
@@ -152,6 +165,7 @@ def test_resources(jsl, directives, said):
     ("-d afterok:1:2,afternotok:3_4,after:5,6", 'after "1", "2"; after failed "3_4"; after started "5"; after any "6"'),
     ("--begin=2027-01-05T08:00", 'not-before "2027-01-05T08:00Z"'),
     ("--signal=B:SIGUSR1@600", 'signal "USR1", 10m'),
+    ("--signal=B:WINCH", 'signal "WINCH", 1m'),
     ("--signal=B:15", 'signal "TERM", 1m'),
     ("--export=ALL", ""),
     ("--export=NONE", "inherit-env false"),
@@ -161,13 +175,14 @@ def test_resources(jsl, directives, said):
 ])
 def test_settings(jsl, directives, said):
     assert statements(jsl, directives) == said
-    assert built_directives(jsl, directives)
+    built_directives(jsl, directives)
 
 
 @pytest.mark.parametrize("option", [
     "--qos=long", "--requeue", "--hint=nomultithread", "--partition=a,b", "--constraint=[a|b]", "--constraint=a*2",
     "--constraint=a|b&c", "--dependency=singleton", "--dependency=afterok:1?afterok:2", "--begin=now+1hour",
-    "--signal=USR1@60", "--export=PATH", "--output=%u.out", "--output=%a.out", "--image=site/plugin",
+    "--signal=USR1@60", "--export=PATH", "--output=%u.out", "--output=%a.out", "--extra=rack=5",
+    "--segment=4", "--oom-kill-step", "--image=site/plugin",
     r'--comment="a \"b\" #c \-a"',
 ])
 def test_what_has_no_word_goes_back_to_slurm(jsl, option):
@@ -179,9 +194,90 @@ def test_mail_types_add_up(jsl):
     assert built_directives(jsl, "--mail-type=BEGIN\n--mail-type END")[-2:] == ["--mail-type=BEGIN", "--mail-type=END"]
 
 
-def test_a_log_that_is_appended_to_is_left_to_slurm_in_its_folder(jsl):
+def test_a_log_that_is_appended_to_is_left_to_slurm(jsl):
     assert statements(jsl, "-D /w -o log --open-mode=append") == (
-        'cwd "/w"; option slurm "--output=/w/log"; option slurm "--open-mode=append"')
+        'cwd "/w"; option slurm "--output=log"; option slurm "--open-mode=append"')
+
+
+# ---- Back to Slurm ----
+
+@pytest.mark.parametrize("header", [
+    "--time=00:05:00", "--nodes=2 --exclusive", "--ntasks=1 --cpus-per-task=1", "--cpus-per-task=4 --mem-per-cpu=2G",
+    "--nodes=2 --ntasks=8", "--ntasks=8 --ntasks-per-node=4", "--ntasks-per-node=1", "--nodes=2 --ntasks=5 --mem=1G",
+    "--nodes=1 --ntasks=4 --mem-per-cpu=1G --exclusive", "--nodes=2-4", "--nodes=1,2,4", "--nodes=2-6:2",
+    "--nodes=2 --gpus=a100:2", "--gpus-per-task=1", "--gpus-per-task=1 --gres=gpu:4", "--gpus=4 --gpus-per-task=2",
+    "--nodes=2 --gpus-per-node=2 --ntasks-per-gpu=2", "--nodes=1 --gpus=2 --cpus-per-gpu=4 --mem-per-gpu=8G",
+    "--ntasks=4 --gres=gpu:2 --mem-per-gpu=1G", "--gres=gpu:1,scratch:10", "--nodelist=n[1-3]",
+    "--nodes=2 --cores-per-socket=4", "--export=NONE", "--export=ALL,A=1", "--chdir=sub --output=a-%j.out",
+])
+def test_slurm_gets_the_options_that_it_had(jsl, header):
+    built = [line for line in built_directives(jsl, header) if line != "--gres=scratch:10"]
+    assert sorted(built) == sorted(["--job-name=job.sh", *header.split()])
+
+
+PER_GPU = "-N1 --gpus=2 --cpus-per-gpu=4 --mem-per-gpu=8G"
+
+
+@pytest.mark.parametrize("header, old, new, built", [
+    (PER_GPU, "core 8", "core 12", "--nodes=1 --cpus-per-gpu=6 --gpus=2 --mem-per-gpu=8G"),
+    (PER_GPU, "core 8", "core 7", "--nodes=1 --cpus-per-task=7 --gpus=2 --mem-per-gpu=8G"),
+    (PER_GPU, "16GiB", "64GiB", "--nodes=1 --cpus-per-gpu=4 --gpus=2 --mem-per-gpu=32G"),
+    (PER_GPU, "gpu 2; ", "", "--nodes=1 --cpus-per-task=8 --mem=16G"),
+    ("-c4 --mem-per-cpu=2G", "core 4", "core 8", "--cpus-per-task=8 --mem-per-cpu=1G"),
+    ("-N2", "{ core }", "{ slot 3 { core 2; gpu } }",
+     "--nodes=2 --ntasks-per-node=3 --cpus-per-task=2 --gpus-per-task=1"),
+    ("-N2", "{ core }", "{ slot 3 total { core } }", "--nodes=2 --ntasks=3"),
+    ("-n1", "  core\n", "  node 2 { core; gpu; memory 1GiB }\n", "--nodes=2 --ntasks=2 --mem=1G --gres=gpu:1"),
+    ("--ntasks-per-node=4", "node {", "node 3 {", "--nodes=3 --ntasks-per-node=4"),
+    ("-N2 -n8", "node 2", "node 2..4", "--nodes=2-4 --ntasks-per-node=4"),
+    ("--gres=gpu:1,tmp:9", "gpu\n", "gpu 2\n", "--gres=tmp:9 --gres=gpu:2,tmp:9"),
+    ("--export=NONE", "inherit-env false", "", ""),
+    ("-N2 -c2 --mem-per-cpu=1G", "./app", "$JSL_LAUNCH ./app",
+     "--nodes=2 --ntasks=2 --ntasks-per-node=1 --cpus-per-task=2 --mem-per-cpu=1G"),
+])
+def test_an_edit_holds(jsl, header, old, new, built):
+    program = imported(jsl, script(header)).out
+    assert directives_of(jsl, program.replace(old, new, 1))[1:] == built.split()
+
+
+def test_only_options_of_the_request_can_be_named(jsl):
+    for name in ("--qos", "--nodes=2"):
+        program = f'batch b {{ option slurm-request "{name}"; run true }}'
+        assert f"with `{name}`" in jsl("check", "--to", "slurm", "-", stdin=program, status=1).err
+
+
+@pytest.mark.parametrize("amounts, is_overruled", [
+    ("core 8; memory 16GiB", False), ("core 12; memory 16GiB", True), ("core 8; memory 8GiB", True),
+])
+def test_an_option_that_overrules_the_job_is_named(jsl, amounts, is_overruled):
+    program = (f'batch b {{ node {{ gpu 2; {amounts} }}; run true\n'
+               'option slurm "--cpus-per-gpu=4"; option slurm "--mem-per-gpu=8G" }')
+    assert ("warning[overruled]" in jsl("check", "--to", "slurm", "-", stdin=program).err) == is_overruled
+
+
+@pytest.mark.parametrize("target", ["flux", "v2", "v1"])
+@pytest.mark.parametrize("header", [
+    "-N2 --gpus=3", "--gres=gpu:a:1,gpu:b:1", "--gres=fpga:1", "--mem=0", "-n8 --exclusive", "-N2-4 -n8", "--tmp=1G",
+    "-L matlab",
+])
+def test_resources_in_an_option_are_a_loss_elsewhere(jsl, header, target):
+    program = imported(jsl, script(header)).out
+    assert "only an `option slurm` asks for" in jsl("check", "--to", target, "-", stdin=program, status=1).err
+    jsl("check", "--to", target, "--lossy=option", "-", stdin=program)
+
+
+def test_an_option_that_asks_for_no_more_is_no_loss(jsl):
+    jsl("check", "--to", "flux", "-", stdin='batch b { core 6; gpu 2; run true; option slurm "--cpus-per-gpu=3"\n'
+                                            'option slurm "--qos=long"; option slurm "--gres=none" }')
+
+
+@pytest.mark.parametrize("header, last", [
+    ("-a 1,2,10 -o run1_%a.out", "--output=run1_%a.out # by index"), ("-a 1-2 -e %A_%a", "--error=%A_%a # by index"),
+    ("-a 10,20 -o part_%3a.log", "--output=part_%3a.log"), ("-a 1-2 -o %j", "--output=%j"),
+])
+def test_slurm_opens_the_logs_of_an_array(jsl, header, last):
+    built = built_directives(jsl, header)
+    assert built[1] == "--array=" + header.split()[1].replace("1,2,", "1-2,") and built[-1] == last
 
 
 # ---- Reading ----
@@ -207,6 +303,8 @@ def test_bundled_letters_and_optional_values(jsl):
     ("./app\n#SBATCH -N9\n", [("ignored-directive", 4)]),
     ("  #SBATCH -N9\n./app\n", [("ignored-directive", 3)]),
     ("#PBS -l nodes=9\n./app\n", [("ignored-directive", 3)]),
+    ("#SBTACH -N9\n./app\n", [("ignored-directive", 3)]),
+    ("#DW jobdw capacity=1GB\n./app\n", [("ignored-directive", 3)]),
 ])
 def test_directives_that_are_not_applied(jsl, body, warned):
     result = imported(jsl, script("-N2", body))
@@ -246,6 +344,7 @@ def test_comments_after_directives_are_kept(jsl):
       core 2   # cores
     }
   }
+  option slurm-request "--nodes --ntasks --cpus-per-task"
   # --export=ALL # all
   # alone
 """
@@ -275,7 +374,8 @@ def test_the_body_finds_its_index_here(jsl):
 def test_the_index_goes_to_slurm_beyond_one_array(jsl):
     jsl("build", "--to", "slurm", "-o", "out", "-", stdin=imported(jsl, script("-a 1-1500")).out)
     text = "".join(path.read_text() for path in (jsl.folder / "out").glob("*.sbatch"))
-    assert sorted(map(int, re.findall(r"environment=.*SLURM_ARRAY_TASK_ID=(\d+)", text))) == list(range(1, 1501))
+    assert sorted(map(int, re.findall(r"\njsl_job_(\d+)", text))) == list(range(1, 1501))
+    assert "\nexport SLURM_ARRAY_TASK_ID=" in text
 
 
 # ---- Warnings and refusals ----
@@ -300,6 +400,10 @@ def test_a_setting_of_a_later_component_is_named(jsl):
     assert findings(result) == [("ignored-directive", 4)] and "# not applied: --partition=b" in result.out
 
 
+def test_a_partition_that_spreads_to_later_components_is_named(jsl):
+    assert findings(imported(jsl, script("-N1 -p a -t5\nhetjob\n-N2"))) == [("not-portable", 2)]
+
+
 @pytest.mark.parametrize("directive, placeholder", [
     ("--time={{walltime}}", "{{walltime}}"), ("-p {{ queue }}", "{{ queue }}"), ("-N ${NODES}", "${NODES}"),
     ("--mem=<size>", "<size>"), ("--gres=gpu:{n}", "{n}"), ("-n %(tasks)s", "%(tasks)s"), ("$EXTRA", "$EXTRA"),
@@ -315,6 +419,8 @@ def test_placeholder(jsl, directive, placeholder):
     ("-t 1h", "cannot be `1h`"), ("-t 1:2:3:4", "cannot be"), ("-N 4-2", "cannot be"), ("-n 99999999999", "cannot be"),
     ("-c0", "cannot be"), ("-a 5-1", "cannot be"), ("--nt=2", "could be"), ("-J 'a", "never closed"),
     ("--time = 5", "neither an option"), ("-N", "has no value"), ("--requeue=1", "takes none"),
+    ("--hold=1", "takes none"), ("-N 1,x", "cannot be"), ("-N ,", "cannot be"), ("--tres-per-task=cpu=0", "cannot be"),
+    ("-c2 --tres-per-task=cpu=4", "only one of"),
 ])
 def test_what_sbatch_refuses(jsl, directive, cause):
     result = imported(jsl, script(directive), status=1)
@@ -332,12 +438,18 @@ def test_too_long_an_array(jsl):
 
 @pytest.mark.parametrize("directive, name", [
     ("#PBS -l nodes=2", "PBS"), ("#BSUB -n 4", "LSF"), ("#$ -cwd", "Grid Engine"),
+    ("#OAR -l nodes=4", "OAR"), ("#PJM -L node=4", "Fujitsu"), ("#MSUB -n 4", "Moab"), ("# @ node = 4", "LoadLeveler"),
     ("#PBS -q a\ncat <<END\n#SBATCH -N2\nEND", "PBS"),
 ])
 @pytest.mark.parametrize("start", ["#!/bin/bash\n", "\n"])
 def test_other_schedulers_are_refused_by_name(jsl, start, directive, name):
     result = imported(jsl, f"{start}{directive}\n./app\n", status=1)
     assert findings(result) == [("wrong-format", 2)] and f"a script for {name}" in result.err
+
+
+def test_so_is_one_that_jsl_has_not_heard_of(jsl):
+    assert "`#XSUB` directives" in imported(jsl, "#!/bin/bash\n#XSUB -n 4\n./app\n", status=1).err
+    assert imported(jsl, "#!/bin/bash\n#TODO -n is slow\n#ABC - a tool\n# @author = me\n./app\n#XSUB -n 4\n").err == ""
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
@@ -357,3 +469,8 @@ def test_a_comment_does_not_become_an_instruction_to_jsl(jsl):
 ])
 def test_a_comment_stays_a_comment(jsl, directive, comment):
     assert comment + "\n" in imported(jsl, script(directive)).out
+
+
+def test_an_array_of_ten_thousand_fits_in_one_script(jsl):
+    program = jsl("import", "-", stdin="#!/bin/bash\n#SBATCH -J scan -a 0-9999\n./scan $SLURM_ARRAY_TASK_ID\n").out
+    assert len(jsl("build", "--to", "slurm", "-", stdin=program).out) < 4 << 20

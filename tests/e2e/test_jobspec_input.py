@@ -101,7 +101,6 @@ def test_bad_counts(jsl, count):
     ("resources.0.with.0.per", "node", 12, "outermost"),
     ("resources.0.with.0", {"edge": "io", "label": "x"}, 9, "labels no resource"),
     ("tasks.0.command", "app", 18, "`tasks[0].command` must be a list"),
-    ("tasks.0.slot", "tsak", 21, "labels no slot"),
     ("tasks.0.count.total", 1, 22, "exactly one"),
     ("tasks.0.count", {"per_resource": {"type": "gpu", "count": 1}}, 24, "holds none"),
     ("attributes.system.duration", "1h", 29, "`attributes.system.duration` must be a number"),
@@ -115,6 +114,41 @@ def test_errors_give_line_and_path(jsl, path, value, line, said):
     (found,) = jsl.check(changed(path, value))
     assert found["line"] == line
     assert said in json.dumps(found)
+
+
+@pytest.mark.parametrize("kind, labels, severity", [
+    ("slot", ["main"], "warning"), ("xor_slot", ["main", "main"], "warning"),
+    ("slot", ["main", "other"], "error"), ("xor_slot", ["main", "other"], "error"), ("node", ["task"], "error")])
+def test_a_task_that_names_no_slot_means_the_only_one(jsl, kind, labels, severity):
+    text = changed("resources", [{**JOBSPEC["resources"][0], "type": kind, "label": label} for label in labels])
+    (found,) = jsl.check(text)
+    assert found["severity"] == severity and "labels no slot" in found["message"]
+    if severity == "warning":
+        assert jsl("build", "-", stdin=text).objects[0]["tasks"][0]["slot"] == "main"
+
+
+@pytest.mark.parametrize("name", ["", "^", *(f"a{mark}b" for mark in "&'\"`|()")])
+def test_a_property_has_one_rule(jsl, name):
+    (found,) = jsl.check(changed("attributes.system.constraints", {"not": [{"properties": ["ok", name]}]}))
+    quoted = f'"{name}"' if "'" in name else f"'{name}'"
+    (same,) = jsl.check(f"job a {{ require {json.dumps(quoted)}; run x }}")
+    assert "properties[1]" in found["message"]
+    assert found["message"].split(": ", 1)[1] == same["message"].split(": ", 1)[1]
+
+
+@pytest.mark.parametrize("time", ["soon", "-1", "inf", "1h"])
+def test_a_begin_time_is_in_seconds(jsl, time):
+    (found,) = jsl.check(changed("attributes.system.dependencies", [{"scheme": "begin-time", "value": time}]))
+    assert "seconds since 1970" in found["message"]
+
+
+@pytest.mark.parametrize("path, value", [
+    ("attributes", None), ("attributes", {}), ("attributes.system.duration", ABSENT), ("resources.0.count", "2"),
+    ("resources.0.with.0.count", {"min": 1}), ("tasks.0.count", {"per_resource": {"type": "core", "count": 1}})])
+def test_version_1_allows_less(jsl, path, value):
+    assert jsl.check(changed(path, value)) == []
+    (found,) = jsl.check(changed(path, value).replace('"version": 2', '"version": 1'))
+    assert "version 1" in found["message"] and path.split(".")[-1] in found["message"]
 
 
 def test_a_rank_may_be_a_number(jsl):
@@ -153,7 +187,13 @@ def test_other_content_is_named(jsl, content, said):
     assert said in found["message"]
 
 
-def test_a_property_that_no_host_can_have_may_still_be_named(jsl):
+@pytest.mark.parametrize("name", ["a!b", "a^b"])
+def test_a_property_that_no_host_can_have_may_still_be_named(jsl, name):
     document = jsl.build("job a { run x }")[0]
-    document["attributes"]["system"]["constraints"] = {"not": [{"properties": ["xeon(r)"]}]}
+    document["attributes"]["system"]["constraints"] = {"not": [{"properties": [name]}]}
     assert jsl.build(json.dumps(document)) == [document]
+
+
+def test_a_string_may_be_longer_than_in_a_cluster(jsl):
+    text = changed("attributes.user", {"blob": "x" * (17 << 20)})
+    assert len(jsl.build(text)[0]["attributes"]["user"]["blob"]) == 17 << 20

@@ -7,7 +7,7 @@ import yaml
 
 PROGRAMS = {
     "settings": """job a {
-        core 2; duration 1h; stdin "in"; stdout "out"; stderr "err"; signal "USR1", 10m; inherit-env false
+        core 2; duration 1h; stdin "in"; stdout "out"; stderr "err"; signal "USR1", 10m; inherit-env false; pmi "pmix"
         file "etc/a.txt" = "text"; file "empty" = ""
         script <<END
           echo hello

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 HEAD = """\
-version: 1
+version: 2
 resources:
   - type: slot
     count: 2
@@ -34,7 +34,7 @@ def user_of(jsl, text):
     (f"---\n{TEXT}---\n# nothing\n---\n{TEXT}---\n", 2),
     (TEXT.replace(": ", ":\t").rstrip(), 1),
     (TEXT.replace("version:", '"version" :'), 1),
-    ("<<: {version: 1}\n" + TEXT.replace("version: 1\n", ""), 1),
+    ("<<: {version: 2}\n" + TEXT.replace("version: 2\n", ""), 1),
     (yaml.safe_dump(VALUE), 1),
     (yaml.safe_dump([VALUE, VALUE]), 2),
     (yaml.safe_dump(VALUE, default_flow_style=True), 1),

@@ -98,6 +98,13 @@ def test_names_are_valid_and_distinct(jsl):
     assert len(names) == len(ids) and all(re.fullmatch("[a-z][-a-z0-9]{0,55}[a-z0-9]", name) for name in names)
 
 
+def test_a_minicluster_has_its_own_service_and_suits_the_operators_release(jsl):
+    objects, = build(jsl, "job a { node 2 { core }; run x }", target="minicluster")
+    spec = objects["MiniCluster"]["spec"]
+    assert spec["network"] == {"headlessName": spec["containers"][0]["environment"]["JSL_JOB_ID"]}
+    assert "backoffLimit" not in spec
+
+
 def test_options_merge_into_their_own_target(jsl):
     objects, = build(jsl, """job a { run x; option minicluster '{"spec": {"interactive": true}}'
         option kubernetes '{"spec": {"template": {"spec": {"volumes": [{"name": "data", "emptyDir": {}}]}}}}'

@@ -1,4 +1,4 @@
-"""A plan and an Rv2 file that jsl 0.1.0 wrote. Never write them again: a new format version adds a file."""
+"""Plans and an Rv2 file as jsl once wrote them. Never write them again: a new format version adds a file."""
 import pytest
 from conftest import ROOT
 
@@ -13,7 +13,7 @@ def outcome(job):
     return job["end"] - job["start"], {part["rank"]: part["children"] for part in job["R"]["execution"]["R_lite"]}
 
 
-@pytest.mark.parametrize("jobs", [PLAN, KEPT / "jobs.jsl"], ids=["plan", "jobs"])
+@pytest.mark.parametrize("jobs", [PLAN, KEPT / "version-2.plan", KEPT / "jobs.jsl"], ids=["plan", "plan 2", "jobs"])
 @pytest.mark.parametrize("cluster", [RV2, KEPT / "cluster.jsl"], ids=["rv2", "cluster"])
 def test_they_match_as_they_did_and_as_their_sources_do(jsl, jobs, cluster):
     matched = jsl("match", jobs.name, "--cluster", cluster, "--json", "--now", "2027-01-01T00:00Z", cwd=KEPT, status=1)

@@ -273,3 +273,22 @@ def test_output_that_cannot_be_written_ends_the_run(jsl):
     with open("/dev/full", "wb") as full:
         result = jsl("run", jsl.write("program.jsl", "job a { run yes }"), stdout=full, status=2)
     assert "cannot write the jobs' output: No space left" in result.err
+
+
+def test_progress_is_shown_as_it_comes(jsl):
+    source = r"""job a { run sh -c 'printf "\r1%%"; until test -e seen; do sleep 0.05; done; printf "\r2%%\r\nend\n"' }
+        job b { after a; run true }"""
+    with subprocess.Popen([jsl.binary, "run", jsl.write("program.jsl", source)], cwd=jsl.folder,
+                          env=machine(jsl, 2), stdout=subprocess.PIPE) as process:
+        first = b"\ra | 1%"
+        assert process.stdout.read(len(first)) == first
+        (jsl.folder / "seen").touch()
+        assert process.stdout.read() == b"\ra | 2%\r\na | end\n"
+
+
+def test_another_jobs_line_does_not_join_a_line_of_progress(jsl):
+    source = r"""job a { run sh -c 'printf "1%%\r2%%"; sleep 0.5; touch a; until test -e b; do sleep 0.05; done; echo' }
+        job b { run sh -c 'until test -e a; do sleep 0.05; done; echo line; sleep 0.5; touch b' }"""
+    done = subprocess.run([jsl.binary, "run", jsl.write("program.jsl", source)], cwd=jsl.folder, env=machine(jsl, 2),
+                          stdout=subprocess.PIPE, check=True)
+    assert done.stdout == b"a | 1%\ra | 2%\nb | line\n"

@@ -39,6 +39,23 @@ def test_dependencies(jsl):
         "a": 5, "ok": 15, "beside": 5, "handler": "skipped", "chained": "skipped", "always": 15, "stuck": "skipped"}
 
 
+def test_a_denied_lost_dependency_fails_and_books_nothing(jsl):
+    call = ("schedule", "--now", NOW, "--state", "state.json", "-")
+    source = CLUSTER + 'job a { after "f123"; run x }'
+    denied = jsl(*call, "--deny-warnings", stdin=source, status=1)
+    assert "error[lost-dependency]" in denied.err and not denied.out
+    assert not (jsl.folder / "state.json").exists()
+    assert "warning[lost-dependency]" in jsl(*call, stdin=source).err
+
+
+def test_a_guess_between_the_jobs_of_two_files_can_be_denied(jsl):
+    first = jsl.write("first.jsl", CLUSTER + "job a { run x }")
+    second = jsl.write("second.jsl", "job a { run y }")
+    call = ("schedule", first, second, jsl.write("third.jsl", 'job b { dependency "jsl-afterok:a"; run z }'))
+    assert "warning[lost-dependency]: 2 jobs are called `a`" in jsl(*call).err
+    assert "error[lost-dependency]" in jsl(*call, "--deny-warnings", status=1).err
+
+
 def test_a_limit_lets_a_later_job_use_an_earlier_gap(jsl):
     assert minutes(jsl, """job s for i in 1..5 {
         limit 2; duration 10m; run x

@@ -93,6 +93,7 @@ def test_settings(jsl, body, expected):
     ("job a { slot { core } or slot { gpu }; run true }", "alternatives"),
     ('batch a { core; job b { require "ssd"; run true } }', "require"),
     ("batch a { core 4; job b { slot { core }; slot { core 2 }; run true } }", "shape"),
+    ("batch a { core 4; gpu; job b { core 3; gpu; tasks 2; run true } }", "shape"),
 ])
 def test_losses(jsl, source, kind):
     assert f"--lossy={kind}" in jsl("build", "--to", "slurm", "-", stdin=source, status=1).err
@@ -106,17 +107,78 @@ def test_refusals(jsl, body):
     assert [each["code"] for each in found] == ["target-limit"]
 
 
+@pytest.mark.parametrize("body", ['option srun "-J x"; run true', 'option srun "--job-name=x"; job b { run true }',
+                                  'job b { option srun "--job-name=x"; run true }'])
+def test_the_steps_of_a_batch_keep_their_names(jsl, body):
+    [found] = jsl.check(f"batch a {{ core; {body} }}", "--to", "slurm", "--lossy")
+    assert found["code"] == "target-limit" and "`--job-name`" in found["message"]
+
+
+@pytest.mark.parametrize("body, words", [
+    ('option slurm "--qos"', "`--qos` needs a value"),
+    ('option slurm "--hold=1"', "`--hold` takes no value"),
+    ('option slurm "--comment=a b"', "`b` is not an option of sbatch"),
+    ("option slurm '--comment=\"a'", "quote"),
+    ('option slurm "--mail=END"', "could be `--mail-type` or `--mail-user`"),
+    ('option slurm "--mail-t finish"', "sbatch refuses this value of `--mail-type`"),
+    ('option slurm "--cpu-bind=cores"', "an option of srun, and not of sbatch"),
+    ('option slurm "-OW"', "has `--wait`"),
+    ('option slurm "--arr=1-3"', "has `--array`"),
+    ('option slurm "--mem=1G"; option slurm "--mem-per-cpu=1G"', "only one of `--mem` and `--mem-per-cpu`"),
+    ('slot 2 { gpu }; option slurm "--ntasks-per-gpu=1"', "only one of `--ntasks-per-gpu` and `--gpus-per-task`"),
+    ('option srun "--label echo"', "`echo` is not an option of srun"),
+    ('option srun "--label -- -x"', "`--` is not an option of srun"),
+    ('option srun "-l : -l"', "`:` is not an option of srun"),
+    ('pmi "a b"', "the name of an MPI plugin"),
+    ('pmi "list"', "`list` is not an MPI plugin"),
+    ('env SLURM_MPI_TYPE = "list"', "`list` is not an MPI plugin"),
+    ('option srun "--mpi=list"', "`list` is not an MPI plugin"),
+    ('option srun "--version"', "has `--version`"),
+    ('option srun "--requeue"', "an option of sbatch, and not of srun"),
+    (f'name "{"é" * 513}"', "1024 bytes for a job's name"),
+    (f'name "{"n" * 1000}"; stdout "{"{{name}}/" * 5}"', "4096 bytes for a path"),
+], ids=lambda text: text[:30])
+def test_what_slurm_would_refuse(jsl, body, words):
+    [error] = jsl.check(f"job a {{ {body}; run true }}", "--to", "slurm", "--lossy")
+    assert error["code"] == "target-limit" and words in error["message"]
+
+
+def test_each_job_of_a_sweep_has_its_options_checked(jsl):
+    [error] = jsl.check('job a for n in [1, 0] { option slurm "--switches=\\(n)"; run true }', "--to", "slurm")
+    assert "`--switches`" in error["message"]
+
+
+def test_a_plugin_may_add_an_option(jsl):
+    source = 'job a { option slurm "--container-image debian"; run true }'
+    assert [(each["severity"], each["code"]) for each in jsl.check(source, "--to", "slurm")] == [
+        ("warning", "unknown-option")]
+
+
+@pytest.mark.parametrize("gres, codes", [
+    ("gpu:v100:2,nvme:500", []), ("gpu:a100,gpu:v100:1", []), ("nvme:500", []), ("gpu:3,nvme:2", ["overruled"])])
+def test_the_gpus_of_a_list_are_counted(jsl, gres, codes):
+    source = f'batch a {{ node {{ core; gpu 2 }}; option slurm "--gres={gres}"; run true }}'
+    assert [each["code"] for each in jsl.check(source, "--to", "slurm")] == codes
+
+
+def test_options_are_read_as_sbatch_reads_them(jsl):
+    assert not jsl.check("job a { option slurm '--comment=\"a --gpus 2 -a\"'; run true }", "--to", "flux")
+    for option in ["--gpus-per-n 2", "-OG2"]:
+        [error] = jsl.check(f'job a {{ option slurm "{option}"; run true }}', "--to", "flux")
+        assert "only an `option slurm` asks for" in error["message"]
+
+
 def test_a_sweep_of_one_shape_is_an_array(jsl):
     source = """job s for i in 1..5 { limit 2; stdout "out\\(i)"; run echo \\(i) }
         job all { after s; run true }; job one { after failed s(2); run true }"""
     assert directives(jsl, source).startswith("--array=1-5%2 --ntasks=1")
-    assert dry_run(jsl, source) == ["0-s.sbatch", "--dependency=afterok:ID0 1-all.sbatch",
+    assert dry_run(jsl, source) == ["--array=1-5%2 0-s.sbatch", "--dependency=afterok:ID0 1-all.sbatch",
                                     "--dependency=afternotok:ID0_2 2-one.sbatch", "scontrol release ID0 ID1 ID2"]
 
 
 def test_a_long_sweep_is_several_arrays(jsl):
     assert dry_run(jsl, "job s for i in 1..1500 { limit 9; run true }")[:-1] == [
-        "0-s.sbatch", "--dependency=afterany:ID0 1-s.sbatch"]
+        "--array=0-1000%9 0-s.sbatch", "--array=0-498%9 --dependency=afterany:ID0 0-s.sbatch"]
 
 
 def test_after_failed_takes_on_the_other_jobs_conditions(jsl):
@@ -133,3 +195,22 @@ def test_scripts_parse_and_have_directives_only_at_the_top(jsl, program):
         subprocess.run(["bash", "-n", script], check=True)
         head, body = script.read_text().split("\n\n", 1)
         assert "99" not in head and not re.search(r"^\s*#(SBATCH|PBS|BSUB)", body, re.MULTILINE)
+
+
+def test_the_script_of_the_readme_is_short(jsl):
+    source = re.search(r"```jsl\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    assert len(jsl("build", "--to", "slurm", "-", stdin=source).out.splitlines()) < 60
+
+
+@pytest.mark.parametrize("tests", ['a > 4 and b > 1 and model == "a100"', 'a > 4 and model == "a100" and b > 1'])
+def test_the_model_is_kept_among_other_tests(jsl, tests):
+    source = f"job a {{ slot {{ core; gpu where {tests} }}; run true }}"
+    assert [found["code"] for found in jsl.check(source, "--to", "slurm")] == ["target-cannot-say"] * 2
+    assert "--gpus-per-task=a100:1" in directives(jsl, source, "--lossy=where")
+
+
+def test_memory_with_no_unit_is_in_gibibytes_on_every_system(jsl):
+    source = 'job a { container "x"; node { slot { core; memory 64 } }; run true }'
+    assert "--mem=64G" in directives(jsl, source, "--lossy")
+    assert '"memory": "64Gi"' in jsl("build", "--to", "kubernetes", "-", stdin=source).out
+    assert '"memoryMib": 65536' in jsl("build", "--to", "google-batch", "-", stdin=source).out

@@ -158,6 +158,68 @@ def test_mode_and_links_are_kept(jsl, state):
     assert len(json.loads(state.read_text())["bookings"]) == 2 and os.listdir(jsl.folder / "real") == ["state"]
 
 
+# ---- Bookings that have ended ----
+
+def later(jsl, *arguments, **options):
+    """When all have ended but `endless`."""
+    return jsl(*arguments, *[flag.replace("2027", "2028") for flag in FLAGS], **options)
+
+
+def test_ended_bookings_are_copied_as_they_are(jsl, state):
+    state.write_bytes(forged(3, note="from another tool"))
+    before = json.loads(state.read_text())["bookings"]
+    for _ in range(2):
+        later(jsl, "match", "core.jsl")
+    assert json.loads(state.read_text())["bookings"][:-2] == before and len(listed(jsl)) == 7
+
+
+def test_ended_bookings_are_still_charged(jsl, kept):
+    charged = jsl("schedule", *FLAGS, "--accounting").objects
+    assert later(jsl, "schedule", "--accounting").objects == charged and len(charged) > 6
+    assert [booking["job"] for booking in later(jsl, "schedule").objects] == ["endless"]
+    assert kept.read_bytes() == VERSION_1
+
+
+def test_an_ended_job_is_waited_for(jsl, kept):
+    jobs = "".join(f'job {kind} {{ dependency "jsl-after{kind}:mixed"; run x }}\n' for kind in ("ok", "notok"))
+    result = later(jsl, "schedule", "-", stdin=jobs)
+    assert [booking["status"] for booking in result.objects[1:]] == ["allocated", "skipped"] and not result.err
+
+
+def test_an_ended_job_stays_in_its_reservation_when_an_earlier_booking_goes(jsl, state):
+    jsl("match", "core.jsl", *FLAGS)
+    jsl("schedule", KEPT / "jobs.jsl", *FLAGS)
+    later(jsl, "match", "--release", "one")
+    assert {line["name"]: line["within"] for line in later(jsl, "schedule", "--accounting").objects
+            if "within" in line} == {"hero": "dat"}
+    assert "with the 1 job within it" in later(jsl, "match", "--release", "dat").err
+
+
+def test_an_ended_reservation_keeps_its_name(jsl, kept):
+    assert later(jsl, "match", KEPT / "jobs.jsl", status=1).objects[0]["start"] == NOW + 104 * HOUR
+    other = 'reservation dat { start "2028-02-01T00:00Z"; duration 1h; node 1 }'
+    assert "there is another reservation called `dat`" in later(jsl, "match", "-", stdin=other, status=1).err
+
+
+def test_damage_to_an_ended_booking_is_refused(jsl, state):
+    for text, flags, cause in [(VERSION_1.replace(b"AAAB", b"AAAC", 1), [], "checksum does not match"),
+                               (forged(3, start="soon"), [], "booking 4, its `start`"),
+                               (forged(3, plan="?"), ["--accounting"], "booking 4, its `plan`")]:
+        state.write_bytes(text)
+        assert cause in later(jsl, "schedule", "core.jsl", *flags, status=1).err and state.read_bytes() == text
+
+
+def test_a_string_may_be_longer_than_in_a_cluster(jsl, state):
+    state.write_bytes(VERSION_1.replace(b'"bob"', b'"%s"' % (b"b" * (17 << 20))))
+    assert_refused(jsl, state, "checksum does not match")
+
+
+def test_bookings_that_collide_are_named(jsl, state):
+    state.write_bytes(forged(1, **json.loads(VERSION_1)["bookings"][0] | {"name": "twin"}))
+    assert "`twin` collides with an earlier booking" in jsl("schedule", *FLAGS, status=1).err
+    assert "twin" not in listed(jsl, "--release", "twin")
+
+
 # ---- Races, kills and full disks ----
 
 @pytest.mark.parametrize("attempt", range(3))
@@ -251,10 +313,14 @@ BAD = {
     "no format version": VERSION_1.replace(b'"version": 1,', b""),
     "format version 999": VERSION_1.replace(b'"version": 1', b'"version": 999'),
     "booking 1, its `end`": forged(0, end=0),
+    "booking 2, its `start`": forged(1, start=-1),
     "booking 1, its `users`": forged(0, users=[1]),
     "booking 2, its `kind`": forged(1, kind="other"),
     "booking 3, its `within`": forged(2, within=2),
     "booking 5, its `within`": forged(4, within=3),
+    "booking 5, its `continues`": forged(4, continues=True),
+    "line 3 is not valid JSON": VERSION_1.replace(b'"version": 1,', b'"version": 1, "version": 1,'),
+    "line 15 is not valid JSON": VERSION_1 + b"{}",
     "booking 1, its `plan`": forged(0, plan="?"),
     "the allocation is cut short": forged(0, allocation=base64.b64encode(ALLOCATION[:-1]).decode()),
 }

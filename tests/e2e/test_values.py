@@ -53,7 +53,7 @@ def doubling(first, step, last):
 @pytest.mark.parametrize("source, limit", [
     ("job a for i in 0..100000 { run x }", "100,000 jobs"),
     ("job a for i in 1..1000000000, j in 1..1000000000 { run x }", "100,000 jobs"),
-    ("job a for i in 1..1001 { run x }\njob b for i in 1..1000 { after a; run x }", "1,000,000 dependencies"),
+    ("job a { run x }\njob b for i in 1..1000 { " + "after a; " * 1001 + "run x }", "1,000,000 dependencies"),
     ("job a { run x \\(1..99999999) }", "2^24"),
     (doubling("template t0() { core }", "template t{i}() {{ t{before}(); t{before}() }}", "job a { t60(); run x }"),
      "50,000,000 steps"),

@@ -41,10 +41,10 @@ def table(file, pattern):
 ROW = r'^    \{"([\w-]+)", '
 RESERVED = table("syntax/scanner.c", r'\{"(\w+)", TOKEN_\w+, true')
 KEYWORDS = table("syntax/scanner.c", r'\{"(\w+)", TOKEN_\w+, false')
-DECLARATIONS = table("eval/top_level.c", r'\{"(\w+)", declare_')
-CONDITIONS = table("eval/dependency.c", r'\{"(\w+)", "\w+"\}')
-SETTINGS = table("eval/setting.c", ROW) + table("eval/cluster.c", ROW) + ["pool", "flow"]
-FUNCTIONS = table("eval/function.c", ROW)
+DECLARATIONS = table("resolve/statement.c", r'\{"(\w+)", NAMES')
+CONDITIONS = table("ir/dependency.c", r'= \{"\w+", +"(\w+)",')
+SETTINGS = table("eval/settings/setting.c", ROW) + table("eval/clusters/cluster.c", ROW) + ["pool", "flow"]
+FUNCTIONS = table("eval/values/function.c", ROW)
 UNITS = table("base/quantity.c", r'\{"(\w+)", DIMENSION_') + list("KMGT")
 
 _, *SECTIONS = re.split(r"^== (.*)\n", (HERE / "highlights.txt").read_text(encoding="utf-8"), flags=re.M)

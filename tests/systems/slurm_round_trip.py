@@ -41,7 +41,12 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 
 
 def parse_reading(record: str) -> Reading:
-    return dict(reversed(re.findall(r"(?:^|\s)([A-Z][\w/:]*)=(.*?)(?= [A-Z][\w/:]*=| *$)", record, re.MULTILINE)))
+    """In the words of 22.05. Later versions write `gres/gpu=1` for `gres:gpu:1`, and have a field for --exclusive."""
+    record = re.sub(r"gres/([\w:.-]+)(?:=(?=\d))?", lambda gres: f"gres:{gres[1]}{':' * gres[0].endswith('=')}", record)
+    reading = dict(reversed(re.findall(r"(?:^|\s)([A-Z][\w/:]*)=(.*?)(?= [A-Z][\w/:]*=| *$)", record, re.MULTILINE)))
+    if reading.get("Exclusive") == "NO" and reading["OverSubscribe"] == "NO":
+        reading["OverSubscribe"] = "OK"
+    return reading
 
 
 def read_held(script: Path, *flags: str) -> list[Reading]:

@@ -9,6 +9,7 @@ import pytest
 
 import programs
 from kubernetes_cluster import Cluster, Kubelet, wait_until
+from mpi_programs import LIBRARIES, build_world, one_world
 from pods import environment_of_image, manifests, mount, with_image
 
 JSL = os.environ["JSL"]
@@ -24,13 +25,15 @@ job whole { node 2; run ./simulate }
 job largest { file "large" from "large"; run ./simulate }
 """
 # Takes any MiniCluster, so it shows how the driver behaves and validates nothing.
+OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 OPEN_CRD = {
     "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
     "metadata": {"name": "miniclusters.flux-framework.org"},
     "spec": {"group": "flux-framework.org", "scope": "Namespaced",
              "names": {"kind": "MiniCluster", "plural": "miniclusters"},
              "versions": [{"name": "v1alpha2", "served": True, "storage": True, "schema": {
-                 "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}}
+                 "openAPIV3Schema": {**OPEN, "properties": {
+                     "spec": {**OPEN, "properties": {"backoffLimit": {"type": "integer"}}}}}}}]}}
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +43,7 @@ def cluster(tmp_path_factory):
         started.start()
         started.kubectl("create", "-f", "-", stdin=Path(CRD).read_text() if CRD else json.dumps(OPEN_CRD))
         started.kubectl("wait", "--for=condition=Established", "crd/miniclusters.flux-framework.org")
+        wait_until(lambda: started.kubectl("explain", "minicluster.spec", check=False).returncode == 0, "the schema")
         yield started
     finally:
         started.stop()
@@ -121,6 +125,19 @@ def test_a_minicluster_ends_as_its_first_pod_says(cluster, tmp_path, message, st
         assert driver.wait(timeout=60) == status
 
 
+@pytest.mark.parametrize("own", [None, 5])
+def test_retries_are_limited_where_the_operator_allows(cluster, tmp_path, own):
+    is_known = not CRD or "backoffLimit" in Path(CRD).read_text()
+    option = json.dumps({"spec": {"backoffLimit": own}})
+    driver = submit(cluster, tmp_path, "minicluster", f"job a {{ run x; option minicluster '{option}' }}")
+    printed = driver.communicate(timeout=60)[0]
+    assert driver.returncode == (2 if own and not is_known else 0)
+    if printed:
+        made = json.loads(cluster.kubectl("get", "minicluster", json.loads(printed)["id"], "-o", "json").stdout)
+        assert made["spec"].get("backoffLimit") == ((own or 1) if is_known else None)
+        assert made["spec"]["network"]["headlessName"] == made["metadata"]["name"]
+
+
 def run_on_flux(folder, source):
     """Runs each MiniCluster's commands as the operator would, and returns the worst exit status."""
     statuses = []
@@ -151,6 +168,24 @@ class TestMiniClusterOnFlux:
         assert sorted(programs.lines(tmp_path, "r")) == [f"{rank} {rank} {rank // 2} $$ $(X) {{{{id}}}}"
                                                          for rank in range(3)]
         assert sorted(programs.lines(tmp_path, "s")) == [f"{rank} {rank} {rank % 2}" for rank in range(4)]
+
+    @pytest.mark.parametrize("library", LIBRARIES)
+    def test_the_tasks_are_one_mpi_world(self, tmp_path, library):
+        world = build_world(library, tmp_path)
+        source = f"""job a {{ node 2 {{ slot {{ core }} }}; run sh -c '{world} >> r' }}
+                     batch b {{ pmi "pmi2"; node 2 {{ slot {{ core }} }}; run sh -c '$JSL_LAUNCH {world} > s' }}"""
+        assert run_on_flux(tmp_path, source) == 0
+        assert [sorted(programs.lines(tmp_path, name)) for name in "rs"] == [one_world(2)] * 2
+
+    def test_pmi_reaches_flux(self, tmp_path):
+        assert run_on_flux(tmp_path, """job a { pmi "none"; core; run sh -c 'test -z "$PMI_FD"' }""") == 0
+
+    @pytest.mark.parametrize("kind, launch", [("job", ""), ("batch", "$JSL_LAUNCH")])
+    def test_no_task_starts_without_the_pmix_that_it_asks_for(self, tmp_path, kind, launch):
+        source = f"""{kind} a {{ pmi "pmix"; core; run sh -c '{launch} env > seen' }}"""
+        status = run_on_flux(tmp_path, source)
+        seen = "".join(path.read_text() for path in tmp_path.glob("seen"))
+        assert "PMIX_NAMESPACE=" in seen if status == 0 else not seen
 
     def test_the_signal_arrives_and_the_status_returns(self, tmp_path):
         source = """job a { duration 1m; signal "USR1", 58s

@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -38,6 +39,13 @@ def ids(done):
 
 def lines(path):
     return sorted(path.read_text().splitlines())
+
+
+def output_of(system):
+    """With absolute paths, as the driver makes them."""
+    return {name: {**value, "path": os.path.abspath(os.path.join(system.get("cwd", ""), value["path"]))}
+            if isinstance(value, dict) and "path" in value else value
+            for name, value in system["shell"]["options"]["output"].items()}
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
@@ -135,6 +143,127 @@ def test_a_reservation_becomes_a_batch(folder):
     assert json.loads((folder / "out").read_text()) == {"allow-user": ["root"]}
 
 
+def await_file(path):
+    deadline = time.time() + 120
+    while not (path.exists() and path.read_text()):
+        assert time.time() < deadline
+        time.sleep(0.1)
+    return path.read_text()
+
+
+def test_a_job_fails_if_the_directory_of_the_caller_is_gone(folder, monkeypatch):
+    (folder / "gone").mkdir()
+    monkeypatch.chdir(folder / "gone")
+    hold = f'option flux "--urgency=hold"; run touch "{folder}/wrong"'
+    jobs = ids(submit(f'job a {{ {hold} }}; job b {{ stdout "{folder.name}.out"; {hold} }}'))
+    monkeypatch.chdir(folder)
+    (folder / "gone").rmdir()
+    for job in jobs.values():
+        flux("job", "urgency", job, "default")
+        assert run("flux", "job", "status", job).returncode != 0
+    assert not (folder / "wrong").exists() and not os.path.exists(f"/tmp/{folder.name}.out")
+
+
+def test_waiting_ends_if_a_job_fails_before_its_tasks_start():
+    assert "a failed" in submit('job a { stdout "/no/such/file"; run true }', "--wait", status=1).stderr
+
+
+def test_the_signal_that_ended_a_task_is_named():
+    assert "(SIGUSR2)" in submit("job a { run sh -c 'kill -USR2 $$' }", "--wait", status=1).stderr
+
+
+@pytest.mark.parametrize("signal", ["KILL", "TERM"])
+def test_flux_can_end_all_that_a_task_started(folder, signal):
+    """The job is active for as long as `sleep` holds its output."""
+    job = ids(submit("job a { run sh -c 'sleep 200 & echo up > up; wait' }"))["a"]
+    await_file(folder / "up")
+    flux("job", "kill", "-s", signal, job)
+    flux("job", "wait-event", job, "clean")
+
+
+def test_what_a_task_leaves_behind_may_finish(folder):
+    submit("job a { run sh -c '(while kill -0 $PPID; do sleep 1; done; echo late > out) &' }", "--wait")
+    assert lines(folder / "out") == ["late"]
+
+
+def test_a_task_can_read_its_terminal(folder):
+    job = ids(submit("""job a { option flux "-o pty.interactive"
+        run sh -c 'test -t 0 && read x && echo $x > out' }"""))
+    assert run("flux", "job", "attach", job["a"], stdin="typed\n").returncode == 0
+    assert lines(folder / "out") == ["typed"]
+
+
+def test_a_short_launch_need_not_read_its_input(folder):
+    submit("""batch b { run sh -c 'echo unread | $JSL_LAUNCH echo done > out' }""", "--wait")
+    assert lines(folder / "out") == ["done"]
+
+
+def test_a_launch_that_is_ended_early_leaves_no_job(folder):
+    submit("""batch b { script <<END
+        $JSL_LAUNCH sh -c 'touch up; until test -e go; do sleep 0.1; done' &
+        until test -e up; do sleep 0.1; done
+        $JSL_LAUNCH touch wrong & second=$!
+        until test "$(flux jobs -n | wc -l)" = 2; do sleep 0.1; done
+        kill $second; wait $second; echo $? > status
+        touch go; flux queue drain
+      END
+    }""", "--wait")
+    assert lines(folder / "status") == ["143"] and not (folder / "wrong").exists()
+
+
+def test_a_signal_waits_for_the_tasks_of_a_launch(folder):
+    submit("""batch b { script <<END
+        flux queue stop
+        $JSL_LAUNCH sleep 600 & launcher=$!
+        until test "$(flux jobs -n)"; do sleep 0.1; done
+        kill -USR1 $launcher; flux queue start
+        wait $launcher || flux queue drain
+      END
+    }""", "--wait")
+
+
+def test_the_signal_of_a_batch_spares_its_brokers(folder):
+    """It also ends the first `flux queue drain`."""
+    (folder / "waiter").write_text('trap "echo warned >> out; exit 0" USR1; while :; do sleep 0.2; done')
+    submit("""batch b { node 2 { slot { core } }; duration 10m; signal "USR1", 560s; script <<END
+        flux submit -N2 sh waiter
+        flux queue drain || flux queue drain; flux run -N2 echo alive >> out
+      END
+    }""", "--wait")
+    assert lines(folder / "out") == ["alive", "alive", "warned", "warned"]
+
+
+def test_unbuffered_output_shows_a_line_that_has_no_end_yet(folder):
+    (folder / "a.jsl").write_text(r"""job a { option flux "--unbuffered"
+        run sh -c 'printf "half\r"; until test -e go; do sleep 0.1; done' }""")
+    with subprocess.Popen(["timeout", "120", JSL, "submit", "--to", "flux", "--wait", "a.jsl"],
+                          stderr=subprocess.PIPE) as waiting:
+        seen = waiting.stderr.read(5)
+        (folder / "go").touch()
+    assert (seen, waiting.returncode) == (b"half\r", 0)
+
+
+def test_output_is_shown_byte_for_byte():
+    done = subprocess.run([JSL, "submit", "--to", "flux", "--wait", "-"], capture_output=True, timeout=120, check=True,
+                          input=rb"job a { run printf '1\r2\r\n\377\n=\n=\nend' }")
+    assert done.stderr.startswith(b"1\r2\r\n\xff\n=\n=\nend")
+
+
+@pytest.mark.parametrize("part, pretence", [
+    ("the `flux` on PATH", "flux.core.inner.raw.flux_core_version_string = lambda: VERSION.encode()"),
+    ("the instance", "flux.core.handle.Flux.attr_get = lambda *_: VERSION")])
+@pytest.mark.parametrize("version, is_old", [("0.74.0-12-gabc", True), ("0.75.0", False), ("0.100.0", False)])
+def test_an_old_flux_is_refused(folder, part, pretence, version, is_old):
+    before = flux("jobs", "-an", "-o", "{id}")
+    assert run(JSL, "build", "--to", "flux", "-o", "out", "-", stdin="job a { run true }").returncode == 0
+    done = run("flux", "python", "-c", f"import flux.core.inner, runpy, sys; VERSION = {version!r}; {pretence}\n"
+               "sys.path.insert(0, 'out'); runpy.run_path('out/submit', run_name='__main__')")
+    assert done.returncode == (2 if is_old else 0), done.stderr
+    if is_old:
+        assert f"{part} is flux-core {version}, and jsl needs 0.75 or later" in done.stderr
+        assert set(flux("jobs", "-an", "-o", "{id}").split()) == set(before.split())
+
+
 # ---- The plain target v1 ----
 
 def run_in_flux(folder, body):
@@ -206,14 +335,18 @@ def test_an_imported_script_asks_what_flux_batch_does(folder, directives):
             "files": [system["files"].get(name, {}).get("data") for name in ("conf.json", "n")],
             "nofile": options.get("rlimit", {}).get("nofile") == 99,
             **{key: system.get(key) for key in ("duration", "queue", "bank", "constraints")},
-            **{key: options.get(key) for key in ("input", "output", "signal", "mpi", "verbose", "per-resource")},
+            "output": output_of(system),
+            **{key: options.get(key) for key in ("input", "mpi", "verbose", "per-resource")},
         }
 
-    (folder / "sim.sh").write_text("#!/bin/sh\n" + "".join(f"# flux: {line}\n" for line in directives) + "true\n")
+    header = "".join(f"# flux: {line}\n" for line in directives)
+    (folder / "sim.sh").write_text(f"#!/bin/sh\n{header}flux run true\n")
     program = run(JSL, "import", "sim.sh")
     assert program.returncode == 0, program.stderr
     ours = json.loads(submit(program.stdout, "--dry-run").stdout)["jobspec"]
     assert summary(ours) == summary(json.loads(flux("batch", "--dry-run", "sim.sh")))
+    wrapper = ours["attributes"]["system"]["files"]["jsl-task"]["data"]
+    assert ("jsl_warn TERM programs 120" in wrapper) == ("--signal" in header)
 
 
 def test_options_for_the_brokers_and_the_submission(folder):
@@ -228,3 +361,35 @@ echo $(flux getattr log-level) $(flux config get site.word) $(flux config get si
     assert (folder / "kvs.tgz").exists()
     assert flux("jobs", "-no", "{urgency}", job).split() == ["7"]
     assert "flags=2" in flux("job", "eventlog", job)
+
+
+@pytest.mark.parametrize("options", ["-l --error=e", "--urgency=016 --flags=debug", "--rlimit=-* --rlimit=stack",
+                                     "--rlimit=stack", "--env-remove=NO_SUCH_*"])
+def test_an_imported_option_does_what_it_does_for_flux_batch(folder, options):
+    def effects(jobspec):
+        system = jobspec["attributes"]["system"]
+        return output_of(system), system["shell"]["options"].get("rlimit")
+
+    (folder / "job.sh").write_text(f"#!/bin/sh\n#flux: -n1 {options}\ntrue\n")
+    [job] = ids(submit(run(JSL, "import", "job.sh").stdout, "--wait")).values()
+    assert effects(json.loads(flux("job", "info", job, "jobspec"))) == effects(
+        json.loads(flux("batch", "--dry-run", "job.sh")))
+
+
+@pytest.mark.parametrize("old, new", [
+    *(('"ssd"', json.dumps(f"a{mark}b")) for mark in "!^&'\"`|()-"),
+    ('"duration": 60,', ""), ('"count": 1,', '"count": "1",'), ('"count": 1,', '"count": {"min": 1},'),
+    ('"per_slot": 1', '"per_resource": {"type": "core", "count": 1}'), ('"slot": "task"', '"slot": "other"'),
+    ('"17"', '"soon"'), ('"17"', '"-1"'), ('"17"', '"17.5"')])
+def test_a_jobspec_is_refused_if_flux_refuses_it(folder, old, new):
+    text = json.dumps({
+        "version": 1,
+        "resources": [{"type": "slot", "count": 1, "label": "task", "with": [{"type": "core", "count": 1}]}],
+        "tasks": [{"command": ["true"], "slot": "task", "count": {"per_slot": 1}}],
+        "attributes": {"system": {"duration": 60, "constraints": {"not": [{"properties": ["ssd"]}]},
+                                  "dependencies": [{"scheme": "begin-time", "value": "17"}]}}})
+    assert old in text
+    (folder / "job.json").write_text(text.replace(old, new))
+    ours, theirs = (subprocess.run([*command, "job.json"], check=False).returncode
+                    for command in ([JSL, "check"], ["flux", "job", "submit"]))
+    assert ours == theirs

@@ -44,16 +44,17 @@ SOURCES = {
         job bad { run false }
         job skipped { after bad; run touch skipped }
         job unneeded { after failed skipped; run touch unneeded }
-        job handler { after failed bad; node 2 { core }; stdout "handler"; run sh -c 'echo $OUTER $JSL_NODES' }
+        job handler { after failed bad; node 2 { core }; stdout "handler"; stderr "/dev/null"
+          run sh -c 'echo $OUTER $JSL_NODES' }
         job long { run sh -c 'until test -e follower; do sleep 0.2; done' }
         job follower { after started long; run touch follower }
-        job warned { duration 1m; signal "USR1", 59s
-          run sh -c 'trap "touch warned; exit" USR1; while sleep 0.2; do :; done' }
+        job warned { duration 1m; signal "USR1", 55s
+          run sh -c 'trap "touch warned; exit 0" USR1; while :; do sleep 0.2; done' }
         batch script { after any warned; slot 2 { core }
           run sh -c '$JSL_LAUNCH printenv JSL_TASKS > launched' }
         job step for i in 1..3 { limit 1; run sh -c 'echo + >> events; sleep 0.3; echo - >> events' } }""",
     "signal": """batch a { duration 1m; signal "USR1", 59s
-        run sh -c 'trap "touch warned; exit 0" USR1; while sleep 0.2; do :; done' }""",
+        run sh -c 'trap "touch warned; exit 0" USR1; while :; do sleep 0.2; done' }""",
     "skipped_groups": """job a { run true }
         job mixed { after failed a; slot { core }; slot { core 2 }; run touch x }
         job s for i in 1..2 { after failed a; run touch x }
@@ -61,7 +62,8 @@ SOURCES = {
         job c { after failed s(1); run touch x }
         job d { after failed mixed; run touch x }""",
     "failed_groups": """job mixed { slot { core; run true }; slot { core 2; run false } }
-        job s for i in 1..2 { name "n \\(i)"; run test \\(i) = 1 }
+        job s for i in 1..2 { name "n \\(i)"
+          run sh -c 'squeue -h -j $JSL_JOB_ID -o %j > name-$0; test $0 = 1' \\(i) }
         job a { after failed mixed, s(2); run touch a }
         job b { after failed s(1); run touch x }
         job c { after mixed; run touch x }""",
@@ -80,9 +82,9 @@ SOURCES = {
         run sh -c '"$JSL" submit --to slurm --wait "$JSL_FILES/b.jsl"' }}""",
     "by_gpu": """batch a { node { slot 2 { core 3; gpu; memory 3G } }; option slurm "--cpus-per-gpu=3"
         run sh -c '$JSL_LAUNCH printenv JSL_CORES > cores' }""",
-    "own_steps": """batch a { node { slot 2 { core; memory 1G } }
+    "own_steps": """batch a { node { slot 2 { core 2; memory 1G } }
         script <<END
-          for i in 1 2; do srun --exact -n1 sh -c "touch $i; until test -e 1 -a -e 2; do sleep 0.2; done" & done
+          for i in 1 2; do srun --exact -n1 -c2 sh -c "touch $i; until test -e 1 -a -e 2; do sleep 0.2; done" & done
           wait
         END
         }""",
@@ -97,7 +99,7 @@ def submit(folder, source, *flags):
     environment = {**os.environ, "name": "mine", "folder": "too", "GONE": "here",
                    "TMPDIR": os.environ["NODE_TMPDIR"], "SBATCH_PARTITION": "main"}
     return subprocess.run([JSL, "submit", "--to", "slurm", *flags, "-"], input=source, cwd=folder, env=environment,
-                          text=True, capture_output=True, timeout=70, check=False)
+                          text=True, capture_output=True, timeout=300, check=False)
 
 
 def slurm(*command):
@@ -108,13 +110,8 @@ def ids(done):
     return {line["job"]: line["id"] for line in map(json.loads, done.stdout.splitlines())}
 
 
-@pytest.fixture(scope="module")
-def outcome(tmp_path_factory):
-    """Gives the folder and the finished `jsl submit --wait` of a program."""
-    sources = {**{program.name: program.path.read_text() for program in PROGRAMS}, **SOURCES}
-    folders = {name: tmp_path_factory.mktemp(name) for name in sources}
-    (folders["settings"] / "sub").mkdir()
-    (folders["settings"] / "sub/in").write_text("input\n")
+def all_at_once(sources, folders):
+    """Yields a function that gives the folder and the finished `jsl submit --wait` of a program."""
     with ThreadPoolExecutor(len(sources)) as pool:
         runs = {name: pool.submit(submit, folders[name], source, "--wait") for name, source in sources.items()}
 
@@ -124,6 +121,15 @@ def outcome(tmp_path_factory):
             assert done.returncode == status
             return folders[name], done
         yield finished
+
+
+@pytest.fixture(scope="module")
+def outcome(tmp_path_factory):
+    sources = {**{program.name: program.path.read_text() for program in PROGRAMS}, **SOURCES}
+    folders = {name: tmp_path_factory.mktemp(name) for name in sources}
+    (folders["settings"] / "sub").mkdir()
+    (folders["settings"] / "sub/in").write_text("input\n")
+    yield from all_at_once(sources, folders)
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.name)
@@ -153,9 +159,9 @@ def test_a_skipped_job_has_ended_but_neither_started_nor_failed(outcome):
 
 def test_arrays_and_heterogeneous_jobs_are_skipped_and_fail_like_others(outcome):
     assert [path.name for path in outcome("skipped_groups")[0].glob("?")] == ["b"]
-    folder, done = outcome("failed_groups", 1)
+    folder, _ = outcome("failed_groups", 1)
     assert [path.name for path in folder.glob("?")] == ["a"]
-    assert slurm("squeue", "-h", "--states=all", "-j", ids(done)["s.1"], "-o", "%j") == "n 1\n"
+    assert lines(folder, "name-1") == ["n 1"]
 
 
 def test_steps_share_a_node_and_a_service_is_asked_to_stop(outcome):
@@ -232,13 +238,17 @@ def test_slurm_reads_the_request(tmp_path):
     assert "JobName=a 'b'" in shown and abs(int(begins) - start) < 10
     assert {"Partition=debug", "Account=physics", "TimeLimit=1-02:00:00", "Features=big", "ExcNodeList=n0",
             "NumTasks=4", "CPUs/Task=4", "MinMemoryNode=3G", "TresPerNode=gres:gpu:a100:1", "Comment=hi",
-            "NumNodes=2-2"} <= set(shown.split())
+            "NumNodes=2-2"} <= set(shown.replace("gres/", "gres:").split())
 
 
 def reservation(name, request, year):
     return f'reservation {name} {{ start "{year}-01-05T08:00Z"; duration 12h; {request} }}\n'
 
 
+as_operator = pytest.mark.skipif(os.getuid() != 0, reason="only an operator can make a reservation")
+
+
+@as_operator
 @pytest.mark.parametrize("year, wanted, shown", [
     (2090, 'node 2; users "root"', {"NodeCnt=2", "Users=root"}),
     (2091, 'node 2; require "host:n[2-3]"', {"Nodes=n[2-3]"}),
@@ -251,10 +261,20 @@ def test_reservation(tmp_path, year, wanted, shown):
     job = slurm("scontrol", "show", "job", ids(done)["a"])
     slurm("scancel", ids(done)["a"])
     slurm("scontrol", "delete", "ReservationName=dat")
+    if "EXCLUSIVE" in Path(os.environ["SLURM_CONF"]).read_text():  # newer Slurms then reserve whole nodes too
+        shown = shown - {"CoreCnt=8"}
     assert shown | {f"StartTime={year}-01-05T08:00:00", "Duration=12:00:00"} <= set(made.split())
     assert "Reservation=dat" in job.split()
 
 
+@pytest.mark.skipif(os.getuid() == 0, reason="root is an operator")
+def test_a_reservation_is_refused_to_others(tmp_path):
+    done = submit(tmp_path, reservation("dat", "node", 2094) + "job unreserved { within dat; run true }")
+    assert (done.returncode, done.stdout) == (2, "") and "Slurm refused the reservation dat" in done.stderr
+    assert not slurm("squeue", "-h", "--states=all", "--name=unreserved")
+
+
+@as_operator
 def test_a_refusal_takes_everything_back(tmp_path):
     done = submit(tmp_path, reservation("undone", "node", 2095) + """job undone { run touch ran }
         job b { after undone; queue "missing"; run true }""")

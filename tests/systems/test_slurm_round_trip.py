@@ -27,7 +27,7 @@ def rebuilt(path):
     ("--time=01:10:00", "TimeLimit=01:10:00"),
     ("--time=1-12", "TimeLimit=1-12:00:00"),
     ("--time=0", "TimeLimit=UNLIMITED"),
-    ("-J plain", "TimeLimit=00:37:00 NumNodes=1 MinMemoryCPU=37M"),
+    ("-J plain", "TimeLimit=00:37:00 NumTasks=1 MinMemoryCPU=37M"),
     ("-N3 -n12 --gpus-per-task=1 --mem-per-cpu=4G", "NumNodes=3-3 NumTasks=12 MinMemoryCPU=4G TresPerTask=gres:gpu:1"),
     ("-N2 --gres=gpu:a100:2", "TresPerNode=gres:gpu:a100:2"),
     ("-N2 --gpus=2", "NumNodes=2-2"),
@@ -37,7 +37,7 @@ def rebuilt(path):
     ("-N2", "NumTasks=2 OverSubscribe=OK"),
     ("-c4", "NumNodes=1 NumTasks=1 CPUs/Task=4"),
     ("-N1 --ntasks-per-node=4", "NtasksPerN:B:S:C=4:0:*:*"),
-    ("-n8", "NumNodes=1 NumTasks=8"),
+    ("-n8", "NumTasks=8"),
     ("-N1 -c4 --mem=8G", "NumNodes=1-1 CPUs/Task=4 MinMemoryNode=8G"),
     ("-N2 -n5", "NumNodes=2-2 NumTasks=5"),
     ("-N4 -n2", "NumNodes=2-2"),
@@ -47,7 +47,7 @@ def rebuilt(path):
     ("-N2-4 -n8", "NumNodes=2-4 NumTasks=8"),
     ("-n4 --mem=8G", "MinMemoryNode=8G"),
     ("-n4 -c2 --mem-per-cpu=2G", "MinMemoryCPU=2G"),
-    ("-c4 --mem-per-cpu=2G", "MinMemoryNode=8G"),
+    ("-c4 --mem-per-cpu=2G", "MinMemoryCPU=2G"),
     ("--ntasks-per-node=4", "NumTasks=4"),
     ("-n8 --ntasks-per-node=4", "NumTasks=8"),
     ("-n9 --ntasks-per-node=4", "NumTasks=9"),
@@ -63,7 +63,7 @@ def rebuilt(path):
 def test_slurm_reads_the_same_request(script, directives, shown):
     path = script(directives)
     original, built = read_held(path), rebuilt(path)
-    compare(original, built)
+    assert compare(original, built) == set()
     assert gpus(built[0][0]) == gpus(original[0])
     assert sum(array_size(components[0]) for components in built) == array_size(original[0])
     assert set(shown.split()) <= {f"{field}={value}" for field, value in built[0][0].items()}

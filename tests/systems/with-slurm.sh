@@ -1,8 +1,13 @@
 #!/bin/bash
 # Runs a command beside a private Slurm of four nodes, which claim more than this machine has.
 #
-#   with-slurm.sh [--controller-only FILE] COMMAND...
+#   with-slurm.sh [--set LINE | --hyperthreads | --whole-nodes | --user NAME]...
+#                 [--four-gpus | --controller-only FILE] COMMAND...
 #
+# Each --set is a line of slurm.conf, such as MaxArraySize=4, in place of any that has its key.
+# With --hyperthreads, a node's 32 CPUs are the threads of 16 cores. With --whole-nodes, jobs share no node.
+# With --user, that user runs the command, in a folder that has copies of tests/ and of $JSL.
+# Two of the nodes have two GPUs each. With --four-gpus, every node has four.
 # With --controller-only, the nodes and partitions are those that FILE declares, in slurm.conf's words. They have
 # no daemon, so Slurm takes jobs and can run none.
 # Slurm lives in network and process namespaces of its own: nothing can reach it, and nothing outlives it.
@@ -14,8 +19,21 @@ if [ $$ != 1 ]; then
         echo "slurmd runs only as root, even in a user namespace; run this as root" >&2
         exit 2
     fi
-    exec unshare --net --pid --mount-proc --kill-child bash "$0" "$@"
+    # A background shell ignores SIGINT, and jobs would inherit that from slurmd.
+    exec env --default-signal=INT,QUIT unshare --net --pid --mount-proc --kill-child bash "$0" "$@"
 fi
+
+settings=() threads=1 sharing=NO user=''
+while true; do
+    case $1 in
+    --set) settings+=("$2") && shift ;;
+    --hyperthreads) threads=2 ;;
+    --whole-nodes) sharing=EXCLUSIVE ;;
+    --user) user=$2 && shift ;;
+    *) break ;;
+    esac
+    shift
+done
 
 folder=$(mktemp -d)
 clean_up() {
@@ -58,7 +76,15 @@ await() {
     exit 2
 }
 
+apply_settings() {
+    for setting in "${settings[@]}"; do
+        [[ $setting =~ ^(NodeName|PartitionName)= ]] || sed -i "/^${setting%%=*}=/d" "$SLURM_CONF"
+        echo "$setting" >>"$SLURM_CONF"
+    done
+}
+
 if [ "$1" = --controller-only ]; then
+    apply_settings
     cat "$SLURM_CONF" "$2" >"$folder/controller.conf"
     SLURM_CONF=$folder/controller.conf slurmctld
     grep -Ev '^(NodeName|PartitionName)=' "$2" >>"$SLURM_CONF" # which each command would be slow to read
@@ -67,22 +93,32 @@ if [ "$1" = --controller-only ]; then
     exit
 fi
 
+gpu_nodes='n[2-3]' devices=/dev/null,/dev/zero ssd_gres='' big_gres=Gres=gpu:a100:2
+if [ "$1" = --four-gpus ]; then
+    gpu_nodes='n[0-3]' devices+=,/dev/full,/dev/random ssd_gres=Gres=gpu:a100:4 big_gres=Gres=gpu:a100:4
+    shift
+fi
+
+# No nodes are kept free for a large job: a running one may wait for a small one that is queued behind it.
 cat >>"$SLURM_CONF" <<END
 DefMemPerCPU=100
 GresTypes=gpu
 SlurmdParameters=config_overrides
-SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0,sched_min_interval=0
+SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0,sched_min_interval=0,bf_min_age_reserve=3600
 KillWait=2
+TmpFS=$folder/local
 ReturnToService=2
-NodeName=DEFAULT Sockets=2 CoresPerSocket=16 ThreadsPerCore=1 RealMemory=65536
-NodeName=n0 NodeAddr=127.0.0.1 Port=7000 Features=ssd
-NodeName=n1 NodeAddr=127.0.0.1 Port=7001 Features=ssd
-NodeName=n2 NodeAddr=127.0.0.1 Port=7002 Features=big Gres=gpu:a100:2
-NodeName=n3 NodeAddr=127.0.0.1 Port=7003 Features=big Gres=gpu:a100:2
+NodeName=DEFAULT Sockets=2 CoresPerSocket=$((16 / threads)) ThreadsPerCore=$threads RealMemory=65536
+NodeName=n0 NodeAddr=127.0.0.1 Port=7000 Features=ssd $ssd_gres
+NodeName=n1 NodeAddr=127.0.0.1 Port=7001 Features=ssd $ssd_gres
+NodeName=n2 NodeAddr=127.0.0.1 Port=7002 Features=big $big_gres
+NodeName=n3 NodeAddr=127.0.0.1 Port=7003 Features=big $big_gres
+PartitionName=DEFAULT OverSubscribe=$sharing
 PartitionName=main Nodes=ALL Default=YES
 PartitionName=debug Nodes=ALL
 END
-echo "NodeName=n[2-3] Name=gpu Type=a100 File=/dev/null,/dev/zero" >"$folder/gres.conf"
+apply_settings
+echo "NodeName=$gpu_nodes Name=gpu Type=a100 File=$devices" >"$folder/gres.conf"
 echo CgroupPlugin=cgroup/v1 >"$folder/cgroup.conf"
 
 export NODE_TMPDIR=$folder/local # a different file system on each node
@@ -90,10 +126,19 @@ mkdir "$NODE_TMPDIR" "$folder"/spool-n{0..3}
 slurmctld
 for node in n{0..3}; do
     # shellcheck disable=SC2016
-    unshare --mount sh -c 'mount -t tmpfs tmpfs "$NODE_TMPDIR" && slurmd -N "$0"' "$node"
+    unshare --mount sh -c 'mount -t tmpfs tmpfs "$NODE_TMPDIR" && mount -t tmpfs tmpfs /dev/shm && slurmd -N "$0"' "$node"
 done
 all_are_idle() {
     [ "$(sinfo --noheader --partition=main --format='%t %D')" = "idle 4" ]
 }
 await all_are_idle
+export OMPI_MCA_btl_tcp_if_include=lo # the only network, which Open MPI would pass over
+if [ "$user" ]; then
+    # The checkout may lie where only root can look.
+    mkdir "$folder/home" && cp -r "$(dirname "$0")/.." "$folder/home/tests"
+    [ -z "${JSL-}" ] || { cp "$JSL" "$folder/home/jsl" && export JSL=$folder/home/jsl; }
+    chmod 755 "$folder" && chown -R "$user" "$folder/home" "$NODE_TMPDIR" && cd "$folder/home"
+    set -- setpriv --reuid="$user" --regid="$(id -g "$user")" --clear-groups \
+        env HOME="$PWD" USER="$user" LOGNAME="$user" "$@"
+fi
 "$@"

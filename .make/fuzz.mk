@@ -1,0 +1,21 @@
+# The harnesses of fuzz/.
+
+FUZZ_SECONDS ?= 20
+FUZZERS ?= $(basename $(notdir $(wildcard fuzz/*.c)))
+.PHONY: fuzz fuzz-run
+
+fuzz: | need-fuzz
+	$(MAKE) fuzz-run BUILD=build/libfuzzer CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link'
+
+fuzz-run: $(FUZZERS:%=fuzz-run-%)
+
+# New inputs go to the first folder named, so the seeds are only read. A finding stays in $(BUILD)/fuzz.
+$(FUZZERS:%=fuzz-run-%): fuzz-run-%: $(BUILD)/fuzz/%
+	@mkdir -p $<.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -entropic=0 -artifact_prefix=$<- \
+		$(addprefix -dict=,$(wildcard fuzz/$*.dict)) $<.corpus $(wildcard fuzz/seeds/$*) \
+		> $<.log 2>&1 || { tail -n 80 $<.log; exit 1; }
+	@echo "fuzz/$*: $$(tail -n 1 $<.log)"
+
+$(FUZZERS:%=$(BUILD)/fuzz/%): %: %.o $(CORE)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)

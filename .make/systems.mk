@@ -1,0 +1,65 @@
+# Tests against real schedulers, and against the schemas of the clouds.
+
+# Only the protos and their reader are used, so no package's scripts run.
+CLOUD_MODULES := build/clouds/node_modules
+$(CLOUD_MODULES)/installed: | need-clouds
+	npm install --prefix $(dir $(@D)) --ignore-scripts --no-package-lock --no-audit --no-fund \
+		@google-cloud/batch@2.5.0 protobufjs@7.6.6
+	@touch $@
+
+.PHONY: test-clouds need-clouds
+need-clouds:
+	@$(PACKAGES) install test clouds
+
+test-clouds: $(BUILD)/jsl $(CLOUD_MODULES)/installed | need-clouds
+	JSL=$(abspath $<) NODE_MODULES=$(abspath $(CLOUD_MODULES)) \
+		$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_cloud_documents.py
+
+# Kubernetes' programs come from PATH, or else from conda-forge.
+KUBERNETES := $(abspath build/kubernetes)
+.PHONY: test-kubernetes
+test-kubernetes: export PATH := $(PATH):$(KUBERNETES)/bin
+test-kubernetes: $(BUILD)/jsl | need-test
+	@which etcd kube-apiserver kube-controller-manager kubectl openssl > /dev/null || \
+		micromamba create -qy -p $(KUBERNETES) -c conda-forge kubernetes-server kubernetes-client etcd openssl || \
+		{ echo "Put etcd, kube-apiserver, kube-controller-manager, kubectl and openssl on PATH, or micromamba" >&2; exit 1; }
+	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -rs -p no:cacheprovider \
+		tests/systems/test_kubernetes_cluster.py
+
+# Each run has a Slurm of its own, so they can go side by side. The first three are sites that run the same tests.
+SLURM_SITES := test-slurm-plain test-slurm-threads test-slurm-whole-nodes
+SLURM_RUNS := $(SLURM_SITES) test-slurm-import test-slurm-round-trip
+$(SLURM_SITES): SLURM_TESTS := real_slurm slurm_dependencies slurm_sweeps slurm_steps slurm_mpi
+test-slurm-threads: SITE := --hyperthreads --user nobody --set MinJobAge=20 --set MaxArraySize=4 --set MpiDefault=pmix
+test-slurm-whole-nodes: SITE := --whole-nodes
+test-slurm-import: SITE := --set FirstJobId=50000 --four-gpus
+test-slurm-import: SLURM_TESTS := slurm_import
+test-slurm-round-trip: SITE := --controller-only tests/systems/declared-nodes.conf
+test-slurm-round-trip: SLURM_TESTS := slurm_round_trip slurm_options
+
+.PHONY: test-slurm need-slurm $(SLURM_RUNS)
+need-slurm: | need-test
+	@$(PACKAGES) install slurm mpi
+
+test-slurm: $(SLURM_RUNS)
+$(SLURM_RUNS): $(BUILD)/jsl | need-slurm
+	JSL=$(abspath $<) bash tests/systems/with-slurm.sh $(SITE) \
+		$(PYTHON) -m pytest -q -p no:cacheprovider $(SLURM_TESTS:%=tests/systems/test_%.py)
+
+.PHONY: test-flux
+test-flux: $(BUILD)/jsl | need-test
+	@if command -v flux > /dev/null; then \
+		JSL=$(abspath $<) PYTHONPATH=$(abspath tests/e2e) flux start --test-size=4 \
+			$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_on_flux.py \
+			tests/systems/test_flux_mpi.py tests/systems/test_flux_dependencies.py < /dev/null; \
+	else \
+		echo 'test-flux: SKIPPED, and nothing was tested: `flux` is not on PATH'; \
+	fi
+
+# The test starts Slurm and Flux itself. Its docstring lists the variables that choose programs and systems.
+.PHONY: test-same
+test-same: $(BUILD)/jsl | need-test
+	@$(PACKAGES) install slurm
+	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -rs --show-capture=no -p no:cacheprovider \
+		tests/systems/test_same_everywhere.py tests/systems/test_signals_everywhere.py \
+		tests/systems/test_surroundings_everywhere.py

@@ -1,0 +1,86 @@
+/* Finding one job of a sweep: by its values, as in `sim(0.1, 2)`, or by its name, as in `sim.3`. */
+#include <string.h>
+
+#include "compiler/eval/jobs/draft.h"
+#include "compiler/eval/values/binding.h"
+
+/* Equal values give equal text: 60m is 1h, and 2.0 is 2. */
+static void add_key(const Scope *scope, Span span, Text *key, Value value)
+{
+    if (value.kind == VALUE_QUANTITY) {
+        text_printf(key, "%La%s,", quantity_magnitude(value.quantity), value_phrase(value));
+    } else if (spend(scope, span, value_weight(value))) {
+        text_add_literal(key, value);
+        text_add_char(key, ',');
+    }
+}
+
+static const Jobs *look_up(const Scope *scope, Span span, Family *family, const char *wanted)
+{
+    Arena *arena = scope->evaluator->arena;
+    bool by_name = starts_with(wanted, family->sweep->name) && wanted[strlen(wanted) - 1] != ',';
+    bool *is_indexed = by_name ? &family->names_indexed : &family->values_indexed;
+    for (uint32_t i = 0; !*is_indexed && i < family->jobs.count; i++) {
+        Job *job = family->jobs.items[i];
+        const Frame *frame = (const Frame *)job->span.origin;
+        const Binding *binding = frame->values;
+        Text key = {0};
+        for (uint32_t left = by_name ? 0 : frame->count; left; left--, binding = binding->outer)
+            add_key(scope, span, &key, binding_value(binding));
+        Jobs *same = map_get_or_add(arena, &family->members, by_name ? job->id : text_finish(&key, arena),
+                                    sizeof *same);
+        PUSH(arena, *same, job);
+    }
+    *is_indexed = true;
+    return map_get(&family->members, wanted);
+}
+
+static const Jobs *find_by_values(const Scope *scope, const Expr *call, Family *family)
+{
+    const Statement *statement = family->declaration->statement;
+    uint32_t count = statement->arguments.count;
+    Value *values = arena_alloc(scope->scratch, count * sizeof *values);
+    if (!match_arguments(scope, call, statement, values, arena_alloc(scope->scratch, count)))
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        if (values[i].kind == VALUE_ERROR)
+            return NULL;
+    Text key = {0};
+    for (uint32_t i = count; i-- > 0;)
+        add_key(scope, call->span, &key, values[i]);
+    const char *wanted = text_finish(&key, scope->scratch);
+    const Jobs *found = scope->evaluator->halted ? NULL : look_up(scope, call->span, family, wanted);
+    if (found || family->sweep->is_sample)
+        return found;
+    Scope described = *scope;
+    for (uint32_t i = 0; i < count; i++)
+        bind_lasting(&described, &statement->arguments.items[i]->name, values[i]);
+    text_add_frame_values(&key, &(Frame){.values = described.lexical.bindings, .count = count});
+    Diagnostic *unknown = complain(scope, E_UNKNOWN_JOB, call->span, "no job of `%s` has %s",
+                                   statement->name.text, text_string(&key));
+    text_free(&key);
+    add_note_at(unknown, statement->header, "the sweep is here");
+    add_advice(unknown, "give values that it sweeps over; `after %s` waits for all", statement->name.text);
+    return NULL;
+}
+
+const Jobs *find_members(const Scope *scope, const Expr *target, Family *family)
+{
+    const char *name = family->declaration->statement->name.text;
+    if (family->is_broken)
+        return NULL;
+    if (target->kind == EXPR_NAME && same_text(target->name.text, name))
+        return &family->jobs;
+    if (!family->sweep) {
+        add_fix(complain(scope, E_UNKNOWN_JOB, target->span, "`%s` is one job, not a sweep", name),
+                target->span, name, "write `%s`", name);
+        return NULL;
+    }
+    if (target->kind == EXPR_CALL)
+        return find_by_values(scope, target, family);
+    const Jobs *found = look_up(scope, target->span, family, target->name.text);
+    if (!found && !family->sweep->is_sample)
+        add_advice(complain(scope, E_UNKNOWN_JOB, target->span, "unknown job `%s`", target->name.text),
+                   "name it by its values, as in `%s(...)`", name);
+    return found;
+}

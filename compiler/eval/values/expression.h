@@ -1,0 +1,43 @@
+/* Expressions. Each mistake is reported once, and gives an error value. */
+#ifndef JSL_EVAL_VALUES_EXPRESSION_H
+#define JSL_EVAL_VALUES_EXPRESSION_H
+
+#include "compiler/eval/scope.h"
+
+/* expression.c */
+Value evaluate_expr(const Scope *scope, const Expr *expr);
+/* Reports that `wanted` was needed in place of `found`, unless that is an error already. */
+Value reject_value(const Scope *scope, const Expr *expr, Value found, const char *wanted);
+/* These give NULL or false after an error. */
+const char *evaluate_string(const Scope *scope, const Expr *expr);
+bool evaluate_boolean(const Scope *scope, const Expr *expr, bool *truth);
+bool evaluate_seconds(const Scope *scope, const Expr *expr, double *seconds);
+/* A label or a key: a name stands for itself. */
+const char *evaluate_key(const Scope *scope, const Expr *expr);
+/* The place for a fix that replaces an amount or a string. None if that is computed, and so may vary. */
+Span literal_span(const Expr *expr);
+
+/* interpolate.c */
+Value evaluate_text(const Scope *scope, const Expr *string_or_word);
+const char *value_text(const Scope *scope, Span span, Value value);
+/* Warns of `%j` and its like in the double-quoted parts of a path. */
+void warn_of_slurm_patterns(const Scope *scope, const Expr *path);
+void warn_of_tilde(const Scope *scope, const Expr *path);
+
+/* operator.c */
+Value apply_binary(const Scope *scope, const Expr *expr, Value left, Value right);
+Value apply_negation(const Scope *scope, const Expr *expr, Value operand);
+Value reject_overflow(const Scope *scope, const Expr *expr);
+/* False, and no report, if the two have no order. */
+bool compare_values(Value a, Value b, int *order);
+
+/* range.c */
+Value evaluate_range(const Scope *scope, const Expr *expr);
+/* Writes numbers, or quantities of one dimension, as whole numbers of one unit (NULL for numbers). */
+bool to_common_unit(const Scope *scope, Span span, const Value *values, size_t count, int64_t *numbers,
+                    const Unit **unit);
+
+/* function.c */
+Value evaluate_function(const Scope *scope, const Expr *call);
+
+#endif

@@ -1,0 +1,122 @@
+/* Breaks each cluster into facts, each a hash of where a vertex lies and of one thing about it. */
+#include "compiler/import/cluster/compare.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "runtime/formats/model/outline.h"
+
+typedef enum { PLACE, NAME, RANK, AMOUNT, ATTRIBUTE, STATE, SUBSYSTEM, EDGE, ASPECTS } Aspect;
+
+typedef struct {
+    uint64_t hash;
+    uint32_t vertex;
+    Aspect aspect;
+} Fact;
+
+typedef VECTOR(Fact) Facts;
+
+static uint64_t mix(uint64_t hash, uint64_t number)
+{
+    hash = (hash ^ number) * 0x9e3779b97f4a7c15U + 1;
+    return (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U;
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text, bool any_case)
+{
+    for (; *text; text++)
+        hash = mix(hash, (uint64_t)(any_case ? tolower((unsigned char)*text) : *text));
+    return mix(hash, 0);
+}
+
+static void add_fact(Arena *arena, Facts *facts, uint32_t vertex, Aspect aspect, uint64_t hash)
+{
+    PUSH(arena, *facts, (Fact){mix(hash, aspect), vertex, aspect});
+}
+
+static void add_vertex_facts(Arena *arena, Facts *facts, const Outline *outline, uint32_t vertex,
+                             uint64_t place)
+{
+    jslm_vertex_info info = outline_vertex(outline, vertex);
+    add_fact(arena, facts, vertex, PLACE, place);
+    if (info.name)
+        add_fact(arena, facts, vertex, NAME, mix_text(place, info.name, false));
+    if (info.host == vertex)
+        add_fact(arena, facts, vertex, RANK, mix(place, (uint64_t)info.rank));
+    if (info.pool)
+        add_fact(arena, facts, vertex, AMOUNT, mix_text(mix(place, info.size), info.unit, true));
+    if (info.down)
+        add_fact(arena, facts, vertex, STATE, place);
+    if (!same_text(info.subsystem, "containment"))
+        add_fact(arena, facts, vertex, SUBSYSTEM, mix_text(place, info.subsystem, false));
+    jslm_attribute attribute;
+    for (uint32_t i = 0;
+         i < info.attribute_count && jslm_cluster_attribute(outline->cluster, vertex, i, &attribute); i++)
+        add_fact(arena, facts, vertex, ATTRIBUTE,
+                 mix_text(mix_text(place, attribute.key, false), attribute.value, false));
+}
+
+static int by_hash(const void *left, const void *right)
+{
+    const Fact *a = left, *b = right;
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+/* A root `cluster` adds nothing to the places beneath it: a block puts one around whatever it holds. */
+static uint64_t place_of(const Outline *outline, uint32_t index, const uint64_t *places)
+{
+    const OutlineItem *item = outline_item(outline, index);
+    if (item->parent == OUTLINE_TOP && item->id == 0 && same_text(outline_type(outline, index), "cluster"))
+        return places[OUTLINE_TOP];
+    return mix(mix_text(places[item->parent], outline_type(outline, index), false), item->id);
+}
+
+static Facts facts_of(Arena *arena, const jslm_cluster *cluster, bool edges_only)
+{
+    Outline outline;
+    must_have_memory(outline_cluster(&outline, cluster));
+    Facts facts = {0};
+    uint64_t *places = arena_alloc(arena, outline_count(&outline) * sizeof *places);
+    for (uint32_t i = outline_next(&outline, OUTLINE_TOP); i != JSLM_NONE; i = outline_next(&outline, i)) {
+        places[i] = place_of(&outline, i, places);
+        if (!edges_only)
+            add_vertex_facts(arena, &facts, &outline, outline_item(&outline, i)->vertex, places[i]);
+    }
+    jslm_edge edge;
+    for (uint32_t i = 0; jslm_cluster_edge(cluster, i, &edge); i++)
+        add_fact(arena, &facts, edge.to, EDGE,
+                 mix(mix_text(places[edge.from + 1], edge.subsystem, false), places[edge.to + 1]));
+    outline_free(&outline);
+    return facts;
+}
+
+Strings cluster_lacks(Arena *arena, const jslm_cluster *other, const jslm_cluster *cluster, bool edges_only)
+{
+    static const char *const phrases[ASPECTS] = {"the place of",
+                                                 "the name of",
+                                                 "the rank of",
+                                                 "the amount of",
+                                                 "an attribute of",
+                                                 "the state of",
+                                                 "the absence from containment of",
+                                                 "an edge to"};
+    Arena scratch = {0};
+    Facts wanted = facts_of(&scratch, cluster, edges_only), known = facts_of(&scratch, other, edges_only);
+    if (known.count)
+        qsort(known.items, known.count, sizeof(Fact), by_hash);
+    uint32_t counts[ASPECTS] = {0}, firsts[ASPECTS] = {0};
+    EACH (fact, wanted)
+        if (!(known.count && bsearch(fact, known.items, known.count, sizeof(Fact), by_hash)) &&
+            counts[fact->aspect]++ == 0)
+            firsts[fact->aspect] = fact->vertex;
+    arena_free(&scratch);
+    Strings lacking = {0};
+    jslm_vertex_info info;
+    for (Aspect aspect = 0; aspect < ASPECTS; aspect++)
+        if (counts[aspect] && jslm_cluster_vertex(cluster, firsts[aspect], &info))
+            PUSH(arena, lacking,
+                 arena_printf(arena, "%s %s %" PRId64 "%s", phrases[aspect], info.type, info.id,
+                              counts[aspect] > 1 ? arena_printf(arena, " (and %u more)", counts[aspect] - 1)
+                                                 : ""));
+    return lacking;
+}

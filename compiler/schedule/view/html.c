@@ -1,0 +1,151 @@
+/* Fills page/page.html with the style, the script and the schedule as JSON, which page/data.js describes. */
+#include "compiler/base/json.h"
+#include "compiler/base/render/render.h"
+#include "compiler/schedule/view/survey.h"
+#include "compiler/schedule/view/views.h"
+
+/* The Makefile embeds these. */
+extern const char schedule_page[], schedule_style[], schedule_script[];
+
+/* A JSON string that hides nothing from the reader, and has no `<` to end the element that it stands in. */
+static void add_string(Text *out, const char *string)
+{
+    Text visible = {0};
+    Text quoted = {0};
+    text_add_visible(&visible, string);
+    text_add_json_string(&quoted, text_string(&visible));
+    for (const char *byte = text_string(&quoted); *byte; byte++) {
+        if (*byte == '<')
+            text_add(out, "\\u003c");
+        else
+            text_add_char(out, *byte);
+    }
+    text_free(&visible);
+    text_free(&quoted);
+}
+
+static void add_string_member(Text *out, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    text_printf(out, ",\"%s\":", key);
+    add_string(out, value);
+}
+
+/* Call before each item of a list. */
+static void separate(Text *out)
+{
+    if (out->data[out->length - 1] != '[')
+        text_add_char(out, ',');
+}
+
+static void add_strings_member(Text *out, const char *key, const Names *strings)
+{
+    if (!strings->count)
+        return;
+    text_printf(out, ",\"%s\":[", key);
+    EACH (string, *strings) {
+        separate(out);
+        add_string(out, *string);
+    }
+    text_add_char(out, ']');
+}
+
+static void add_holding(Text *out, const Entry *entry)
+{
+    const Footprint *footprint = &entry->footprint;
+    text_printf(out, ",\"held\":{\"start\":%jd", (intmax_t)entry->booking->start);
+    if (entry->booking->end != FOREVER)
+        text_printf(out, ",\"end\":%jd", (intmax_t)entry->booking->end);
+    add_string_member(out, "hostlist", footprint->hostlist);
+    text_printf(out, ",\"nodes\":%.12g,\"cores\":%ju,\"gpus\":%ju,\"patches\":[", footprint->nodes,
+                (uintmax_t)footprint->cores, (uintmax_t)footprint->gpus);
+    EACH (patch, footprint->patches) {
+        separate(out);
+        text_printf(out, "[%u,%u,%.4g,%.4g]", patch->first_host, patch->host_count, patch->offset,
+                    patch->share);
+    }
+    text_add(out, "]}");
+}
+
+static void add_booking(Text *out, const Survey *survey, const Entry *entry)
+{
+    const Booking *booking = entry->booking;
+    separate(out);
+    text_printf(out, "\n{\"status\":\"%s\"", booking_status_name(booking->status));
+    add_string_member(out, "name", booking->name);
+    text_add(out, booking->is_reservation ? ",\"reservation\":true" : "");
+    const Entry *within = survey_find(survey, booking->within);
+    if (within)
+        text_printf(out, ",\"within\":%u", within->number);
+    add_string_member(out, "bank", booking->bank);
+    add_string_member(out, "user", booking->user);
+    add_string_member(out, "reason", booking->reason);
+    add_strings_member(out, "users", &booking->users);
+    add_strings_member(out, "groups", &booking->groups);
+    if (booking->allocation)
+        add_holding(out, entry);
+    text_add_char(out, '}');
+}
+
+static void add_hosts(Text *out, const HostIndex *index)
+{
+    uint64_t cores = 0;
+    uint64_t gpus = 0;
+    text_add(out, ",\n\"hosts\":[");
+    EACH (host, index->hosts) {
+        separate(out);
+        add_string(out, host->name);
+        cores += host->cores;
+        gpus += host->gpus;
+    }
+    text_printf(out, "],\n\"cores\":%ju,\"gpus\":%ju,\"down\":[", (uintmax_t)cores, (uintmax_t)gpus);
+    for (uint32_t host = 0; host < index->hosts.count; host++) {
+        if (!index->hosts.items[host].down)
+            continue;
+        separate(out);
+        text_add_integer(out, host);
+    }
+    text_add_char(out, ']');
+}
+
+static void add_data(Text *out, const Schedule *schedule)
+{
+    static const char *const causes[] = {[WAIT_NONE] = "none",
+                                         [WAIT_DEPENDENCY] = "dependency",
+                                         [WAIT_OPENING] = "opening",
+                                         [WAIT_RESOURCES] = "resources"};
+    Survey survey = survey_of(schedule, SURVEY_CURRENT);
+    text_printf(out, "{\"now\":%jd", (intmax_t)schedule->now);
+    add_hosts(out, &survey.index);
+    text_add(out, ",\n\"bookings\":[");
+    EACH (entry, survey.entries)
+        add_booking(out, &survey, *entry);
+    text_add(out, "],\n\"path\":[");
+    CriticalPath path = critical_path_of(&survey);
+    EACH (step, path) {
+        separate(out);
+        text_printf(out, "{\"booking\":%u,\"cause\":\"%s\"}", step->entry->number, causes[step->cause]);
+    }
+    text_add(out, "]}");
+    arena_free(&survey.arena);
+}
+
+/* Copies the page up to a marker, and returns what follows the marker. */
+static const char *copy_until(Text *out, const char *page, const char *marker)
+{
+    const char *found = strstr(page, marker);
+    text_add_bytes(out, page, (size_t)(found - page));
+    return found + strlen(marker);
+}
+
+void schedule_show_html(const Schedule *schedule, Text *out)
+{
+    const char *rest = copy_until(out, schedule_page, "/* style */");
+    text_add(out, schedule_style);
+    rest = copy_until(out, rest, "/* data */");
+    add_data(out, schedule);
+    rest = copy_until(out, rest, "/* script */");
+    text_add(out, schedule_script);
+    text_add(out, rest);
+}

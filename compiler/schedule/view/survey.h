@@ -1,0 +1,81 @@
+/* What every view starts from: the bookings to show, each with its footprint. */
+#ifndef JSL_SCHEDULE_VIEW_SURVEY_H
+#define JSL_SCHEDULE_VIEW_SURVEY_H
+
+#include "compiler/base/map.h"
+#include "compiler/schedule/schedule.h"
+
+typedef struct {
+    const char *name;
+    uint64_t cores, gpus;
+    bool down;
+} Host;
+
+/* A cluster's hosts. Everything here numbers them by their place in order of rank. */
+typedef struct {
+    const jslm_cluster *cluster;
+    VECTOR(Host) hosts;
+    struct Place *places; /* by vertex */
+} HostIndex;
+
+/* The same stretch of each of some neighbouring hosts. A host reaches from 0 to 1, its cores in order. */
+typedef struct {
+    uint32_t first_host, host_count;
+    double offset, share; /* the share is 0 if it holds only what is not a core */
+} Patch;
+
+typedef struct {
+    VECTOR(Patch) patches; /* by host */
+    double nodes;          /* the sum of its shares */
+    uint64_t cores, gpus;
+    uint32_t host_count;
+    const char *hostlist; /* "" if it has no hosts */
+} Footprint;
+
+/* footprint.c */
+HostIndex host_index_of(Arena *arena, const jslm_cluster *cluster);
+Footprint footprint_of(Arena *arena, const HostIndex *index, const jslm_allocation *allocation);
+bool footprints_share_a_host(const Footprint *a, const Footprint *b);
+
+typedef struct {
+    const Booking *booking;
+    Footprint footprint;
+    uint32_t number; /* its place among the entries */
+} Entry;
+
+typedef VECTOR(const Entry *) Entries;
+
+typedef struct {
+    Arena arena;
+    const Schedule *schedule;
+    HostIndex index;
+    Entries entries;
+    Map by_address;
+} Survey;
+
+typedef enum { SURVEY_CURRENT, SURVEY_WITH_ENDED } SurveyScope;
+
+/* The caller frees its arena. */
+Survey survey_of(const Schedule *schedule, SurveyScope scope);
+/* NULL if the booking is NULL or left out. */
+const Entry *survey_find(const Survey *survey, const Booking *booking);
+
+/* Why a booking on the critical path starts no sooner. */
+typedef enum {
+    WAIT_NONE,       /* it is the first */
+    WAIT_DEPENDENCY, /* it depends on the step before */
+    WAIT_OPENING,    /* the step before is its reservation */
+    WAIT_RESOURCES,  /* the step before held its hosts */
+} WaitCause;
+
+typedef struct {
+    const Entry *entry;
+    WaitCause cause;
+} PathStep;
+
+typedef VECTOR(PathStep) CriticalPath;
+
+/* The chain of waits that leads to the last job to end, first step first. Empty if no job ends. */
+CriticalPath critical_path_of(Survey *survey);
+
+#endif

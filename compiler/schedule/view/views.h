@@ -1,0 +1,14 @@
+/* A schedule for people. Each view leaves out the kept bookings that have ended, except for accounting. */
+#ifndef JSL_SCHEDULE_VIEW_VIEWS_H
+#define JSL_SCHEDULE_VIEW_VIEWS_H
+
+#include "compiler/schedule/schedule.h"
+
+/* A table with a Gantt chart, for a terminal of that many columns. */
+void schedule_show_table(const Schedule *schedule, size_t columns, bool colour, Text *out);
+/* One self-contained page. */
+void schedule_show_html(const Schedule *schedule, Text *out);
+/* Node-hours by job and by bank: tables, or one JSON object a line. */
+void schedule_show_accounting(const Schedule *schedule, bool as_json, Text *out);
+
+#endif

@@ -1,0 +1,349 @@
+#!/usr/bin/env -S flux python -B
+"""Submits the jobs of jobs.json, beside this file, to Flux: all of them or none.
+
+They are submitted held, each with the ids of those it waits for, and then released. From there on Flux keeps
+the order by itself, so nothing need stay behind. Where many jobs wait for a large sweep, a gate job waits for the
+sweep, and they wait for the gate.
+"""
+import argparse
+import collections
+import contextlib
+import functools
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from typing import Any, DefaultDict, Dict, List, Set, Tuple
+
+import flux
+import flux.core.inner
+import flux.job
+
+import flux_driver as driver
+import flux_launch
+from flux_driver import Job, Wait, say
+from flux_launch import Object
+
+STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+TROUBLE = 2  # the exit status
+URGENCIES = {"hold": driver.HELD, "default": driver.RELEASED, "expedite": 31}
+GATE_SAVING = 10  # a gate costs a turn in the queue, so it must make the dependencies this many times fewer
+GATE_SECONDS = 60
+OLDEST_FLUX = (0, 75)  # docs/flux.md says what needs it
+FLAG = "(debug|waitable|novalidate)"
+
+
+class Trouble(Exception):
+    pass
+
+
+# ---- `option flux` ----
+
+@functools.lru_cache(maxsize=None)
+def jobspec_with(option: str, command: str = "submit") -> Object:
+    """What that command of Flux would send with this option."""
+    rest = ["true"] if command == "submit" else ["-n1", "--wrap", "true"]
+    try:
+        done = subprocess.run(["flux", command, "--dry-run", *shlex.split(option), *rest], encoding="utf-8",
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
+        return json.loads(done.stdout)
+    except (ValueError, subprocess.CalledProcessError) as error:
+        raise Trouble(f"`flux {command}` makes no jobspec with the option {option!r}") from error
+
+
+def section(table: Object, path: List[str]) -> Object:
+    return functools.reduce(lambda outer, key: outer.setdefault(key, {}), path, table)
+
+
+def apply_change(into: Object, before: Object, after: Object) -> None:
+    for key, value in after.items():
+        if value == before.get(key):
+            continue
+        if key == "constraints" and key in into:
+            into[key] = {"and": [into[key], value]}
+        elif key == "dependencies":
+            into[key] = into.get(key, []) + value
+        elif isinstance(value, dict) and isinstance(into.get(key, {}), dict):
+            apply_change(into.setdefault(key, {}), before.get(key, {}), value)
+        else:
+            into[key] = value
+
+
+def apply_broker_option(jobspec: Object, option: str) -> None:
+    command = jobspec["tasks"][0]["command"]
+    if command[1:2] != ["broker"]:
+        raise Trouble(f"the option {option!r} is only for a batch")
+    before, after = jobspec_with("", "batch"), jobspec_with(option, "batch")
+    added = after["tasks"][0]["command"][2:-1]
+    command[2:2] = [word for word in added if not (word.endswith("/conf.json") and word in command)]
+    apply_change(jobspec["attributes"], before["attributes"], after["attributes"])
+
+
+def take_submission(job: Job) -> None:
+    """Takes out the options that go beside a jobspec, not in it."""
+    options = job.system.get("jsl", {}).get("options", [])
+    job.urgency, job.flags = driver.RELEASED, {}
+    for option in list(options):
+        urgency = re.fullmatch("--urgency[= ](hold|default|expedite|[12]?[0-9]|3[01])", option)
+        flags = re.fullmatch(f"--flags[= ]({FLAG}(,{FLAG})*)", option)
+        if urgency:
+            job.urgency = URGENCIES[urgency[1]] if urgency[1] in URGENCIES else int(urgency[1])
+        if flags:
+            job.flags.update(dict.fromkeys(flags[1].split(","), True))
+        if urgency or flags:
+            options.remove(option)
+
+
+def apply_option(jobspec: Object, option: str) -> None:
+    if re.match(r"['\"]?--(broker-opts?|dump|conf)\b", option):
+        apply_broker_option(jobspec, option)
+        return
+    before, after = jobspec_with(""), jobspec_with(option)
+    if any(before[key] != after[key] for key in ("resources", "tasks")):
+        raise Trouble(f"the option {option!r} changes resources or tasks, which only the program may say")
+    # A rule for the caller's variables or limits may well find nothing to change.
+    if before == after and not all(re.match("--(env|rlimit)", word) for word in shlex.split(option)):
+        raise Trouble(f"the option {option!r} would be lost, as it changes nothing in a jobspec")
+    apply_change(jobspec["attributes"], before["attributes"], after["attributes"])
+    for path in (["environment"], ["shell", "options", "rlimit"]):  # None marks what the option takes away
+        old, new = (section(each["attributes"]["system"], path) for each in (before, after))
+        for name in old.keys() - new.keys():
+            section(jobspec["attributes"]["system"], path).setdefault(name, None)
+
+
+# ---- Preparing ----
+
+def anchor_outputs(system: Object, cwd: str) -> None:
+    """Flux would open them in /tmp if it could not enter the directory."""
+    streams = system["shell"]["options"].get("output", {})
+    for stream in (streams.get("stdout", {}), streams.get("stderr", {})):
+        if "path" in stream and "{{" not in cwd and not stream["path"].startswith("{{tmpdir}}"):
+            stream["path"] = os.path.join(cwd, stream["path"])
+
+
+def equip(jobspec: Object, outer_cwd: str) -> None:
+    """Adds what depends on this Flux and caller, and the files that all jobs have alike; also to a batch's jobs."""
+    system = jobspec["attributes"]["system"]
+    notes = system.get("jsl", {})
+    for option in notes.pop("options", []):
+        apply_option(jobspec, option)
+    command = jobspec["tasks"][0]["command"]
+    if command[0] == "flux":  # whatever PATH the batch has
+        command[0] = flux_launch.flux_program()
+    cwd = os.path.join(outer_cwd, system["cwd"]) if "cwd" in system else outer_cwd
+    if "launch" in notes:
+        flux_launch.add_launcher(system)
+    if "tasks" in notes:
+        flux_launch.ready_wrapper(jobspec)
+        flux_launch.add_wrapper_data(system, cwd)
+    else:
+        flux_launch.pass_on_limits(section(system, ["shell", "options"]))
+        command.append("{{tmpdir}}/jobs.json")  # a broker gives a lone word to a shell, which changes variables
+        held = system["files"]["jobs.json"]["data"]
+        held.update(cwd=cwd, signals=notes.pop("signals"))
+        for entry in held["jobs"]:
+            equip(entry["jobspec"], cwd)
+    anchor_outputs(system, cwd)
+
+
+def conditions(job: Job) -> Set[Tuple[str, str]]:
+    """The dependencies that may get the job skipped."""
+    return {(wait["scheme"], wait["value"]) for wait in job.system.get("dependencies", [])
+            if wait["scheme"] not in ("afterany", f"{driver.NAMED}afterany", "begin-time")}
+
+
+def keep_limits(jobs: List[Job]) -> None:
+    """Parts each limited sweep into that many queues, in which a job waits for the one before it to end.
+
+    A skipped job ends ahead of its turn, so a job also waits for earlier ones, back to one that runs if it does.
+    """
+    sweeps: DefaultDict[str, List[Tuple[Job, Set[Tuple[str, str]]]]] = collections.defaultdict(list)
+    for job in jobs:
+        if not job.limit:
+            continue
+        earlier, own = sweeps[job.sweep], conditions(job)
+        awaited = {wait.jobs[0] for wait in job.waits if wait.scheme == "afterany"}
+        for position in range(len(earlier) - job.limit, -1, -job.limit):
+            other, others = earlier[position]
+            if other not in awaited:
+                job.waits.append(Wait("afterany", other.name, [other], {}))
+            if others <= own:
+                break
+        earlier.append((job, own))
+
+
+def show(job: Job) -> None:
+    driver.set_dependencies(job, [{"scheme": driver.NAMED + wait.scheme, "value": wait.name} for wait in job.waits])
+    print(json.dumps({"job": job.name, "jobspec": job.jobspec}))
+
+
+# ---- Submitting ----
+
+def check_for_signal() -> None:
+    if signal.sigpending() & STOPPING_SIGNALS:
+        raise Trouble("interrupted")
+
+
+def on_each(scheme: str, jobs: List[Job]) -> List[Dict[str, str]]:
+    return [{"scheme": scheme, "value": str(int(job.id))} for job in jobs]
+
+
+class Gate(Job):
+    """A job that does nothing but wait for a sweep. It is spoken of only if it fails."""
+
+
+class Gates:
+    """Submits gates as they are needed. Each has the queue and the bank of those that wait for it."""
+
+    def __init__(self, handle: flux.Flux) -> None:
+        self.handle = handle
+        self.known: Dict[Tuple[Wait, str], List[Dict[str, str]]] = {}
+
+    def dependencies(self, wait: Wait, waiter: Job, submitted: List[Job]) -> List[Dict[str, str]]:
+        """What stands for the wait in that job's jobspec. A new gate is added to `submitted`."""
+        if len(wait.jobs) * len(wait.waiters) <= GATE_SAVING * (len(wait.jobs) + len(wait.waiters)):
+            return on_each(wait.scheme, wait.jobs)
+        account = {key: waiter.system[key] for key in ("queue", "bank", "project") if key in waiter.system}
+        key = wait, json.dumps(account)
+        if key not in self.known:
+            self.known[key] = on_each(wait.scheme, wait.jobs)
+            # A site may refuse so small a job, and then each waits for the whole sweep.
+            with contextlib.suppress(OSError):
+                submitted.append(self.submit(wait, {**account, "dependencies": self.known[key]}))
+                self.known[key] = on_each("afterok", submitted[-1:])
+        return self.known[key]
+
+    def submit(self, wait: Wait, settings: Object) -> Job:
+        jobspec = flux.job.JobspecV1.from_command(["/bin/bash", "-c", ":"]).jobspec
+        jobspec["attributes"]["system"].update(settings, duration=GATE_SECONDS, cwd="/", job={"name": "jsl-gate"})
+        gate = Gate({"name": f"the wait for {wait.name}", "jobspec": jobspec})
+        gate.urgency = driver.RELEASED
+        gate.id = flux.job.submit(self.handle, json.dumps(jobspec), urgency=driver.HELD)
+        return gate
+
+
+def submit_held(handle: flux.Flux, jobs: List[Job], submitted: List[Job]) -> None:
+    environment, gates = driver.own_environment(), Gates(handle)
+    for job in jobs:
+        driver.inherit(job.system, environment)
+        driver.set_dependencies(job, [each for wait in job.waits for each in gates.dependencies(wait, job, submitted)])
+        try:
+            job.id = flux.job.submit(handle, json.dumps(job.jobspec), urgency=driver.HELD, **job.flags)
+        except OSError as error:
+            raise Trouble(f"Flux refused {job.name}: {error.strerror or error}") from error
+        submitted.append(job)
+        job.jobspec = job.system = None  # each holds a copy of the environment
+        check_for_signal()
+
+
+def release(handle: flux.Flux, jobs: List[Job]) -> None:
+    for job in jobs:
+        check_for_signal()
+        driver.unless_ended(handle.rpc("job-manager.urgency", {"id": int(job.id), "urgency": job.urgency}))
+
+
+def take_back(handle: flux.Flux, submitted: List[Job]) -> None:
+    """The last first, or the end of one would start another."""
+    cancelled, count = 0, sum(not isinstance(job, Gate) for job in submitted)
+    for job in reversed(submitted):
+        try:
+            driver.cancel(handle, job, "its program could not be submitted whole")
+            cancelled += not isinstance(job, Gate)
+        except OSError as error:
+            say(f"cannot cancel {job.name} ({job.id.f58plain}): {error.strerror or error}")
+    say(f"cancelled {cancelled} of the {count} submitted" if count else "nothing was submitted")
+
+
+def submit_all(handle: flux.Flux, jobs: List[Job], submitted: List[Job]) -> bool:
+    try:
+        submit_held(handle, jobs, submitted)
+        release(handle, submitted)
+        for job in jobs:
+            print(json.dumps({"job": job.name, "id": job.id.f58plain}))
+        sys.stdout.flush()
+    except (Trouble, OSError) as error:
+        say(error)
+        take_back(handle, submitted)
+        return False
+    return True
+
+
+# ---- Waiting ----
+
+class Monitor(driver.Supervisor):
+    """Only reports: here it is Flux that starts and skips the jobs."""
+
+    def on_end(self, job: Job) -> None:
+        if isinstance(job, Gate) and job.outcome == "skipped":
+            job.ended = True
+        else:
+            super().on_end(job)
+
+    def admit(self, *_: Any) -> None:
+        pass
+
+    def end_early(self, *_: Any) -> None:
+        pass
+
+
+def wait_for(handle: flux.Flux, jobs: List[Job]) -> int:
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            Monitor(handle, jobs).run()
+    except KeyboardInterrupt:
+        raise Trouble("stopped waiting; the jobs go on") from None
+    return driver.exit_status(jobs)
+
+
+def check_version(what: str, version: str) -> None:
+    """A build that is not named after a release passes."""
+    release = re.match(r"(\d+)\.(\d+)\.", version)
+    if release and (int(release[1]), int(release[2])) < OLDEST_FLUX:
+        raise Trouble(f"{what} is flux-core {version}, and jsl needs {OLDEST_FLUX[0]}.{OLDEST_FLUX[1]} or later; "
+                      "nothing was submitted")
+
+
+def connect() -> flux.Flux:
+    """`flux version` would not name the instance unless FLUX_URI is set."""
+    check_version("the `flux` on PATH", flux.core.inner.raw.flux_core_version_string().decode())
+    try:
+        handle = flux.Flux()
+    except OSError as error:
+        raise Trouble(f"cannot reach a Flux instance: {error.strerror or error}") from error
+    check_version("the instance", handle.attr_get("version"))
+    return handle
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Submits the jobs of this folder to Flux.")
+    parser.add_argument("--dry-run", action="store_true", help="print the jobspecs, and submit nothing")
+    parser.add_argument("--wait", action="store_true", help="wait for the jobs; the exit status is 1 if one failed")
+    arguments = parser.parse_args()
+    handle = None if arguments.dry_run else connect()
+    jobs = driver.read_jobs(driver.read_document(os.path.join(flux_launch.FOLDER, "jobs.json")))
+    for job in jobs:
+        take_submission(job)
+        equip(job.jobspec, os.getcwd())
+    keep_limits(jobs)
+    if handle is None:
+        for job in jobs:
+            show(job)
+        return 0
+    # Signals are put off to between two steps, so that no job is left whose id is not known.
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING_SIGNALS)
+    submitted: List[Job] = []  # with the gates
+    if not submit_all(handle, jobs, submitted):
+        return TROUBLE
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING_SIGNALS)
+    return wait_for(handle, submitted) if arguments.wait else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (Trouble, OSError) as trouble:
+        say(trouble)
+        sys.exit(TROUBLE)

@@ -1,0 +1,122 @@
+/* Writes the wrapper that Flux starts: the launcher, after the prologue of task.sh. */
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+
+#include "compiler/target/flux/flux.h"
+#include "compiler/target/flux_pmi.h"
+
+extern const char flux_task[];
+
+/* launch.py writes that file, with what only the caller knows. */
+#define READ_DATA ". \"$0.data\" && jsl_settle \"$jsl_umask\" \"$jsl_cwd\""
+
+/* The job's own words are in the file, where Flux expands no template. launch.py adds the path of `flux`. */
+static void wrap(Arena *arena, Job *draft, Text *code)
+{
+    static const char *const words[] = {("{{tmpdir}}/" FLUX_WRAPPER), "{{id.f58plain}}", "{{node.id}}",
+                                        "{{node.name}}", "{{node.ncores}}"};
+    draft->tasks.items[0].command =
+        (Strings){arena_copy(arena, words, sizeof words), LENGTH_OF(words), LENGTH_OF(words)};
+    /* With -p, bash runs none of the caller's start-up files or functions. */
+    Text script = {0};
+    text_add(&script, "#!/bin/bash -p\n");
+    shell_add_functions(&script, code, (const char *const[]){flux_task, launcher_library, NULL}, COMPACT);
+    text_add(&script, text_string(code));
+    text_free(code);
+    size_t size = script.length;
+    PUSH(arena, draft->files,
+         (EmbeddedFile){FLUX_WRAPPER, text_finish(&script, arena), size, true, draft->span});
+}
+
+static Launcher launcher_of(const Emitter *emitter, const Job *job, const Layout *layout)
+{
+    bool *gpus_are_bound = arena_alloc(emitter->scratch, layout->kinds.count);
+    memset(gpus_are_bound, flux_tasks_own_gpus(layout), layout->kinds.count);
+    return (Launcher){.arena = emitter->scratch,
+                      .shell = SHELL_BASH,
+                      .job = job,
+                      .layout = layout,
+                      .node_cores = "jsl_node_cores",
+                      .env = "exec /usr/bin/env -- \"${jsl_kept[@]}\" /usr/bin/env",
+                      .has_job_variables = true,
+                      .gpus_are_bound = gpus_are_bound};
+}
+
+static bool may_set_shell_options(const Job *job)
+{
+    return job->options.count || job->attributes.count;
+}
+
+/* Rank 0 is on the first node, unless the program has a say in the task map. */
+static bool may_move_leader(const Job *job, const Layout *layout)
+{
+    const char *given = layout->kinds.items[0].task->distribution.text;
+    return may_set_shell_options(job) || (given && strchr(given, ':'));
+}
+
+static bool is_warned_by_alarm(const Job *job)
+{
+    return job && ((job->signal.name && job->signal.number == SIGALRM) || is_warned_by_alarm(job->batch));
+}
+
+/* Flux sends ALRM at the time limit, where other systems send TERM. */
+void flux_wrap_tasks(const Emitter *emitter, Job *draft, const Job *job, const Layout *layout)
+{
+    const Launcher launcher = launcher_of(emitter, job, layout);
+    Text code = {0};
+    text_add(&code, "jsl_task() {\n");
+    launcher_add_tasks(&launcher, &code);
+    text_add(&code, "}\njsl_enter_task \"$@\"\n" READ_DATA " || jsl_fail\n");
+    text_add(&code, pmi_kind(job_pmi(job)) == PMI_PMIX ? "jsl_need_pmix '" FLUX_LACKS_PMIX "'\n" : "");
+    if (layout->nodes > 1 || layout->tasks > 1)
+        text_printf(&code, "%s || jsl_fail\n",
+                    may_move_leader(job, layout) ? "jsl_share_hosts jsl_find_leader"
+                                                 : "jsl_share_hosts true");
+    if (may_set_shell_options(job))
+        text_add(&code, "[[ -t 0 ]] && jsl_run_at_terminal jsl_task \"$@\"\n");
+    text_printf(&code, "jsl_run '%s' true jsl_task \"$@\" || jsl_fail\n",
+                is_warned_by_alarm(job) ? "" : "ALRM");
+    wrap(emitter->scratch, draft, &code);
+}
+
+/* `flux run` passes a signal on, but nothing would to a job that the script has only submitted. */
+static const char *whom_to_warn(const Job *job, Signal signal)
+{
+    Job warned = *job;
+    warned.signal = signal;
+    if (signal_route(&warned) == SIGNAL_TO_TRAP)
+        return "script";
+    bool submits = command_mentions(job, "submit") || command_mentions(job, "bulksubmit");
+    return submits && command_mentions(job, "flux") ? "jobs" : "programs";
+}
+
+/* The timers for the signals of the batch and of those around it. */
+static const char *warnings_of(Arena *arena, const Job *job)
+{
+    Text lines = {0};
+    const char *parents = "";
+    for (const Job *batch = job; batch; batch = batch->batch) {
+        if (batch->signal.name)
+            text_printf(&lines, "    jsl_warn %s %s %.0f%s\n", batch->signal.name,
+                        whom_to_warn(job, batch->signal), ceil(batch->signal.before.seconds), parents);
+        parents = arena_printf(arena, "%s --parent", parents);
+    }
+    return text_finish(&lines, arena);
+}
+
+/* A broker that is told to end, by TERM or ALRM, adds a HUP of its own. */
+void flux_wrap_script(const Emitter *emitter, Job *draft, const Job *job, const Layout *layout)
+{
+    const Launcher launcher = launcher_of(emitter, job, layout);
+    const char *warnings = warnings_of(emitter->scratch, job);
+    Text code = {0};
+    if (*warnings)
+        text_printf(&code, "jsl_warnings() {\n%s}\n", warnings);
+    text_add(&code, "jsl_script() {\n");
+    launcher_add_script(&launcher, &code);
+    text_printf(&code, "}\njsl_enter_batch \"$@\" && " READ_DATA " || exit\nexport JSL_TASKS=%" PRId64 "\n",
+                layout->tasks);
+    text_printf(&code, "jsl_run 'ALRM TERM HUP' %s jsl_script\n", *warnings ? "jsl_warnings" : "true");
+    wrap(emitter->scratch, draft, &code);
+}

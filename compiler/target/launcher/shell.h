@@ -1,0 +1,29 @@
+/* Writing shell scripts: users' text as words, and only those functions of a library that a script calls. */
+#ifndef JSL_TARGET_LAUNCHER_SHELL_H
+#define JSL_TARGET_LAUNCHER_SHELL_H
+
+#include "compiler/base/text.h"
+
+#define SHELL_PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./,:+@"
+
+/* Bash can write any word on one line, so that no line of it can be taken for a scheduler's directive. */
+typedef enum { SHELL_POSIX, SHELL_BASH } Shell;
+
+/* As one word that the shell reads back byte for byte. */
+void shell_add_word(Text *text, Shell shell, const char *word);
+/* The same, after a blank. */
+void shell_add_argument(Text *text, Shell shell, const char *word);
+
+/* Whether the word stands in the text, and not as a part of a longer name. */
+bool shell_mentions(const char *text, size_t length, const char *word);
+
+typedef enum { WITH_COMMENTS, COMPACT } LibraryStyle;
+
+/*
+ * Appends the functions that `code` calls, and those that they call. A library is a script of functions, each
+ * with its comment and parted from the next by a blank line. Of two with one name, the first counts. The list
+ * ends with NULL.
+ */
+void shell_add_functions(Text *text, const Text *code, const char *const *libraries, LibraryStyle style);
+
+#endif

@@ -1,0 +1,144 @@
+/* The state of a run, shared by the files of this folder. */
+#ifndef JSL_TARGET_LOCAL_RUNNER_H
+#define JSL_TARGET_LOCAL_RUNNER_H
+
+#include "compiler/target/local/console.h"
+#include "compiler/target/local/process.h"
+#include "compiler/target/local/ranks.h"
+#include "compiler/target/local/run.h"
+
+typedef enum {
+    STATE_WAITING,
+    STATE_RUNNING,
+    STATE_SUCCEEDED, /* this and those below have ended */
+    STATE_FAILED,
+    STATE_SKIPPED,
+    STATE_STOPPED,   /* a service that is no longer needed */
+    STATE_CANCELLED, /* with its batch, or with the whole run */
+    STATE_COUNT
+} State;
+
+enum { STREAM_COUNT = 2 }; /* output and error */
+
+typedef struct Run Run;
+typedef VECTOR(Run *) Runs;
+
+/* Jobs of one sweep that ask for the same and wait only for room. If the first cannot start, none can. */
+typedef struct {
+    Runs runs;
+    uint32_t first;
+} Queue;
+
+/* The machine, or a batch's share of it, and the jobs that run there. */
+typedef struct {
+    Run *batch; /* NULL for the machine */
+    Runs runs;
+    VECTOR(Queue *) queues;
+    jslm_timeline *timeline;
+    uint32_t unfinished, work_left; /* the second leaves out services */
+    bool has_failure;
+} Instance;
+
+/* One kind of dependency on a job or on a sweep, shared by all who have it. */
+typedef struct {
+    DependencyKind kind;
+    uint32_t unmet; /* jobs that have yet to meet it */
+    Runs waiters;
+} Wait;
+
+/* A process that supervises tasks. */
+typedef struct {
+    pid_t process;  /* 0 if there is none */
+    Ending *ending; /* in memory that it shares with us */
+} Keeper;
+
+/* One job on its way. */
+struct Run {
+    const Job *job;
+    const char *name; /* after those of its batches: outer/inner/server */
+    uint32_t serial;
+    Instance *instance, *inside; /* the second is that of a batch that holds jobs */
+    const jslm_binding *binding;
+    Queue *queue;
+    int64_t *sweep_running; /* shared by its sweep */
+    VECTOR(Wait *) waits;   /* for this job, while it leaves them pending */
+    uint32_t unmet;
+    double not_before; /* since the epoch */
+    bool has_started;
+    State state;
+    State verdict;      /* how it is to end, once it has been told to; until then STATE_WAITING */
+    const char *reason; /* for a failure */
+
+    /* While it runs: */
+    Arena arena;
+    double started;
+    bool is_pretended;
+    uint32_t hold; /* on the instance's timeline, unless it is pretended */
+    Placement placement;
+    const char *id, *directory, *folder;
+    int files[STREAM_COUNT]; /* of `stdout` and `stderr`, its own or its batch's; or -1 */
+    Relay relays[STREAM_COUNT];
+    Keeper keeper, probe;
+    double next_probe; /* INFINITY unless `ready` is due to be tried */
+};
+
+typedef struct {
+    Arena *arena;
+    RunOptions options;
+    Host host;
+    jslm_workspace *workspace;
+    Console console;
+    const char *folder; /* temporary */
+    Instance top;
+    Runs all, running;
+    Runs delayed; /* by `not-before` */
+    Runs ended;   /* whose consequences are still to be drawn */
+    uint32_t counts[STATE_COUNT];
+    uint32_t command_count; /* of the jobs that have output of their own */
+    int name_width;
+    double started;
+} Runner;
+
+/* order.c: dependencies, and how jobs end. */
+void set_up_runs(Runner *runner, const Jobs *jobs);
+/* Meets the dependencies on the job that this outcome meets, and skips the jobs that it leaves no hope. */
+void announce(Runner *runner, Run *run, JobOutcome outcome);
+bool is_awaited(const Run *run, DependencyKind kind);
+void set_state(Runner *runner, Run *run, State state);
+/* Nothing of the job is running any more. An earlier verdict overrides `state` and `reason`. */
+void finish_run(Runner *runner, Run *run, State state, const char *reason);
+/* Has the job end, now or as soon as its processes have. */
+void stop_run(Runner *runner, Run *run, State verdict, const char *reason);
+void draw_consequences(Runner *runner);
+/* Releases the jobs whose `not-before` has come, and returns the seconds until the next. */
+double release_delayed(Runner *runner);
+
+/* admit.c: what the matcher lets start. */
+void bind_requests(Runner *runner);
+void enqueue(Runner *runner, Run *run);
+/* Returns whether any job started or failed to. */
+bool admit_jobs(Runner *runner, Instance *instance);
+void release_resources(Run *run);
+
+/* start.c: a job's folder, files and processes. Those that return text say what went wrong, or NULL. */
+const char *start_run(Runner *runner, Run *run);
+const char *start_probe(Runner *runner, Run *run);
+/* Of a keeper that has been reaped. */
+Ending take_ending(Keeper *keeper);
+/* Closes and removes what start_run made. */
+void clear_up(Runner *runner, Run *run);
+
+/* environment.c: what a job's processes are and see. */
+Processes describe_tasks(const Runner *runner, Run *run);
+/* One process as rank 0 of the whole job: a batch's script, or a `ready` command. */
+Process describe_leader(const Runner *runner, Run *run, Strings command);
+Strings task_command(Run *run, const Task *task);
+/* Gives this process the job's environment. */
+void enter_environment(Arena *arena, const Runner *runner, const Run *run);
+
+/* progress.c: what the user is told. */
+void show_progress(Runner *runner);
+void show_summary(Runner *runner);
+const char *describe_ending(Arena *arena, const Run *run, Ending ending);
+
+#endif

@@ -1,0 +1,279 @@
+/* Gives a job its directory, its temporary folder and its streams, and forks its keeper. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "compiler/base/clock.h"
+#include "compiler/base/disk.h"
+#include "compiler/target/launcher/launcher.h"
+#include "compiler/target/local/launch.h"
+#include "compiler/target/local/runner.h"
+
+enum { NAME_COLUMNS = 32, FIRST_COLOUR = 32, COLOUR_COUNT = 5 /* green to cyan */ };
+
+static const char *cannot(const Runner *runner, const char *verb, const char *object)
+{
+    return arena_printf(runner->arena, "cannot %s %s: %s", verb, object, strerror(errno));
+}
+
+/* ---- Paths -------------------------------------------------------------------------------------------- */
+
+static const char *path_from(Arena *arena, const char *directory, const char *path)
+{
+    return !directory || *path == '/' ? path : arena_printf(arena, "%s/%s", directory, path);
+}
+
+static const char *choose_directory(const Runner *runner, Run *run)
+{
+    run->directory = run->instance->batch ? run->instance->batch->directory : NULL;
+    if (!run->job->cwd.text)
+        return NULL;
+    const char *wanted = path_from(&run->arena, run->directory, run->job->cwd.text);
+    char resolved[PATH_MAX];
+    if (!realpath(arena_printf(&run->arena, "%s/.", wanted), resolved))
+        return cannot(runner, "enter", wanted);
+    run->directory = arena_strdup(&run->arena, resolved);
+    return NULL;
+}
+
+static const char *stream_path(Run *run, const char *pattern)
+{
+    Text path = {0};
+    Strings parts = stream_path_parts(&run->arena, run->job, pattern);
+    EACH (part, parts)
+        text_printf(&path, "%s%s", part > parts.items ? run->id : "", *part);
+    return path_from(&run->arena, run->directory, text_finish(&path, &run->arena));
+}
+
+/* ---- The folder --------------------------------------------------------------------------------------- */
+
+static const char *write_file(const Runner *runner, const char *path, const char *data, size_t size,
+                              mode_t mode)
+{
+    FILE *file = fopen(path, "wxe");
+    if (!file)
+        return cannot(runner, "write", path);
+    bool is_written = fwrite(data, 1, size, file) == size && fchmod(fileno(file), mode) == 0;
+    return fclose(file) == 0 && is_written ? NULL : cannot(runner, "write", path);
+}
+
+/* Its name may lead through folders. If one cannot be made, writing says why. */
+static const char *write_embedded(const Runner *runner, Run *run, const EmbeddedFile *file)
+{
+    char *path = arena_printf(&run->arena, "%s/files/%s", run->folder, file->name);
+    for (char *slash = path + strlen(path) - strlen(file->name); (slash = strchr(slash, '/'));
+         *slash++ = '/') {
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+    return write_file(runner, path, file->data, file->size, file->executable ? 0700 : 0600);
+}
+
+static const char *make_folder(const Runner *runner, Run *run)
+{
+    run->folder = arena_printf(&run->arena, "%s/%u", runner->folder, run->serial);
+    const char *files = arena_printf(&run->arena, "%s/files", run->folder), *fault = NULL;
+    if (mkdir(run->folder, 0700) != 0 || mkdir(files, 0700) != 0)
+        return cannot(runner, "make", files);
+    const Job *job = with_shielded_scripts(&run->arena, run->job);
+    EACH (file, job->files)
+        if (!fault)
+            fault = write_embedded(runner, run, file);
+    return fault;
+}
+
+/* The link leads to this very process's program, even if jsl is upgraded meanwhile. */
+static const char *make_launcher(const Runner *runner, Run *run)
+{
+    const char *link = arena_printf(&run->arena, "%s/" LAUNCHER_NAME, run->folder);
+    if (symlink(arena_printf(&run->arena, "/proc/%d/exe", getpid()), link) != 0)
+        return cannot(runner, "make", link);
+    Processes tasks = describe_tasks(runner, run);
+    Text list = {0};
+    text_add_launch_tasks(&list, job_pmi(run->job), &tasks);
+    const char *fault = write_file(runner, arena_printf(&run->arena, "%s/" LAUNCHER_TASKS, run->folder),
+                                   text_string(&list), list.length, 0600);
+    text_free(&list);
+    return fault;
+}
+
+/* ---- Streams ------------------------------------------------------------------------------------------ */
+
+/* Errors follow `stdout` unless they have a file of their own. Opening must not wait for a FIFO's reader. */
+static const char *open_files(const Runner *runner, Run *run)
+{
+    const char *output = run->job->output.text, *error = run->job->error.text;
+    const char *patterns[STREAM_COUNT] = {output, error ? error : output};
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        int inherited = run->instance->batch ? run->instance->batch->files[stream] : -1;
+        if (!patterns[stream] && inherited < 0)
+            continue;
+        const char *path = patterns[stream] ? stream_path(run, patterns[stream]) : "its batch's output";
+        run->files[stream] = patterns[stream]
+                                 ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, 0666)
+                                 : fcntl(inherited, F_DUPFD_CLOEXEC, 0);
+        if (run->files[stream] < 0 || fcntl(run->files[stream], F_SETFL, O_APPEND) != 0)
+            return cannot(runner, "write", path);
+    }
+    return NULL;
+}
+
+static const char *line_prefix(const Runner *runner, Run *run, int destination)
+{
+    if (runner->command_count == 1)
+        return NULL;
+    int width = runner->name_width < NAME_COLUMNS ? runner->name_width : NAME_COLUMNS;
+    if (!runner->options.colour || !isatty(destination))
+        return arena_printf(&run->arena, "%-*s | ", width, run->name);
+    return arena_printf(&run->arena, "\033[%um%-*s |\033[0m ", FIRST_COLOUR + run->serial % COLOUR_COUNT,
+                        width, run->name);
+}
+
+/* A stream with no file gets a pipe, whose writing end takes the file's place. */
+static const char *open_pipes(const Runner *runner, Run *run)
+{
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        int ends[2], destination = STDOUT_FILENO + stream;
+        if (run->files[stream] >= 0)
+            continue;
+        if (pipe2(ends, O_CLOEXEC) != 0)
+            return cannot(runner, "make", "a pipe");
+        fcntl(ends[0], F_SETFL, O_NONBLOCK);
+        run->relays[stream] = (Relay){ends[0], destination, .prefix = line_prefix(runner, run, destination)};
+        run->files[stream] = ends[1];
+    }
+    return NULL;
+}
+
+/* ---- Keepers ------------------------------------------------------------------------------------------ */
+
+/* In a session of its own, so that only jsl hears Ctrl-C. It ends the job even if jsl is killed. */
+static Ending keep(const Runner *runner, const Run *run, Supervision *supervision, const int *files,
+                   pid_t parent)
+{
+    setsid();
+    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
+    if (getppid() != parent)
+        return (Ending){.kind = ENDING_STOPPED};
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        dup2(files ? files[stream] : open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO + stream);
+    if (run->directory && chdir(run->directory) != 0) {
+        dprintf(STDERR_FILENO, "jsl: cannot enter %s: %s\n", run->directory, strerror(errno));
+        return (Ending){.kind = ENDING_UNKNOWN};
+    }
+    enter_environment(supervision->arena, runner, run);
+    supervision->adopts = true;
+    return supervise(supervision);
+}
+
+/* With no `files`, the output is thrown away. */
+static const char *fork_keeper(const Runner *runner, const Run *run, Supervision *supervision,
+                               const int *files, Keeper *keeper)
+{
+    Ending *ending = mmap(NULL, sizeof *ending, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (ending == MAP_FAILED)
+        out_of_memory();
+    pid_t parent = getpid(), process = fork();
+    if (process == 0) {
+        *ending = keep(runner, run, supervision, files, parent);
+        _exit(0);
+    }
+    *keeper = (Keeper){process, ending};
+    if (process > 0)
+        return NULL;
+    const char *fault = cannot(runner, "start", "a process");
+    take_ending(keeper);
+    return fault;
+}
+
+Ending take_ending(Keeper *keeper)
+{
+    Ending ending = *keeper->ending;
+    munmap(keeper->ending, sizeof ending);
+    *keeper = (Keeper){0};
+    return ending;
+}
+
+/* The signal of a batch that holds jobs goes to those that are running at the time. */
+static void add_alarms(const Run *run, Supervision *supervision)
+{
+    for (const Run *timed = run; timed; timed = timed->instance->batch) {
+        const Job *job = timed->job;
+        double time = timed->started + job->duration.seconds - job->signal.before.seconds;
+        if (job->signal.name && job->duration.seconds > 0 && time > run->started)
+            PUSH(supervision->arena, supervision->alarms,
+                 (Alarm){time, job->signal.number, signal_route(job) == SIGNAL_TO_TRAP});
+    }
+}
+
+static const char *start_tasks(const Runner *runner, Run *run)
+{
+    const Job *job = run->job;
+    Supervision supervision = {.arena = &run->arena,
+                               .pmi = job->kind == JOB_BATCH ? PMI_NONE : pmi_kind(job_pmi(job)),
+                               .folder = run->folder,
+                               .deadline = job->duration.seconds > 0 ? run->started + job->duration.seconds
+                                                                     : INFINITY};
+    if (job->kind == JOB_BATCH)
+        PUSH(&run->arena, supervision.tasks,
+             describe_leader(runner, run, task_command(run, job->tasks.items)));
+    else
+        supervision.tasks = describe_tasks(runner, run);
+    if (job->input.text)
+        supervision.input = stream_path(run, job->input.text);
+    else if (runner->all.count > 1)
+        supervision.input = "/dev/null";
+    add_alarms(run, &supervision);
+    return fork_keeper(runner, run, &supervision, run->files, &run->keeper);
+}
+
+const char *start_run(Runner *runner, Run *run)
+{
+    run->started = clock_seconds();
+    run->id = arena_printf(&run->arena, "%d-%u", getpid(), run->serial);
+    const char *fault = choose_directory(runner, run);
+    fault = fault ? fault : make_folder(runner, run);
+    fault = fault ? fault : open_files(runner, run);
+    if (fault || run->inside)
+        return fault;
+    fault = run->job->kind == JOB_BATCH ? make_launcher(runner, run) : NULL;
+    fault = fault ? fault : open_pipes(runner, run);
+    return fault ? fault : start_tasks(runner, run);
+}
+
+const char *start_probe(Runner *runner, Run *run)
+{
+    Arena scratch = {0};
+    const char *words[] = {"/bin/sh", "-c", run->job->ready.text};
+    Supervision supervision = {.arena = &scratch, .input = "/dev/null", .deadline = INFINITY};
+    PUSH(&scratch, supervision.tasks,
+         describe_leader(runner, run, (Strings){.items = words, .count = LENGTH_OF(words)}));
+    const char *fault = fork_keeper(runner, run, &supervision, NULL, &run->probe);
+    arena_free(&scratch);
+    return fault;
+}
+
+void clear_up(Runner *runner, Run *run)
+{
+    if (run->probe.process) {
+        kill(run->probe.process, STOP_SIGNAL);
+        waitpid(run->probe.process, NULL, 0);
+        take_ending(&run->probe);
+    }
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        if (run->files[stream] >= 0)
+            close(run->files[stream]);
+        relay_close(&runner->console, &run->relays[stream]);
+    }
+    if (run->folder)
+        remove_folder(run->folder);
+    arena_free(&run->arena);
+}

@@ -1,0 +1,139 @@
+/* Has hwloc load a topology, from XML or from the machine we run on. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/formats/hwloc/parts.h"
+#include "runtime/formats/readers.h"
+
+enum { MAX_XML_SIZE = 16 * 1024 * 1024, TRIAL_SECONDS = 10 };
+
+/* With no XML, it is this machine's. NULL on failure, with errno set. */
+static hwloc_topology_t load_topology(const HwlocLibrary *hwloc, const jslm_buffer *xml)
+{
+    hwloc_topology_t topology;
+    if (hwloc->topology_init(&topology) != 0)
+        return NULL;
+    if (hwloc->topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
+        (!xml || hwloc->topology_set_xmlbuffer(topology, xml->data, (int)xml->length + 1) == 0) &&
+        hwloc->topology_load(topology) == 0)
+        return topology;
+    int cause = errno;
+    hwloc->topology_destroy(topology);
+    errno = cause;
+    return NULL;
+}
+
+/* ---- This machine ------------------------------------------------------------------------------------- */
+
+/* hwloc has already left out what the cgroup forbids. This thread's binding is what its children would get.
+ */
+static bool keep_bound_part(const HwlocLibrary *hwloc, hwloc_topology_t topology)
+{
+    hwloc_bitmap_t bound = hwloc->bitmap_alloc();
+    bool ok = bound && (hwloc->get_cpubind(topology, bound, HWLOC_CPUBIND_THREAD) != 0 ||
+                        hwloc->topology_restrict(topology, bound, 0) == 0);
+    hwloc->bitmap_free(bound);
+    return ok;
+}
+
+jslm_cluster *cluster_read_this_machine(ClusterError *error)
+{
+    HwlocLibrary hwloc;
+    if (!load_hwloc_library(&hwloc, error))
+        return NULL;
+    jslm_cluster *cluster = NULL;
+    hwloc_topology_t topology = load_topology(&hwloc, NULL);
+    if (topology && keep_bound_part(&hwloc, topology))
+        cluster = machine_to_cluster(&hwloc, topology, NOWHERE, error);
+    else
+        cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "hwloc cannot read this machine: %s",
+                     strerror(errno));
+    if (topology)
+        hwloc.topology_destroy(topology);
+    return cluster;
+}
+
+/* ---- XML ---------------------------------------------------------------------------------------------- */
+
+static bool read_all(Input *input, jslm_buffer *text, ClusterError *error)
+{
+    jslm_position start = input->position;
+    while (input->chunk_size > 0) {
+        if (text->length + input->chunk_size > MAX_XML_SIZE)
+            return cluster_fail(error, CLUSTER_TOO_LARGE, start,
+                                "the XML is longer than the limit of 16 MiB");
+        if (!cluster_append(error, text, input->chunk, input->chunk_size) ||
+            !input_advance(input, input->chunk_size, error))
+            return false;
+    }
+    return true;
+}
+
+/* The child's whole life. It writes a byte to `report` if the XML loads. */
+static _Noreturn void run_trial(const HwlocLibrary *hwloc, const jslm_buffer *xml, int report)
+{
+    prctl(PR_SET_DUMPABLE, 0); /* no core file */
+    /* A crash here is an answer, and not for the caller's handlers to report. */
+    static const int endings[] = {SIGALRM, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        signal(endings[i], SIG_DFL);
+    alarm(TRIAL_SECONDS);
+    dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    _exit(load_topology(hwloc, xml) && write(report, "", 1) == 1 ? 0 : 1);
+}
+
+/* hwloc trusts its XML, and may crash on a file that was damaged or edited. So a child process tries it
+ * first. */
+static bool try_loading(const HwlocLibrary *hwloc, const jslm_buffer *xml, jslm_position start,
+                        ClusterError *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "cannot make a pipe: %s", strerror(errno));
+    pid_t child = fork();
+    if (child == 0)
+        run_trial(hwloc, xml, ends[1]);
+    int cause = errno;
+    close(ends[1]);
+    char byte;
+    bool loads = TEMP_FAILURE_RETRY(read(ends[0], &byte, 1)) == 1;
+    close(ends[0]);
+    if (child < 0)
+        return cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "cannot start a process: %s",
+                            strerror(cause));
+    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    return loads ||
+           cluster_fail(error, CLUSTER_INVALID, start,
+                        "hwloc cannot load this topology; `HWLOC_XML_VERBOSE=1 lstopo -i FILE` says why");
+}
+
+static jslm_cluster *read_xml(const jslm_buffer *xml, jslm_position start, ClusterError *error)
+{
+    HwlocLibrary hwloc;
+    if (!load_hwloc_library(&hwloc, error) || !try_loading(&hwloc, xml, start, error))
+        return NULL;
+    hwloc_topology_t topology = load_topology(&hwloc, xml);
+    if (!topology) {
+        cluster_fail_memory(error);
+        return NULL;
+    }
+    jslm_cluster *cluster = machine_to_cluster(&hwloc, topology, start, error);
+    hwloc.topology_destroy(topology);
+    return cluster;
+}
+
+jslm_cluster *lstopo_read(Input *input, ClusterError *error)
+{
+    jslm_buffer text = {0}, xml = {0};
+    jslm_position start;
+    bool ok = read_all(input, &text, error) && xml_outline_topology(&text, &xml, &start, error);
+    jslm_cluster *cluster = ok ? read_xml(&xml, start, error) : NULL;
+    jslm_buffer_free(&text);
+    jslm_buffer_free(&xml);
+    return cluster;
+}

@@ -1,0 +1,84 @@
+/* What the files of this folder share. A function that returns bool gives false when out of memory. */
+#ifndef JSL_RUNTIME_SCHEDULE_PARTS_H
+#define JSL_RUNTIME_SCHEDULE_PARTS_H
+
+#include "runtime/schedule/schedule.h"
+#include "runtime/util/support.h"
+
+#define EACH_BOOKING(item, schedule)                                                                         \
+    for (Booking *const *item = (schedule)->bookings.items;                                                  \
+         item && item < (schedule)->bookings.items + (schedule)->bookings.count; item++)
+
+static inline int64_t time_after(int64_t start, int64_t duration)
+{
+    int64_t end;
+    return __builtin_add_overflow(start, duration, &end) ? JSLM_FOREVER : end;
+}
+
+static inline int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline jslm_status memory_status(bool ok)
+{
+    return ok ? JSLM_OK : JSLM_NO_MEMORY;
+}
+
+/* ---- booking.c: a booking owns all that it points to, but for other bookings and its stored text ---- */
+
+/* NULL when out of memory. */
+Booking *booking_named(const char *name, size_t length);
+/* A `name` of NULL is the plan's. */
+Booking *booking_for(const Request *request, const char *name);
+void booking_free(Booking *booking);
+/* Frees what state_recall fills in. */
+void booking_free_details(Booking *booking);
+/* Swaps the bank, users and groups. */
+void booking_swap_terms(Booking *a, Booking *b);
+void booking_set_allocation(Booking *booking, const jslm_allocation *owned);
+__attribute__((format(printf, 2, 3))) bool booking_set_reason(Booking *booking, const char *format, ...);
+void booking_clear_reason(Booking *booking);
+/* Sets the status with the times. */
+void booking_set_times(Booking *booking, int64_t start, int64_t end, int64_t now);
+/* In whole seconds; JSLM_FOREVER if unlimited. */
+int64_t plan_seconds(const jslm_plan *plan);
+bool names_add(Names *names, const char *name, size_t length);
+bool names_add_all(Names *names, Names others);
+
+/* ---- schedule.c ---- */
+
+/* Gets the memory for one schedule_insert, which then cannot fail. */
+bool schedule_reserve(Schedule *schedule);
+void schedule_insert(Schedule *schedule, uint32_t index, Booking *booking);
+uint32_t schedule_index_of(const Schedule *schedule, const Booking *booking);
+/* Lets it be found by name, and gives it a timeline unless it has ended. */
+bool schedule_open_reservation(Schedule *schedule, Booking *reservation);
+void schedule_close_reservation(Schedule *schedule, Booking *reservation);
+
+static inline jslm_timeline *timeline_of(const Schedule *schedule, const Booking *booking)
+{
+    return booking->within ? booking->within->inner : schedule->timeline;
+}
+
+/* ---- place.c ---- */
+
+/* Sets the booking's status, and either its allocation and times or its reason. It holds nothing. */
+bool find_start(const Schedule *schedule, jslm_timeline *timeline, const jslm_binding *binding,
+                jslm_time_options times, Booking *booking);
+bool refuse_booking(Booking *booking, BookingStatus status, const char *reason);
+/* JSLM_INVALID if it collides. */
+jslm_status hold_booking(jslm_timeline *timeline, Booking *booking, jslm_error *error);
+
+/* ---- kept.c ---- */
+
+/* Gives a job its reason, if some of its allocation is down. */
+bool note_down_host(const Schedule *schedule, Booking *job);
+
+/* ---- resize.c ---- */
+
+/* For all of a booking that is held. */
+jslm_status exchange_allocation(jslm_timeline *timeline, Booking *booking, const jslm_allocation *allocation,
+                                jslm_error *error);
+
+#endif

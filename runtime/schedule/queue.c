@@ -1,0 +1,137 @@
+/* When a job may start: inside its reservation, under its limit, and as early as it fits. */
+#include "runtime/formats/timestamp.h"
+#include "runtime/schedule/parts.h"
+
+/* A job on its way to a booking. Each step returns false when out of memory. */
+typedef struct {
+    Schedule *schedule;
+    const JobRequest *job;
+    Booking *booking;
+    jslm_time_options times;
+} Attempt;
+
+/* The caller then gives the reason. */
+static Booking *give_up(const Attempt *attempt, BookingStatus status)
+{
+    Booking *booking = attempt->booking;
+    booking_set_allocation(booking, NULL);
+    booking->status = status;
+    booking->start = booking->end = attempt->times.earliest;
+    return booking;
+}
+
+static bool names_contain(Names names, const char *wanted)
+{
+    for (uint32_t i = 0; i < names.count; i++)
+        if (strcmp(names.items[i], wanted) == 0)
+            return true;
+    return false;
+}
+
+static bool admits(const Booking *reservation, const JobRequest *job)
+{
+    if (!job->request.user || (!reservation->users.count && !reservation->groups.count) ||
+        names_contain(reservation->users, job->request.user))
+        return true;
+    for (uint32_t i = 0; i < job->groups.count; i++)
+        if (names_contain(reservation->groups, job->groups.items[i]))
+            return true;
+    return false;
+}
+
+static bool hold(const Attempt *attempt)
+{
+    Booking *booking = attempt->booking;
+    Limiter *limiter = attempt->job->limiter;
+    jslm_error error;
+    if (booking->within && booking->end > booking->within->end)
+        booking->end = booking->within->end;
+    if (limiter && !limiter_reserve(limiter))
+        return false;
+    jslm_status status = hold_booking(timeline_of(attempt->schedule, booking), booking, &error);
+    if (status != JSLM_OK)
+        return status != JSLM_NO_MEMORY && refuse_booking(booking, BOOKING_NEVER, error.message);
+    if (limiter)
+        limiter_add(limiter, booking->start, booking->end);
+    return true;
+}
+
+/* Resources and the limit each push the start on, until both agree. */
+static bool place(Attempt *attempt)
+{
+    Booking *booking = attempt->booking;
+    Limiter *limiter = attempt->job->limiter;
+    jslm_time_options *times = &attempt->times;
+    do {
+        if (limiter)
+            times->earliest = limiter_first_room(limiter, times->earliest, times->duration);
+        if (times->earliest == JSLM_FOREVER || times->earliest > times->latest)
+            return booking_set_reason(give_up(attempt, BOOKING_BUSY),
+                                      "the limit of its sweep leaves it no time to start");
+        if (!find_start(attempt->schedule, timeline_of(attempt->schedule, booking),
+                        attempt->job->request.binding, *times, booking))
+            return false;
+        if (!booking->allocation)
+            return true;
+        times->earliest = booking->start;
+    } while (limiter && limiter_first_room(limiter, booking->start, times->duration) != booking->start);
+    return hold(attempt);
+}
+
+static bool place_within(Attempt *attempt, Booking *reservation)
+{
+    jslm_time_options *times = &attempt->times;
+    if (!admits(reservation, attempt->job))
+        return booking_set_reason(give_up(attempt, BOOKING_NEVER), "%s may not use the reservation %s",
+                                  attempt->job->request.user, reservation->name);
+    attempt->booking->within = reservation;
+    times->earliest = later(times->earliest, reservation->start);
+    /* With no duration of its own it runs until the window closes. */
+    times->latest = reservation->end - (times->duration == JSLM_FOREVER ? 1 : times->duration);
+    if (times->latest >= times->earliest)
+        return place(attempt);
+    return booking_set_reason(
+        give_up(attempt, BOOKING_NEVER),
+        "it cannot start before %s, and so would outlast the reservation %s, which ends at %s",
+        timestamp_of(times->earliest).text, reservation->name, timestamp_of(reservation->end).text);
+}
+
+static bool begin(Attempt *attempt, Schedule *schedule, const JobRequest *job)
+{
+    int64_t earliest = later(job->earliest, schedule->now);
+    *attempt = (Attempt){schedule,
+                         job,
+                         booking_for(&job->request, NULL),
+                         {.earliest = earliest,
+                          .latest = job->may_wait ? JSLM_FOREVER : earliest,
+                          .duration = plan_seconds(&job->request.plan)}};
+    return attempt->booking && schedule_reserve(schedule);
+}
+
+static jslm_status conclude(const Attempt *attempt, bool had_memory, Booking **added)
+{
+    if (!had_memory) {
+        booking_free(attempt->booking);
+        return JSLM_NO_MEMORY;
+    }
+    schedule_insert(attempt->schedule, attempt->schedule->bookings.count, attempt->booking);
+    *added = attempt->booking;
+    return JSLM_OK;
+}
+
+jslm_status schedule_add_job(Schedule *schedule, const JobRequest *job, Booking **added)
+{
+    Attempt attempt;
+    bool had_memory = begin(&attempt, schedule, job) &&
+                      (job->within ? place_within(&attempt, job->within) : place(&attempt));
+    return conclude(&attempt, had_memory, added);
+}
+
+jslm_status schedule_add_refused(Schedule *schedule, const JobRequest *job, BookingStatus status,
+                                 const char *reason, Booking **added)
+{
+    Attempt attempt;
+    bool had_memory =
+        begin(&attempt, schedule, job) && booking_set_reason(give_up(&attempt, status), "%s", reason);
+    return conclude(&attempt, had_memory, added);
+}

@@ -1,0 +1,110 @@
+/*
+ * Jobs and reservations laid out in time: each reservation gets exactly its window, and each job in turn the
+ * earliest start at which it fits. Like libjslmatch, nothing here prints or exits. A call that fails, also
+ * for lack of memory, changes nothing. What is passed in is copied, and a booking that is dropped is freed.
+ */
+#ifndef JSL_RUNTIME_SCHEDULE_SCHEDULE_H
+#define JSL_RUNTIME_SCHEDULE_SCHEDULE_H
+
+#include "runtime/schedule/booking.h"
+#include "runtime/schedule/limiter.h"
+
+/* Set the first four, and leave the rest zeroed. */
+typedef struct {
+    const jslm_cluster *cluster;
+    jslm_workspace *workspace; /* with the policy to follow */
+    uint64_t budget;
+    int64_t now;
+
+    struct {
+        Booking **items;
+        uint32_t count, capacity;
+    } bookings; /* oldest first */
+    jslm_timeline *timeline;
+    void *reservations; /* a tsearch tree, by name */
+} Schedule;
+
+/*
+ * Call it once, after any state_read and before adding anything. It holds the kept bookings, moves the
+ * reservations whose hosts are down if it can, and gives a `reason` to all that have such hosts. JSLM_INVALID
+ * if some booking `collides` with an earlier one. After any failure, the schedule can only be freed.
+ */
+jslm_status schedule_start(Schedule *schedule);
+void schedule_free(Schedule *schedule);
+
+/* The oldest booking of that name that has not ended, or else the oldest, or NULL. */
+Booking *schedule_find(const Schedule *schedule, const char *name);
+/* NULL if there is none. */
+Booking *schedule_find_reservation(const Schedule *schedule, const char *name);
+/*
+ * Drops a job with all its sizes, or a reservation with its jobs, whose number goes in `jobs_within`. No
+ * other booking moves. It may be called before schedule_start.
+ */
+jslm_status schedule_drop(Schedule *schedule, Booking *booking, uint32_t *jobs_within);
+
+typedef struct {
+    jslm_plan plan;
+    const jslm_binding *binding;
+    const char *bank, *user; /* each may be NULL; without a user, every reservation admits the job */
+} Request;
+
+/* ---- Jobs ---- */
+
+typedef struct {
+    Request request;
+    Names groups;     /* of its user */
+    int64_t earliest; /* it starts no sooner, nor before now */
+    bool may_wait;    /* if it is busy then, it gets a later start; one in a reservation always may */
+    Booking *within;  /* a reservation, or NULL */
+    Limiter *limiter; /* shared with the jobs that it is counted with, or NULL */
+} JobRequest;
+
+/*
+ * Each appends a booking, placed or not, and fails only for lack of memory. One that is refused without a
+ * search starts and ends at the time when its fate is known.
+ */
+jslm_status schedule_add_job(Schedule *schedule, const JobRequest *job, Booking **added);
+/* For a job that the caller has found cannot run. */
+jslm_status schedule_add_refused(Schedule *schedule, const JobRequest *job, BookingStatus status,
+                                 const char *reason, Booking **added);
+
+/*
+ * Gives a job another count, as jslm_resize does, from now or from its start. If it has started, its booking
+ * ends now and `job` becomes the one that `continues` it. Unless the verdict is JSLM_ALLOCATED, nothing
+ * changes. JSLM_INVALID says why this job cannot have this count.
+ */
+jslm_status schedule_resize(Schedule *schedule, Booking **job, uint64_t count, jslm_verdict *verdict,
+                            jslm_error *error);
+
+/* ---- Reservations ---- */
+
+typedef struct {
+    Request request;
+    int64_t start;
+    Names users, groups;
+    bool by_shape;
+} ReservationRequest;
+
+typedef enum {
+    RESERVATION_MADE, /* or it was there already, and only its users, groups and bank were updated */
+    RESERVATION_NAME_TAKEN,
+    RESERVATION_IN_THE_PAST,
+    RESERVATION_COLLIDES,
+    RESERVATION_DOES_NOT_FIT,
+} ReservationVerdict;
+
+enum { MOST_RIVALS = 4 };
+
+typedef struct {
+    ReservationVerdict verdict;
+    Booking *booking;                   /* the one that was made, or that has the name */
+    const Booking *rivals[MOST_RIVALS]; /* the first that it collides with */
+    uint32_t rival_count;
+    jslm_reason reason; /* its `text` says why it collides or does not fit */
+} ReservationResult;
+
+/* A refusal is a verdict, and adds no booking. It fails as state_recall does. */
+jslm_status schedule_add_reservation(Schedule *schedule, const ReservationRequest *reservation,
+                                     ReservationResult *result, jslm_error *error);
+
+#endif
