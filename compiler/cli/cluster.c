@@ -124,13 +124,15 @@ static Status read_whole(ClusterChoice *choice, Peeked *peeked, const char *path
     const Source *source = read_rest(choice->arguments->arena, peeked, name, limit);
     if (ferror(peeked->file))
         return trouble("cannot read %s: %s", name, strerror(errno));
-    if (!jobs)
+    bool is_foreign = cluster_is_in(source->text, source->length);
+    if (!jobs && !is_foreign)
         return read_program(choice, source, path != flag_value(choice->arguments, FLAG_CLUSTER), NULL);
     if (source->length > limit)
         return show_fault(E_LIMIT, name, (Position){0}, input_too_large);
     ClusterError error;
-    if (cluster_is_in(source->text, source->length))
-        return take_result(choice, cluster_read_bytes(source->text, source->length, &error), &error, name);
+    if (is_foreign)
+        return take_result(choice, cluster_read_named(source->text, source->length, path, &error), &error,
+                           name);
     if (input_format(source->text, source->length) == FORMAT_JSL)
         return read_program(choice, source, true, jobs);
     *jobs = source;
@@ -145,7 +147,7 @@ Status cluster_read(ClusterChoice *choice, const char *path, const Source **jobs
     peeked.length = fread(peeked.start, 1, sizeof peeked.start - 1, peeked.file);
     Status status;
     ClusterError error;
-    if (jobs && !cluster_is_in(peeked.start, peeked.length))
+    if (jobs && !(cluster_starts_foreign(peeked.start) && cluster_is_in(peeked.start, peeked.length)))
         status = read_whole(choice, &peeked, path, jobs);
     else if (cluster_starts_foreign(peeked.start))
         status = take_result(choice, cluster_read_rest(peeked.start, peeked.length, peeked.file, &error),

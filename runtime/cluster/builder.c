@@ -15,6 +15,7 @@ void jslm_builder_free(jslm_builder *builder)
     jslm_buffer_free(&builder->kinds);
     jslm_buffer_free(&builder->attributes);
     jslm_buffer_free(&builder->edges);
+    jslm_buffer_free(&builder->queues);
     free(builder->kind_index.entries);
     free(builder);
 }

@@ -16,12 +16,13 @@ typedef jslm_status FinishingStage(jslm_cluster *cluster, const jslm_builder *bu
 
 struct jslm_builder {
     Strings strings;
-    jslm_buffer drafts, kinds, attributes, edges; /* arrays of Draft, Kind, Attribute and Edge */
+    jslm_buffer drafts, kinds, attributes, edges,
+        queues; /* arrays of Draft, Kind, Attribute, Edge and ClusterQueue */
     HashTable kind_index;
     uint32_t latest_kind;
     bool has_copies;
-    /* Set with the first attribute and the first such edge, so that only a program with any links these. */
-    FinishingStage *index_attributes;
+    /* Set with the first attribute, queue or such edge, so that only a program with any links these. */
+    FinishingStage *index_attributes, *index_queues;
     bool (*index_edges)(jslm_cluster *cluster);
 };
 

@@ -26,6 +26,8 @@ void jslm_cluster_free(jslm_cluster *cluster)
                       cluster->pools.items,
                       cluster->local,
                       cluster->down,
+                      cluster->queues,
+                      cluster->queue_hosts,
                       cluster->traits.data,
                       cluster->holders.data,
                       cluster->hosts_by_name.entries};

@@ -100,6 +100,11 @@ typedef struct {
     Neighbour *items;
 } Neighbours;
 
+typedef struct {
+    jslm_queue settings;         /* its pointers say only which strings were given */
+    uint32_t name, hosts, ranks; /* strings */
+} ClusterQueue;
+
 typedef struct Rooms Rooms;
 
 /*
@@ -136,7 +141,9 @@ struct jslm_cluster {
     uint64_t *local;                       /* a bit for each local supplier; NULL without edges */
     uint64_t *down;                        /* a bit for each vertex built so */
     uint32_t vertex_count, shape_count, type_count, kind_count, host_count, attribute_count, edge_count;
-    uint32_t origin_count;
+    ClusterQueue *queues;
+    uint64_t *queue_hosts; /* for each queue, a bit a host */
+    uint32_t origin_count, queue_count;
     uint32_t position_count, pool_positions;              /* pools come first */
     uint32_t node_type, socket_type, core_type, gpu_type; /* each may be JSLM_NONE */
     Strings strings;
@@ -269,6 +276,11 @@ static inline const char *type_name(const jslm_cluster *cluster, uint32_t type)
 static inline const char *host_name(const jslm_cluster *cluster, uint32_t host)
 {
     return string_at(&cluster->strings, cluster->hosts[host].name);
+}
+
+static inline uint64_t *hosts_of_queue(const jslm_cluster *cluster, uint32_t queue)
+{
+    return cluster->queue_hosts + (size_t)queue * words_for(cluster->host_count);
 }
 
 /* JSLM_NONE if there is none. */

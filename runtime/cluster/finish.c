@@ -113,7 +113,10 @@ static jslm_status run_stages(jslm_cluster *cluster, const jslm_builder *builder
         return out_of_memory(error);
     if (builder->index_attributes)
         status = builder->index_attributes(cluster, builder, numbers, error);
-    return status == JSLM_OK ? index_hosts(cluster, error) : status;
+    status = status == JSLM_OK ? index_hosts(cluster, error) : status;
+    return status == JSLM_OK && builder->index_queues
+               ? builder->index_queues(cluster, builder, numbers, error)
+               : status;
 }
 
 jslm_status jslm_builder_finish(jslm_builder *builder, jslm_cluster **cluster, jslm_error *error)

@@ -17,7 +17,10 @@ static jslm_cluster *read_input(Input *input, ClusterError *error)
 {
     jslm_cluster *cluster = NULL;
     if (input_open(input, error))
-        cluster = is_xml(input) ? lstopo_read(input, error) : json_cluster_read(input, error);
+        cluster = is_xml(input)             ? lstopo_read(input, error)
+                  : is_slurm_cluster(input) ? slurm_read(input, error)
+                  : is_flux_toml(input)     ? flux_toml_read(input, error)
+                                            : json_cluster_read(input, error);
     input_close(input);
     return cluster;
 }
@@ -34,7 +37,12 @@ jslm_cluster *cluster_read_rest(const char *start, size_t size, FILE *file, Clus
 
 jslm_cluster *cluster_read_bytes(const void *bytes, size_t size, ClusterError *error)
 {
-    return read_input(&(Input){.rest = size ? bytes : "", .rest_size = size}, error);
+    return cluster_read_named(bytes, size, NULL, error);
+}
+
+jslm_cluster *cluster_read_named(const void *bytes, size_t size, const char *path, ClusterError *error)
+{
+    return read_input(&(Input){.path = path, .rest = size ? bytes : "", .rest_size = size}, error);
 }
 
 bool cluster_starts_foreign(const char *start)
@@ -46,7 +54,9 @@ bool cluster_starts_foreign(const char *start)
 bool cluster_is_in(const void *bytes, size_t size)
 {
     Input input = {.rest = size ? bytes : "", .rest_size = size};
-    bool is_cluster = input_open(&input, &(ClusterError){0}) && (is_xml(&input) || is_json_cluster(&input));
+    bool is_cluster =
+        input_open(&input, &(ClusterError){0}) &&
+        (is_xml(&input) || is_slurm_cluster(&input) || is_flux_toml(&input) || is_json_cluster(&input));
     input_close(&input);
     return is_cluster;
 }

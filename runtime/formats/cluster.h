@@ -1,6 +1,7 @@
 /*
- * Reads a cluster in any format we know, told by content: JGF, Rv1, Rv2, Flux's configuration or lstopo's
- * XML. Writes JGF and Rv1; rv2/rv2.h writes Rv2. Like libjslmatch, these functions never print or exit.
+ * Reads a cluster in any format we know, told by content: JGF, Rv1, Rv2, Flux's or Slurm's configuration,
+ * scontrol's output or lstopo's XML. Writes JGF and Rv1; rv2/rv2.h writes Rv2. Like libjslmatch, these
+ * functions never print or exit.
  */
 #ifndef JSL_FORMATS_CLUSTER_H
 #define JSL_FORMATS_CLUSTER_H
@@ -21,6 +22,7 @@ typedef struct {
     ClusterStatus status;
     jslm_position position; /* the column counts characters; zero if the fault has no place */
     char message[384];      /* UTF-8, one line, without the file's name */
+    char file[256];         /* the included file that has the fault; "" for the one that was given */
 } ClusterError;
 
 /*
@@ -32,6 +34,8 @@ jslm_cluster *cluster_read_file(FILE *file, ClusterError *error);
 jslm_cluster *cluster_read_rest(const char *start, size_t size, FILE *file, ClusterError *error);
 /* The same, for text in memory. */
 jslm_cluster *cluster_read_bytes(const void *bytes, size_t size, ClusterError *error);
+/* The same, for the text of the file at `path`, which may include others. */
+jslm_cluster *cluster_read_named(const void *bytes, size_t size, const char *path, ClusterError *error);
 
 /* Whether a text that must hold a cluster is JSON or XML, and so not a program. */
 bool cluster_starts_foreign(const char *start);

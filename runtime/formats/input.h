@@ -9,8 +9,9 @@ enum { INPUT_CHUNK_SIZE = 256 * 1024 };
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
-    FILE *file;    /* NULL when reading memory */
-    char *storage; /* holds the chunk of a file */
+    FILE *file;       /* NULL when reading memory */
+    const char *path; /* for the files that it includes; NULL if it may open none */
+    char *storage;    /* holds the chunk of a file */
     size_t capacity;
     const char *rest; /* memory still to be read; with a file, what was read of it before opening */
     size_t rest_size;

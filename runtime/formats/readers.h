@@ -13,6 +13,12 @@ bool is_json_cluster(Input *input);
 jslm_cluster *rv1_read(Input *input, ClusterError *error);
 /* Flux's configuration as `flux config get` prints it: all, `resource` or `resource.config`. */
 jslm_cluster *flux_config_read(Input *input, ClusterError *error);
+/* The same in TOML. The test looks only at the first chunk. */
+jslm_cluster *flux_toml_read(Input *input, ClusterError *error);
+bool is_flux_toml(const Input *input);
+/* slurm.conf, or what `scontrol show node` and `show partition` print. Likewise. */
+jslm_cluster *slurm_read(Input *input, ClusterError *error);
+bool is_slurm_cluster(const Input *input);
 /* A machine's topology as `lstopo --of xml` writes it. */
 jslm_cluster *lstopo_read(Input *input, ClusterError *error);
 

@@ -180,7 +180,7 @@ typedef enum {
     JSLM_PROPERTIES, /* every one of `values`; "^name" must be absent */
     JSLM_HOSTLIST,   /* in any of the hostlists in `values` */
     JSLM_RANKS,      /* in any of the idsets in `values` */
-    JSLM_QUEUE,      /* like JSLM_PROPERTIES, but true of all hosts for a value that none has */
+    JSLM_QUEUE,      /* in those queues; with no named ones, JSLM_PROPERTIES but for values that none has */
 } jslm_constraint_kind;
 
 /* Which hosts a job may use (RFC 31). */
@@ -298,9 +298,30 @@ jslm_status jslm_builder_set_down(jslm_builder *builder, uint32_t vertex, jslm_e
  */
 jslm_status jslm_builder_copy_contents(jslm_builder *builder, uint32_t host, uint32_t model,
                                        jslm_error *error);
+
+typedef struct {
+    uint64_t min, max;
+    bool has_max;
+} jslm_bounds;
+
+/* A queue, or partition. A binding keeps a job on its queue's hosts; the rest is for a scheduler to apply. */
+typedef struct {
+    unsigned api;
+    const char *name;  /* "" for the default queue of a cluster that has limits, but no queues to name */
+    const char *hosts; /* a hostlist; NULL is every host, and "" is none */
+    const char *ranks; /* an idset, for clusters whose names repeat: only those of the hosts; or NULL */
+    bool is_default;
+    bool down;                                /* it starts no jobs now */
+    double default_duration, max_duration;    /* seconds; 0 is none */
+    jslm_bounds nodes, cores, gpus;           /* of a whole job */
+    uint64_t max_node_cores, max_node_memory; /* of a job on one node, the second in bytes; 0 is none */
+} jslm_queue;
+
+/* JSLM_INVALID for a second of one name, a second default, or a least that is over its most. */
+jslm_status jslm_builder_add_queue(jslm_builder *builder, const jslm_queue *queue, jslm_error *error);
 /*
  * Makes the cluster; free the builder afterwards either way. JSLM_INVALID (a cycle, a duplicate rank, pools
- * of one type in units that do not convert) and JSLM_TOO_LARGE give the vertex.
+ * of one type in units that do not convert, a queue's unknown host) and JSLM_TOO_LARGE give any vertex.
  */
 jslm_status jslm_builder_finish(jslm_builder *builder, jslm_cluster **cluster, jslm_error *error);
 void jslm_builder_free(jslm_builder *builder);
@@ -349,10 +370,14 @@ uint32_t jslm_cluster_find_host(const jslm_cluster *cluster, const char *name);
 /* The edges outside containment, in the order added. */
 uint32_t jslm_cluster_edge_count(const jslm_cluster *cluster);
 bool jslm_cluster_edge(const jslm_cluster *cluster, uint32_t index, jslm_edge *edge);
+/* The queues, in the order added, and whether a vertex is, or lies in, a host of one. */
+uint32_t jslm_cluster_queue_count(const jslm_cluster *cluster);
+bool jslm_cluster_queue(const jslm_cluster *cluster, uint32_t index, jslm_queue *queue);
+bool jslm_cluster_queue_has(const jslm_cluster *cluster, uint32_t index, uint32_t vertex);
 /*
  * A digest of the structure: types, ids, sizes, nesting, edges, and the hosts' names and ranks. What is down,
- * attributes, properties and the order of building leave it as it is. It is the same on every machine and in
- * every release. It takes time in proportion to the cluster.
+ * queues, attributes, properties and the order of building leave it as it is. It is the same on every machine
+ * and in every release. It takes time in proportion to the cluster.
  */
 uint64_t jslm_cluster_digest(const jslm_cluster *cluster);
 

@@ -45,6 +45,14 @@ void assembly_set_attribute(Assembly *assembly, uint32_t vertex, const char *key
         check(assembly, jslm_builder_set_attribute(assembly->builder, vertex, key, value, &cause), &cause);
 }
 
+void assembly_add_queue(Assembly *assembly, jslm_queue queue)
+{
+    jslm_error cause;
+    queue.api = JSLM_API;
+    if (cluster_ok(assembly->error))
+        check(assembly, jslm_builder_add_queue(assembly->builder, &queue, &cause), &cause);
+}
+
 jslm_cluster *assembly_finish(Assembly *assembly)
 {
     jslm_cluster *cluster = NULL;

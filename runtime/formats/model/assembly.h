@@ -18,6 +18,7 @@ uint32_t assembly_add(Assembly *assembly, uint32_t parent, jslm_vertex vertex);
 uint32_t assembly_add_plain(Assembly *assembly, uint32_t parent, const char *type, int64_t id);
 void assembly_link(Assembly *assembly, jslm_edge edge);
 void assembly_set_attribute(Assembly *assembly, uint32_t vertex, const char *key, const char *value);
+void assembly_add_queue(Assembly *assembly, jslm_queue queue);
 jslm_cluster *assembly_finish(Assembly *assembly);
 void assembly_close(Assembly *assembly);
 

@@ -10,9 +10,10 @@ typedef struct {
     const jslm_cluster *cluster;
     const unsigned char *next; /* in the program */
     uint32_t word_count;
-    bool negated;    /* under a `not`, naming something unknown excludes nothing */
-    uint64_t *hosts; /* that the hostlist being read adds to */
-    uint32_t likely; /* the host after the one that was named last */
+    bool negated;                /* under a `not`, naming something unknown excludes nothing */
+    uint64_t *hosts;             /* that the hostlist being read adds to */
+    uint32_t likely;             /* the host after the one that was named last */
+    const uint64_t *queue_hosts; /* of the last queue met, if the cluster has it */
     HostExpander expander;
 } Evaluator;
 
@@ -49,12 +50,24 @@ static bool add_property(Evaluator *evaluator, const char *value, uint64_t *host
     return found;
 }
 
-/* A Flux queue is the hosts with its property. The last one met is kept, to explain a refusal by. */
+/* Where none is named, a queue is the hosts with its property. The last one met is kept, to explain by. */
 static void add_queue(Evaluator *evaluator, const char *name, uint64_t *hosts)
 {
-    if (!add_property(evaluator, name, hosts))
+    const jslm_cluster *cluster = evaluator->cluster;
+    uint32_t key = jslm_find_string(&cluster->strings, name), at = 0;
+    while (at < cluster->queue_count && cluster->queues[at].name != key)
+        at++;
+    evaluator->queue_hosts = at < cluster->queue_count ? hosts_of_queue(cluster, at) : NULL;
+    if (evaluator->queue_hosts) {
+        memcpy(hosts, evaluator->queue_hosts, evaluator->word_count * sizeof *hosts);
+    } else if (at > 1 || (at && cluster->queues->name)) {
+        note_unknown(evaluator, "queue", name);
+        return;
+    } else if (!add_property(evaluator, name, hosts)) {
         memset(hosts, 0xff, evaluator->word_count * sizeof *hosts);
-    else if (!evaluator->negated)
+        return;
+    }
+    if (!evaluator->negated && *name)
         evaluator->binding->queue = name;
 }
 
@@ -65,7 +78,9 @@ static void add_host(Evaluator *evaluator, uint32_t host)
     set_bit(evaluator->hosts, host);
     evaluator->likely = host + 1;
     if (binding->queue && !evaluator->negated && !binding->outsider &&
-        !jslm_attribute_text(binding->cluster, binding->cluster->hosts[host].vertex, binding->queue, spare))
+        (evaluator->queue_hosts ? !has_bit(evaluator->queue_hosts, host)
+                                : !jslm_attribute_text(binding->cluster, binding->cluster->hosts[host].vertex,
+                                                       binding->queue, spare)))
         binding->outsider = host_name(binding->cluster, host);
 }
 
