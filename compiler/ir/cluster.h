@@ -3,6 +3,7 @@
 #define JSL_IR_CLUSTER_H
 
 #include "compiler/ir/resource.h"
+#include "jslmatch.h"
 
 /* Settings keep the span of their statement, for targets that must refuse one. No span: not given. */
 typedef struct {
@@ -45,10 +46,16 @@ struct Part {
 };
 
 typedef struct {
+    jslm_queue settings;
+    Span span, hosts_span;
+} ClusterQueue;
+
+typedef struct {
     const char *name;
     Span span; /* of the name */
     Part *root;
     Parts parts; /* all, by number */
+    VECTOR(ClusterQueue) queues;
     bool damaged;
 } Cluster;
 

@@ -430,6 +430,12 @@ static void check_all_taken(Expansion *expansion, TextSetting list, uint64_t lis
                    "give one for each node in the block");
 }
 
+static void reject_host(Expansion *expansion, Span span, const char *name)
+{
+    add_advice(expansion_fail(expansion, E_CLUSTER, span, "unknown host `%s`", name),
+               "name hosts of this block; without `hosts` they are node0, node1, ...");
+}
+
 static void check_lists(Expansion *expansion)
 {
     EACH (part, expansion->cluster->parts) {
@@ -444,14 +450,13 @@ static void check_lists(Expansion *expansion)
         EACH (entry, selection->wanted.entries) {
             if (*(bool *)entry->value)
                 continue;
-            add_advice(expansion_fail(expansion, E_CLUSTER, selection->span, "unknown host `%s`", entry->key),
-                       "name hosts of this block; without `hosts` they are node0, node1, ...");
+            reject_host(expansion, selection->span, entry->key);
             break;
         }
     }
 }
 
-static void check_host_names(Expansion *expansion)
+static Map hosts_by_name(Expansion *expansion)
 {
     Map names = {0};
     EACH (made, expansion->made) {
@@ -461,9 +466,37 @@ static void check_host_names(Expansion *expansion)
             add_advice(expansion_fail(expansion, E_CLUSTER, made->part->span, "two hosts are called `%s`",
                                       made->name),
                        "give each its own name with `hosts`");
-            return;
+            break;
         }
         map_put(&expansion->arena, &names, made->name, made);
+    }
+    return names;
+}
+
+typedef struct {
+    Expansion *expansion;
+    const Map *hosts;
+    Span span;
+} HostCheck;
+
+static jslm_status check_host(void *context, const char *name)
+{
+    const HostCheck *check = context;
+    if (map_get(check->hosts, name))
+        return JSLM_OK;
+    reject_host(check->expansion, check->span, name);
+    return JSLM_INVALID;
+}
+
+static void add_queues(Expansion *expansion, const Map *hosts)
+{
+    EACH (queue, expansion->cluster->queues) {
+        jslm_error error;
+        if (queue->settings.hosts)
+            jslm_hostlist_each(queue->settings.hosts, check_host,
+                               &(HostCheck){expansion, hosts, queue->hosts_span}, NULL);
+        expansion_check(expansion, jslm_builder_add_queue(expansion->builder, &queue->settings, &error),
+                        &error, queue->span);
     }
 }
 
@@ -477,8 +510,9 @@ static jslm_cluster *expand(Expansion *expansion)
         expand_parts(expansion, &(Path){root, NULL, JSLM_NONE, JSLM_NONE}, false);
     if (!expansion->failed)
         check_lists(expansion);
+    Map hosts = expansion->failed ? (Map){0} : hosts_by_name(expansion);
     if (!expansion->failed)
-        check_host_names(expansion);
+        add_queues(expansion, &hosts);
     if (!expansion->failed)
         link_subsystems(expansion);
     jslm_cluster *cluster = NULL;

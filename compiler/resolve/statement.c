@@ -1,5 +1,7 @@
 #include "compiler/resolve/statement.h"
 
+#include "runtime/formats/model/queue_keys.h"
+
 static const DeclarationWord words[] = {
     {"job", NAMES_JOBS, IN_BODY, true},
     {"batch", NAMES_JOBS, IN_BODY, true},
@@ -63,7 +65,8 @@ static OperandRole argument_role(const char *setting, bool is_first)
         return OPERAND_RESERVATION;
     if (same_text(setting, "script"))
         return OPERAND_PATH;
-    if (same_text(setting, "duration"))
+    const QueueKey *limit = queue_key_named(setting);
+    if (same_text(setting, "duration") || (limit && limit->kind == QUEUE_SECONDS))
         return OPERAND_DURATION;
     bool is_key = same_text(setting, "unset") || (same_text(setting, "option") && is_first);
     return is_key ? OPERAND_KEY : OPERAND_VALUE;

@@ -127,3 +127,9 @@ def test_a_cycle_of_suppliers_is_refused(jsl, supply):
     [found] = jsl.check(f"use std.power\ncluster c {{\n{supply}\nnode {{ core }} }}\njob j {{ run x }}")
     assert (found["code"], found["line"]) == ("bad-cluster", 3)
     assert "`power` has a cycle" in found["message"]
+
+
+def test_a_queue_names_only_hosts_of_the_cluster(jsl):
+    source = 'cluster c {\n  hosts "n[0-3]"\n  node 4 { core }\n  queue "q" on "n[3-4]"\n}\n'
+    said = jsl("build", "--to", "rv2", "-", stdin=source, status=1).err
+    assert "unknown host `n4`" in said and ":4:16" in said

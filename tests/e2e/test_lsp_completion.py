@@ -45,6 +45,10 @@ def accept(lsp, marked, label):
         ("job a { gpu 2 per | }", "node"),
         ("job a { tasks 2 | }", "per total"),
         ("cluster c { node 2 | }", "as"),
+        ('cluster c { queue "q" | }', "on"),
+        ('cluster c { queue "q" { default; max-nodes 2; | } }',
+         "down default-duration max-duration min-nodes min-cores max-cores min-gpus max-gpus max-node-cores "
+         "max-node-memory let if"),
         ("job a { slot { core } | }", "or"),
         ("job a { slot { core } or | }", "slot"),
         ("job a { if true { core } | }", "else"),
@@ -217,7 +221,7 @@ BLOCKS = [
 STATEMENTS = {"run": "run x", "after": "after z", "via": "via storage rabbit", "task": "task { run x }"}
 STATEMENTS |= {"script": 'script "main.jsl"', "file": 'file "a" = 1', "tasks": "tasks 1", "within": "within y"}
 STATEMENTS |= {"properties": 'properties "a"', "down": "down", "on": 'on "n0" { }', "attr": "attr user.a = 1"}
-STATEMENTS |= {"job": "job q { run x }", "batch": "batch q { run x }"}
+STATEMENTS |= {"job": "job q { run x }", "batch": "batch q { run x }", "queue": 'queue "q"'}
 REFUSALS = {"unknown-word", "misplaced", "wrong-form", "batch-task", "wrong-nesting", "pool-contents"}
 
 
@@ -310,3 +314,9 @@ def test_every_place_of_a_file_and_of_its_parts_is_answered(lsp):
                 assert start["line"] == cursor["line"] == end["line"], marked
                 assert start["character"] <= cursor["character"] <= end["character"], marked
             ask(lsp, "signatureHelp", marked)
+
+
+def test_a_queue_is_offered_only_where_it_may_stand(lsp):
+    assert "queue" in labels(lsp, "cluster c { | }")
+    assert "queue" not in labels(lsp, "cluster c { node { | } }")
+    assert "unlimited" in labels(lsp, 'cluster c { queue "q" { max-duration | } }')

@@ -44,6 +44,7 @@ KEYWORDS = table("syntax/scanner.c", r'\{"(\w+)", TOKEN_\w+, false')
 DECLARATIONS = table("resolve/statement.c", r'\{"(\w+)", NAMES')
 CONDITIONS = table("ir/dependency.c", r'= \{"\w+", +"(\w+)",')
 SETTINGS = table("eval/settings/setting.c", ROW) + table("eval/clusters/cluster.c", ROW) + ["pool", "flow"]
+SETTINGS += table("../runtime/formats/model/queue_keys.c", ROW)
 FUNCTIONS = table("eval/values/function.c", ROW)
 UNITS = table("base/quantity.c", r'\{"(\w+)", DIMENSION_') + list("KMGT")
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "compiler/eval/clusters/queue.h"
 #include "compiler/eval/jobs/draft.h"
 #include "compiler/eval/values/expression.h"
 #include "compiler/eval/walk.h"
@@ -31,9 +32,9 @@ static PartDraft add_part(const Scope *scope, Cluster *cluster, PartDraft *outer
 }
 
 /* Not given, after an error. */
-static TextSetting read_set(const Scope *scope, const Expr *expr, bool is_hostlist, uint64_t *count)
+static TextSetting check_set(const Scope *scope, const Expr *expr, const char *text, bool is_hostlist,
+                             uint64_t *count)
 {
-    const char *text = evaluate_string(scope, expr);
     if (!text)
         return (TextSetting){0};
     jslm_error error;
@@ -49,6 +50,11 @@ static TextSetting read_set(const Scope *scope, const Expr *expr, bool is_hostli
                         status == JSLM_OK ? "this list is empty" : error.message),
                "write it like %s", is_hostlist ? "\"n[0-7],login\"" : "\"0-7,16\"");
     return (TextSetting){0};
+}
+
+static TextSetting read_set(const Scope *scope, const Expr *expr, bool is_hostlist, uint64_t *count)
+{
+    return check_set(scope, expr, evaluate_string(scope, expr), is_hostlist, count);
 }
 
 static TextSetting read_hosts(const Scope *scope, const Expr *expr)
@@ -153,6 +159,34 @@ static void apply_on(const Scope *scope, const Statement *statement, PartDraft *
     evaluate_part_body(scope, statement->body, &addition);
 }
 
+#define QUEUE_USAGE "queue \"NAME\" [on \"HOSTS\"] [{ ... }]"
+
+/* Schedulers allow a queue with no hosts. */
+static TextSetting read_queue_hosts(const Scope *scope, const Expr *expr)
+{
+    const char *text = evaluate_string(scope, expr);
+    uint64_t count;
+    return same_text(text, "") ? (TextSetting){text, here(scope, expr->span)}
+                               : check_set(scope, expr, text, true, &count);
+}
+
+static void apply_queue(const Scope *scope, const Statement *statement, PartDraft *draft)
+{
+    if (draft->outer) {
+        add_advice(complain(scope, E_MISPLACED, statement->header, "`queue` cannot stand in `%s`",
+                            draft->part->type ? draft->part->type->name : "on"),
+                   "move it to the cluster's own block, and name its hosts with `on \"HOSTS\"`");
+    } else if (!statement->arguments.count) {
+        reject_form(scope, statement, QUEUE_USAGE);
+    } else if (!statement->phrase.text) {
+        evaluate_queue(scope, statement, (TextSetting){0}, draft->cluster);
+    } else if (same_text(statement->phrase.text, "on") && statement->phrase_value) {
+        evaluate_queue(scope, statement, read_queue_hosts(scope, statement->phrase_value), draft->cluster);
+    } else {
+        reject_phrase(scope, statement, QUEUE_USAGE);
+    }
+}
+
 /* clang-format off */
 static const ClusterWord words[] = {
     {"hosts", {"hosts \"n[0-7]\"", PART_ARGUMENT, PART_ARGUMENT}, apply_hosts,
@@ -171,6 +205,8 @@ static const ClusterWord words[] = {
      "An attribute of this block's resources, which `where` tests."},
     {"on", {"on \"HOSTS\" { ... }", PART_ARGUMENT | PART_BLOCK, PART_BLOCK}, apply_on,
      "Adds to those hosts only."},
+    {"queue", {QUEUE_USAGE, PART_ARGUMENT | PART_PHRASE | PART_BLOCK, PART_ARGUMENT}, apply_queue,
+     "A queue, which Slurm calls a partition: its hosts, by default all, and the limits on its jobs."},
 };
 /* clang-format on */
 
@@ -265,6 +301,11 @@ static void reject_statement(const Scope *scope, const Statement *statement, con
     if (type || statement->kind != STATEMENT_PLAIN) {
         add_advice(complain(scope, E_MISPLACED, head.span, "`%s` cannot stand in a cluster", head.text),
                    "a cluster says what there is; this belongs in a job");
+        return;
+    }
+    if (queue_key_named(head.text)) {
+        add_advice(complain(scope, E_MISPLACED, head.span, "`%s` is only for a queue", head.text),
+                   "put it in `queue \"NAME\" { ... }`");
         return;
     }
     if (scope->module->incomplete)

@@ -43,7 +43,9 @@ const char *nearest_job_name(Arena *arena, const char *text, const char *fallbac
 
 const char *block_name(Arena *arena, const char *text)
 {
-    bool is_taken = cluster_word_named(text) || is_keyword(text) || same_text(text, "slot");
+    /* A type may hide `queue`, as long as the block has no queues to write. */
+    bool is_taken = (cluster_word_named(text) && !same_text(text, "queue")) || is_keyword(text) ||
+                    same_text(text, "slot");
     bool needs_mark = is_taken || isdigit((unsigned char)*text);
     char *name = arena_printf(arena, "%s%s", needs_mark ? "_" : "", text);
     for (char *at = name; *at; at++)

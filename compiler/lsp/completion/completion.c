@@ -2,6 +2,7 @@
 #include "compiler/lsp/completion/completion.h"
 
 #include "compiler/eval/clusters/cluster.h"
+#include "compiler/eval/clusters/queue.h"
 #include "compiler/eval/settings/setting.h"
 #include "compiler/ir/signal.h"
 #include "compiler/lsp/features/handlers.h"
@@ -201,6 +202,13 @@ static void complete_cluster_word(Context *context, const ClusterWord *word)
         offer_word(context, "on", WORD_PHRASE);
 }
 
+static void complete_queue_key(Context *context, const QueueKey *key)
+{
+    if (key->kind == QUEUE_SECONDS && context->tokens.count == 1)
+        offer_word(context, "unlimited", WORD_CONSTANT);
+    complete_form(context, queue_key_form(key));
+}
+
 static void complete_type_part(Context *context, const char *head)
 {
     bool is_first = context->tokens.count == 1;
@@ -223,6 +231,8 @@ static void complete_plain(Context *context)
         return;
     if (context->owner == OWNER_TYPE)
         complete_type_part(context, head);
+    else if (context->in_queue && queue_key_named(head))
+        complete_queue_key(context, queue_key_named(head));
     else if (type)
         complete_resource(context, type);
     else if (context->owner != OWNER_CLUSTER && setting_named(head))

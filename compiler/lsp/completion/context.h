@@ -41,7 +41,7 @@ typedef struct {
     Owner owner;
     const Statement *declaration; /* the owner; NULL for the file */
     bool in_batch;                /* the owner is */
-    bool is_sweep, in_task, in_addition;
+    bool is_sweep, in_task, in_addition, in_queue;
     Resource *resource;           /* the innermost, with its parents; only types and edges are set */
     VECTOR(const Block *) blocks; /* the innermost, and those of the `if`s from there to the cursor */
     const char *last_head;        /* of the last statement there that starts before the word, or NULL */

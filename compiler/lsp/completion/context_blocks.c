@@ -47,7 +47,7 @@ static bool enter_declaration(Context *context, const Statement *statement)
     context->declaration = statement;
     context->is_sweep = declares_job(statement) && header_has_sweep(context, statement);
     context->resource = NULL;
-    context->in_task = context->in_addition = false;
+    context->in_task = context->in_addition = context->in_queue = false;
     return true;
 }
 
@@ -62,7 +62,8 @@ static void enter(Context *context, const Statement *statement, const Block *bod
     const Type *type = module_lookup(context->module, NAMES_TYPES, head);
     context->in_task = !type && same_text(head, "task");
     context->in_addition = !type && same_text(head, "on");
-    if (context->in_task)
+    context->in_queue = !type && same_text(head, "queue");
+    if (context->in_task || context->in_queue)
         return;
     if (context->in_addition)
         type = module_lookup(context->module, NAMES_TYPES, "node");

@@ -1,5 +1,6 @@
 /* `textDocument/signatureHelp`: the innermost call around the cursor, or else the statement's form. */
 #include "compiler/eval/clusters/cluster.h"
+#include "compiler/eval/clusters/queue.h"
 #include "compiler/eval/settings/setting.h"
 #include "compiler/eval/values/function.h"
 #include "compiler/lsp/completion/completion.h"
@@ -124,6 +125,9 @@ static json_t *help_with_statement(const Context *context)
     if (context->owner == OWNER_FILE || context->owner == OWNER_TYPE || context->owner == OWNER_SUBSYSTEM ||
         context_kind(context, 1) == TOKEN_CALL_OPEN || module_lookup(context->module, NAMES_TYPES, head))
         return NULL;
+    const QueueKey *key = context->in_queue ? queue_key_named(head) : NULL;
+    if (key)
+        return help_with_form(context, queue_key_form(key), key->doc);
     const Setting *setting = context->owner == OWNER_CLUSTER ? NULL : setting_named(head);
     if (setting)
         return help_with_form(context, setting->form, setting->doc);

@@ -1,6 +1,7 @@
 /* The words that may start a statement in the block at the cursor. */
 #include "compiler/check/checks.h"
 #include "compiler/eval/clusters/cluster.h"
+#include "compiler/eval/clusters/queue.h"
 #include "compiler/eval/settings/setting.h"
 #include "compiler/lsp/completion/completion.h"
 
@@ -111,8 +112,19 @@ static void offer_cluster_words(Context *context)
     for (size_t i = 0; cluster_word_at(i); i++) {
         const ClusterWord *word = cluster_word_at(i);
         bool is_single = word->form.allowed == PART_ARGUMENT;
+        if (same_text(word->name, "queue") && context->resource)
+            continue;
         if (!is_single || !(context->in_addition || context_block_has(context, word->name)))
             offer(context, (Item){word->name, ITEM_PROPERTY, word->form.usage, .doc = word->doc});
+    }
+}
+
+static void offer_queue_keys(Context *context)
+{
+    for (size_t i = 0; queue_key_at(i); i++) {
+        const QueueKey *key = queue_key_at(i);
+        if (!context_block_has(context, key->name))
+            offer(context, (Item){key->name, ITEM_PROPERTY, key->usage, .doc = key->doc});
     }
 }
 
@@ -169,6 +181,11 @@ static void offer_parts(Context *context, WordRole role)
 
 void offer_statements(Context *context)
 {
+    if (context->in_queue) {
+        offer_queue_keys(context);
+        offer_control(context);
+        return;
+    }
     switch (context->owner) {
     case OWNER_FILE:
         offer_words(context, WORD_DECLARATION);

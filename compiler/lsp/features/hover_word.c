@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "compiler/eval/clusters/cluster.h"
+#include "compiler/eval/clusters/queue.h"
 #include "compiler/eval/settings/setting.h"
 #include "compiler/eval/values/function.h"
 #include "compiler/lsp/features/hover.h"
@@ -48,6 +49,10 @@ static bool describe_head(Hover *hover, const Site *site, const char *word)
     const char *outer = site->parent ? site->parent->head.text : NULL;
     if (same_text(outer, "type") || same_text(outer, "subsystem"))
         return describe_word(hover, word, same_text(outer, "type") ? WORD_IN_TYPE : WORD_IN_SUBSYSTEM);
+    /* `down` is a cluster's word too. */
+    const QueueKey *key = queue_key_named(word);
+    if (key && (same_text(outer, "queue") || !cluster_word_named(word)))
+        return describe(hover, key->usage, key->doc);
     if (site->in_cluster && describe_cluster_word(hover, word))
         return true;
     const Setting *setting = setting_named(word);
@@ -76,7 +81,8 @@ static bool describe_by_place(Hover *hover, const Statement *statement, const To
         return describe_word(hover, word, WORD_PHRASE);
     if (same_text(head, "pool"))
         return describe_word(hover, word, WORD_MEASURE);
-    return same_text(head, "duration") && describe_word(hover, word, WORD_CONSTANT);
+    return (same_text(head, "duration") || queue_key_named(head)) &&
+           describe_word(hover, word, WORD_CONSTANT);
 }
 
 static bool describe_keyword(Hover *hover, const Statement *statement, const Token *token, const char *word)

@@ -67,7 +67,8 @@ static const WordDoc words[] = {
     {"in", WORD_PHRASE, "for x in VALUES", "The list or range whose members the sweep's variable takes in turn."},
     {"else", WORD_PHRASE, "if CONDITION { ... } else { ... }", "The statements to take when the condition is false."},
     {"from", WORD_PHRASE, "file \"NAME\" from \"PATH\"", "Embeds that file, which is relative to this source."},
-    {"on", WORD_PHRASE, "properties \"NAME\" on \"HOSTS\"", "Only those hosts have the properties."},
+    {"on", WORD_PHRASE, "properties \"NAME\" on \"HOSTS\"\nqueue \"NAME\" on \"HOSTS\"",
+     "Only those hosts have the properties, or are in the queue."},
 
     {"any", WORD_CONDITION, "after any JOB", "Waits until the job has ended, however it did."},
     {"failed", WORD_CONDITION, "after failed JOB", "Waits until the job has failed. If it succeeds, this one is skipped."},

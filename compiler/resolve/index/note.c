@@ -1,5 +1,6 @@
 /* Recording the names that the walk meets. */
 #include "compiler/resolve/index/parts.h"
+#include "runtime/formats/model/queue_keys.h"
 
 const char *spelling(const Walk *walk, Word word)
 {
@@ -139,7 +140,7 @@ static const char *note_head(const Walk *walk)
     const Statement *statement = walk->statement;
     const char *word = spelling(walk, statement->head);
     Symbol *type = word ? find_symbol(walk, NAMES_TYPES, word) : NULL;
-    if (!type && walk->indexer->is_setting(word))
+    if (!type && (walk->indexer->is_setting(word) || queue_key_named(word)))
         return word;
     if (type || statement->kind == STATEMENT_PLAIN)
         note_use(walk, NAMES_TYPES, statement->head.span, type);
