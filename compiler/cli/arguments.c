@@ -39,6 +39,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_ACCOUNTING] = {.name = "--accounting"},
     [FLAG_DRY_RUN] = {.name = "--dry-run"},
     [FLAG_WAIT] = {.name = "--wait"},
+    [FLAG_NO_CHECK] = {.name = "--no-check"},
     [FLAG_OVERSUBSCRIBE] = {.name = "--oversubscribe"},
     [FLAG_SHAPE] = {.name = "--shape", .value = "SHAPE"},
     [FLAG_STDIO] = {.name = "--stdio"},
@@ -148,8 +149,14 @@ static Status check_files(const Arguments *arguments)
     const Command *command = arguments->command;
     if (command->operands)
         return STATUS_OK;
-    if (flag_given(arguments, FLAG_SHAPE))
-        return arguments->files.count ? wrong_call(command, NULL, "give `--shape` or a file, not both")
+    /* `jsl import` may take either in place of its file. */
+    bool has_shape = flag_given(arguments, FLAG_SHAPE);
+    bool has_cluster = command == &import_command && flag_given(arguments, FLAG_CLUSTER);
+    if (has_shape && has_cluster)
+        return wrong_call(command, NULL, "give `--shape` or `--cluster`, not both");
+    if (has_shape || has_cluster)
+        return arguments->files.count ? wrong_call(command, NULL, "give `%s` or a file, not both",
+                                                   spellings[has_shape ? FLAG_SHAPE : FLAG_CLUSTER].name)
                                       : STATUS_OK;
     /* What a state keeps can be shown or released with nothing new. */
     if (!arguments->files.count && !flag_given(arguments, FLAG_STATE))

@@ -1,19 +1,16 @@
 #include "compiler/cli/cluster.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "compiler/base/clock.h"
 #include "compiler/base/disk.h"
-#include "compiler/base/limits.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/compile.h"
 #include "compiler/import/format.h"
 #include "compiler/lower/cluster.h"
-#include "runtime/formats/cluster.h"
+#include "compiler/site/file.h"
+#include "compiler/site/live.h"
 
 static void free_cluster(void *cluster)
 {
@@ -28,7 +25,8 @@ static void keep(ClusterChoice *choice, jslm_cluster *cluster)
 
 static bool names_file(const char *wanted)
 {
-    return wanted && (same_text(wanted, "-") || access(wanted, F_OK) == 0);
+    struct stat status;
+    return wanted && (same_text(wanted, "-") || (stat(wanted, &status) == 0 && !S_ISDIR(status.st_mode)));
 }
 
 void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics)
@@ -56,18 +54,12 @@ static Status take_result(ClusterChoice *choice, jslm_cluster *cluster, const Cl
     if (cluster)
         return STATUS_OK;
     must_have_memory(error->status != CLUSTER_NO_MEMORY);
+    name = *error->file ? error->file : name;
     if (error->status == CLUSTER_UNREADABLE)
         return trouble("cannot read %s: %s", name, error->message);
     return show_fault(error->status == CLUSTER_TOO_LARGE ? E_LIMIT : E_CLUSTER, name,
                       (Position){error->position.line, error->position.column}, error->message);
 }
-
-/* A stream whose start has been looked at. It may be a pipe, and too large to hold. */
-typedef struct {
-    FILE *file;
-    char start[4096];
-    size_t length;
-} Peeked;
 
 static Status take_declared(ClusterChoice *choice, const Program *program, const Source *source,
                             bool is_operand, Diagnostics *diagnostics)
@@ -81,22 +73,11 @@ static Status take_declared(ClusterChoice *choice, const Program *program, const
         add_advice(report(diagnostics, E_CLUSTER,
                           source_span(source, source_start(source), source_start(source)),
                           "there is no cluster %s%sin this file", name ? name : "", name ? " " : ""),
-                   "describe one with `cluster NAME { ... }`, or give JGF, Rv1, Rv2, Flux's configuration or "
-                   "lstopo's XML");
+                   "describe one with `cluster NAME { ... }`, or give JGF, Rv1, Rv2, slurm.conf, Flux's "
+                   "configuration or lstopo's XML");
     if (is_operand)
         input_conclude(arguments, source, diagnostics);
     return show_diagnostics(diagnostics);
-}
-
-/* A little more than `limit` is kept of a longer file, so that its reader can refuse it. */
-static const Source *read_rest(Arena *arena, Peeked *peeked, const char *name, size_t limit)
-{
-    Text text = {0};
-    for (; peeked->length && text.length <= limit;
-         peeked->length = fread(peeked->start, 1, sizeof peeked->start, peeked->file))
-        text_add_bytes(&text, peeked->start, peeked->length);
-    arena_defer(arena, free, text.data);
-    return source_new(arena, name, text_string(&text), text.length);
 }
 
 /* A program may get its cluster from a module or under a condition, so only its result says if it has one. */
@@ -116,58 +97,45 @@ static Status read_program(ClusterChoice *choice, const Source *source, bool is_
     return status;
 }
 
-/* With `jobs`, the start of the file did not tell what it is; without, it is a program. */
-static Status read_whole(ClusterChoice *choice, Peeked *peeked, const char *path, const Source **jobs)
+Status cluster_read(ClusterChoice *choice, const char *path, const Source **jobs)
 {
     const char *name = input_name(path);
-    size_t limit = jobs ? input_size_limit(peeked->start, peeked->length) : MAX_TEXT_BYTES;
-    const Source *source = read_rest(choice->arguments->arena, peeked, name, limit);
-    if (ferror(peeked->file))
-        return trouble("cannot read %s: %s", name, strerror(errno));
-    bool is_foreign = cluster_is_in(source->text, source->length);
-    if (!jobs && !is_foreign)
+    ClusterFile file = cluster_file_read(choice->arguments->arena, same_text(path, "-") ? NULL : path, name,
+                                         jobs ? input_size_limit : NULL);
+    const Source *source = file.source;
+    if (!source)
+        return take_result(choice, file.cluster, &file.error, name);
+    if (!jobs)
         return read_program(choice, source, path != flag_value(choice->arguments, FLAG_CLUSTER), NULL);
-    if (source->length > limit)
+    if (source->length > input_size_limit(source->text, source->length))
         return show_fault(E_LIMIT, name, (Position){0}, input_too_large);
-    ClusterError error;
-    if (is_foreign)
-        return take_result(choice, cluster_read_named(source->text, source->length, path, &error), &error,
-                           name);
     if (input_format(source->text, source->length) == FORMAT_JSL)
         return read_program(choice, source, true, jobs);
     *jobs = source;
     return STATUS_OK;
 }
 
-Status cluster_read(ClusterChoice *choice, const char *path, const Source **jobs)
+static Status ask_scheduler(ClusterChoice *choice)
 {
-    Peeked peeked = {.file = same_text(path, "-") ? stdin : fopen(path, "rbe")};
-    if (!peeked.file)
-        return trouble("cannot read %s: %s", input_name(path), strerror(errno));
-    peeked.length = fread(peeked.start, 1, sizeof peeked.start - 1, peeked.file);
-    Status status;
     ClusterError error;
-    if (jobs && !(cluster_starts_foreign(peeked.start) && cluster_is_in(peeked.start, peeked.length)))
-        status = read_whole(choice, &peeked, path, jobs);
-    else if (cluster_starts_foreign(peeked.start))
-        status = take_result(choice, cluster_read_rest(peeked.start, peeked.length, peeked.file, &error),
-                             &error, input_name(path));
-    else
-        status = read_whole(choice, &peeked, path, NULL);
-    if (peeked.file != stdin)
-        fclose(peeked.file);
-    return status;
+    choice->scheduler = live_scheduler(choice->arguments->arena);
+    keep(choice, live_cluster(choice->scheduler, &error));
+    return choice->cluster ? STATUS_OK : trouble("%s", error.message);
 }
 
 Status cluster_settle(ClusterChoice *choice)
 {
-    if (choice->cluster)
-        return STATUS_OK;
-    const char *path = flag_value(choice->arguments, FLAG_CLUSTER);
+    if (choice->cluster || choice->failure != STATUS_OK)
+        return choice->failure;
+    const char *wanted = flag_value(choice->arguments, FLAG_CLUSTER);
     double started = clock_seconds();
     ClusterError error;
-    Status status = path ? cluster_read(choice, path, NULL)
-                         : take_result(choice, cluster_read_this_machine(&error), &error, "this machine");
+    if (!wanted)
+        choice->failure = take_result(choice, cluster_read_this_machine(&error), &error, "this machine");
+    else if (same_text(wanted, LIVE_CLUSTER) && !names_file(wanted))
+        choice->failure = ask_scheduler(choice);
+    else
+        choice->failure = cluster_read(choice, wanted, NULL);
     choice->seconds += clock_seconds() - started;
-    return status;
+    return choice->failure;
 }

@@ -11,12 +11,14 @@ typedef struct {
     const Arguments *arguments;
     const jslm_cluster *cluster;
     const char *declared_at; /* tells one `cluster` block from another */
+    const char *scheduler;   /* that it came from, if it is live */
+    Status failure;          /* of cluster_settle, which complains only once */
     double seconds;          /* spent on making it */
 } ClusterChoice;
 
 /* Takes the program's own cluster, unless --cluster names a file. Its faults go to the diagnostics. */
 void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics);
-/* If no program gave one, reads the file of --cluster, or this machine. Says what went wrong. */
+/* If no program gave one, reads the file of --cluster, the live one or this machine. Says what went wrong. */
 Status cluster_settle(ClusterChoice *choice);
 /*
  * Reads a cluster in any format, a program's included. Says what went wrong. Unless `jobs` is NULL, a file

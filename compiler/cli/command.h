@@ -42,6 +42,7 @@ typedef enum {
     FLAG_ACCOUNTING,
     FLAG_DRY_RUN,
     FLAG_WAIT,
+    FLAG_NO_CHECK,
     FLAG_OVERSUBSCRIBE,
     FLAG_SHAPE,
     FLAG_STDIO,

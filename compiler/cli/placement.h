@@ -26,7 +26,7 @@ typedef struct {
 /* They end the list of flags of both commands. */
 /* clang-format off */
 #define PLACEMENT_FLAGS \
-    {FLAG_CLUSTER, "a cluster's file or name; by default the program's own, else this machine"}, \
+    {FLAG_CLUSTER, "a file, a name or `live`; by default the program's own, else this machine"}, \
     {FLAG_FORMAT, "R as rv1 (the default), rv2 or jgf; implies --json"}, \
     {FLAG_POLICY, "what to prefer: low (the default), high, best-fit, attr:NAME or attr:-NAME"}, \
     {FLAG_NOW, "the present, like 2027-01-05T08:00Z; by default the clock's"}, \

@@ -41,10 +41,11 @@ static void import_jobs(const Arguments *arguments, const Source *source, Diagno
 
 static Status import_file(const Arguments *arguments, Diagnostics *diagnostics, Text *out)
 {
-    const char *path = arguments->files.items[0];
+    const char *cluster = flag_value(arguments, FLAG_CLUSTER);
+    const char *path = cluster ? cluster : arguments->files.items[0];
     ClusterChoice choice = {.arguments = arguments};
     const Source *jobs = NULL;
-    Status status = cluster_read(&choice, path, &jobs);
+    Status status = cluster ? cluster_settle(&choice) : cluster_read(&choice, path, &jobs);
     if (jobs)
         import_jobs(arguments, jobs, diagnostics, out);
     else if (status == STATUS_OK)
@@ -78,12 +79,14 @@ const Command import_command = {
     .flags =
         (const FlagUse[]){
             {FLAG_SHAPE, "import this resource shape (RFC 46), and no file"},
+            {FLAG_CLUSTER, "import this cluster; `live` is the Slurm or Flux that you are on"},
             {FLAG_DENY_WARNINGS, "fail if the program cannot say all that the file does"},
             {FLAG_HELP, NULL},
         },
     .examples = "  jsl import job.sbatch > job.jsl\n"
                 "  flux batch -N2 --dry-run job.sh | jsl import -\n"
                 "  jsl import --shape 'slot=4/node/core=2'\n"
-                "  jsl import cluster.json > site.jsl\n",
+                "  jsl import cluster.json > site.jsl\n"
+                "  jsl import --cluster live > site.jsl\n",
     .run = run_import,
 };

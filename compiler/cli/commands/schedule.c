@@ -72,6 +72,7 @@ const Command schedule_command = {
             PLACEMENT_FLAGS,
         },
     .examples = "  jsl schedule week.jsl --cluster site.jsl\n"
+                "  jsl schedule week.jsl --cluster live\n"
                 "  jsl schedule week.jsl --now 2027-01-04T08:00Z --html -o week.html\n",
     .run = run_schedule,
 };

@@ -1,0 +1,20 @@
+/* The cluster as its scheduler has it now, asked through the scheduler's own commands. */
+#ifndef JSL_SITE_LIVE_H
+#define JSL_SITE_LIVE_H
+
+#include "compiler/site/call.h"
+
+/* What `--cluster` calls it, unless a file or a block has that name. */
+#define LIVE_CLUSTER "live"
+
+/* "slurm", "flux" or NULL. Inside a Flux instance, Flux; else Slurm, which often has an idle Flux beside it.
+ */
+const char *live_scheduler(Arena *arena);
+
+/*
+ * A cluster for jslm_cluster_free; or NULL, and an error with no place, whose message is a whole sentence.
+ * `scheduler` may be NULL, which is such an error.
+ */
+jslm_cluster *live_cluster(const char *scheduler, ClusterError *error);
+
+#endif
