@@ -87,7 +87,7 @@ if [ "$1" = --controller-only ]; then
     apply_settings
     cat "$SLURM_CONF" "$2" >"$folder/controller.conf"
     SLURM_CONF=$folder/controller.conf slurmctld
-    grep -Ev '^(NodeName|PartitionName)=' "$2" >>"$SLURM_CONF" # which each command would be slow to read
+    sed -E '/^(NodeName|PartitionName)=/d' "$2" >>"$SLURM_CONF" # which each command would be slow to read
     await scontrol ping >/dev/null
     "${@:3}"
     exit
