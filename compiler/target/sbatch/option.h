@@ -7,6 +7,7 @@
 
 #include "compiler/base/option.h"
 #include "compiler/ir/program.h"
+#include "runtime/formats/slurm/text.h"
 
 #define SBATCH_BLANKS " \t\r\v\f"
 
@@ -57,13 +58,9 @@ const char *slurm_own_value(Arena *arena, const Job *job, const char *name);
 
 /* ---- amounts.c: each reader is false for what sbatch refuses ---- */
 
-/* Reads digits and moves past them. */
-bool sbatch_read_number(const char **text, int64_t *number);
 /* With an optional `k` or `m`, and nothing after that. */
 bool sbatch_read_count(const char *text, int64_t *count);
 bool sbatch_read_mebibytes(const char *text, int64_t *mebibytes);
-/* 0 is unlimited. */
-bool sbatch_read_seconds(const char *text, int64_t *seconds);
 /* The parts between separators, empty ones too. */
 Strings sbatch_split(Arena *arena, const char *text, const char *separators);
 

@@ -51,13 +51,13 @@ static bool is_size(const char *value)
 static bool is_time(const char *value)
 {
     int64_t seconds;
-    return sbatch_read_seconds(value, &seconds);
+    return slurm_read_seconds(value, &seconds);
 }
 
 static bool is_in_order(const char *nodes)
 {
     int64_t least, most;
-    return !sbatch_read_number(&nodes, &least) || *nodes++ != '-' || !sbatch_read_count(nodes, &most) ||
+    return !slurm_read_digits(&nodes, &least) || *nodes++ != '-' || !sbatch_read_count(nodes, &most) ||
            !most || least <= most;
 }
 

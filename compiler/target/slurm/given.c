@@ -238,7 +238,7 @@ static void check_least_time(const Emitter *emitter, const Job *job)
 {
     const char *least = slurm_own_value(emitter->scratch, job, "--time-min");
     int64_t seconds;
-    if (least && sbatch_read_seconds(least, &seconds) && job->duration.seconds > 0 &&
+    if (least && slurm_read_seconds(least, &seconds) && job->duration.seconds > 0 &&
         !slurm_own_option(job, "--time") && ceil((double)seconds / 60) > ceil(job->duration.seconds / 60))
         add_note_at(report_refusal(emitter, E_TARGET_LIMIT, slurm_own_option(job, "--time-min")->span,
                                    "slurm refuses a `--time-min` that is longer than the job's `duration`"),

@@ -15,14 +15,14 @@ typedef struct {
 static bool read_range(Arena *arena, const char **text, Array *array)
 {
     int64_t first, last, step = 1;
-    if (!sbatch_read_number(text, &first))
+    if (!slurm_read_digits(text, &first))
         return false;
     last = first;
     if (**text == '-') {
         ++*text;
-        if (!sbatch_read_number(text, &last) || last < first)
+        if (!slurm_read_digits(text, &last) || last < first)
             return false;
-        if (**text == ':' && (++*text, !sbatch_read_number(text, &step) || !step))
+        if (**text == ':' && (++*text, !slurm_read_digits(text, &step) || !step))
             return false;
     }
     for (int64_t index = first; index <= last && array->indices.count <= MAX_JOBS; index += step)
@@ -38,7 +38,7 @@ static bool read_array(Arena *arena, const char *text, Array *array)
             return false;
         text += *text == ']';
     } while (*text == ',' && !strchr("%", *(text += strspn(text, ","))));
-    if (*text == '%' && (text++, !sbatch_read_number(&text, &array->limit)))
+    if (*text == '%' && (text++, !slurm_read_digits(&text, &array->limit)))
         return false;
     return !text[*text == ']'];
 }

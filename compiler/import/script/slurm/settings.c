@@ -44,7 +44,7 @@ static void say_time(const Sbatch *sbatch, ScriptOption *option, const char *wor
 {
     int64_t seconds;
     option->is_done = true;
-    if (sbatch_read_seconds(option->value, &seconds))
+    if (slurm_read_seconds(option->value, &seconds))
         script_say(sbatch->script, option->line, "%s %s", word,
                    seconds ? spell_duration(sbatch->script->arena, (double)seconds) : "unlimited");
     else
@@ -172,7 +172,7 @@ static void say_signal(const Sbatch *sbatch, ScriptOption *option, const char *w
     int64_t before = DEFAULT_SIGNAL_SECONDS, duration = 0;
     option->advice =
         "write `signal \"USR1\", 1m`, within the duration, and let the script trap it and pass it on";
-    if (strncasecmp(option->value, "B:", 2) != 0 || (time && !sbatch_read_seconds(time->value, &duration)))
+    if (strncasecmp(option->value, "B:", 2) != 0 || (time && !slurm_read_seconds(time->value, &duration)))
         return;
     Strings parts = sbatch_split(arena, option->value + 2, "@");
     const char *name = signal_named(parts.items[0]);
