@@ -222,7 +222,7 @@ def test_every_command_follows_a_job_to_its_cluster(site, clusters):
 
 def test_a_job_cannot_wait_for_one_on_another_cluster(site):
     site.submit('job a { option slurm "--clusters=gpu"; run x }; job b { after a; run x }', status=2)
-    assert 'cannot wait for "a"' in site.done.err and site.calls("scancel") == ["scancel --clusters=gpu 1"]
+    assert 'cannot wait for "a"' in site.done.err and not site.calls("sbatch")
 
 
 def test_a_job_that_asks_to_be_held_stays_held(site):

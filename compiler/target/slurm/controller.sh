@@ -1,8 +1,9 @@
 #!/bin/bash
 # Submits the jobs of this folder to Slurm: all are held until every one is accepted, and then released.
 #
-#   submit [--dry-run] [--wait]
+#   submit [--dry-run] [--wait] [--check | --no-check]
 #
+# First Slurm is asked whether it could run each. --check does only that, and prints the objections as JSON.
 # The file `plan` lists them, as calls of the functions under "The plan".
 # Variables are `local +x`, so that one of the user's with the same name reaches the jobs unchanged.
 # shellcheck disable=SC2034,SC2154 # the variables are those of main
@@ -25,9 +26,39 @@ was_silent() {
         "$scratch/complaint"
 }
 
+was_unreachable() {
+    was_silent ||
+        grep -qE 'no answer in|configuration (source|file)|[Aa]uthentication|[Mm]unge|[Pp]rotocol version' "$scratch/complaint"
+}
+
+# Prints what the last command said, on one line.
+complaint() {
+    sed -E -e '/^Try "sbatch --help"/d; /^[[:space:]]*$/d; s/[[:cntrl:]]/ /g' \
+        -e 's/^s[a-z]+: ((error|fatal): )?//; s/^allocation failure: //; $!s/$/;/' "$scratch/complaint" |
+        paste -sd ' ' | sed 's/;$//'
+}
+
+# REASON: a dry run goes on without Slurm.
+no_answer() {
+    [[ $dry_run ]] || give_up "Slurm does not answer: $1"
+    [[ ! $only_checks ]] || exit 3
+    is_absent=yes
+}
+
+# COMMAND...: what only looks is cut short if it hangs.
+bounded() {
+    local +x seconds=${dry_run:+5} status
+    [[ $dry_run || $checking ]] || { "$@"; return; }
+    timeout --signal=KILL "${seconds:=60}" "$@"
+    status=$?
+    ((status != 137)) || echo "no answer in $seconds s" >"$scratch/complaint"
+    return "$status"
+}
+
 # COMMAND...: sets `answer`. While the controller is silent it is asked again, with `again` set, for a minute and more.
 ask() {
     local +x pause status again=''
+    [[ ! $is_absent ]] || { answer='' && return 1; }
     for pause in 1 2 4 8 16 32 ''; do
         # An interruption must not come between Slurm's taking a job and our learning its id.
         answer=$(trap '' INT TERM HUP && "$@" 2>"$scratch/complaint" </dev/null)
@@ -38,13 +69,13 @@ ask() {
         sleep "$pause"
         again=yes
     done
-    [[ ! -s $scratch/complaint ]] || cat "$scratch/complaint" >&2
+    [[ $checking || ! -s $scratch/complaint ]] || cat "$scratch/complaint" >&2
     return "$status"
 }
 
 # CLUSTER COMMAND ARGUMENT...: the cluster is `-` for the usual one.
 on() {
-    if [[ $1 == - ]]; then "${@:2}"; else "$2" "--clusters=$1" "${@:3}"; fi
+    if [[ $1 == - ]]; then bounded "${@:2}"; else bounded "$2" "--clusters=$1" "${@:3}"; fi
 }
 
 show_on() {
@@ -71,9 +102,9 @@ read_limits() {
     local +x each
     [[ ${limits[$1]-} ]] || for each in ${1//,/ }; do
         if [[ $dry_run ]]; then
-            ask on "$each" scontrol show config 2>/dev/null
-        elif ! ask on "$each" scontrol show config && was_silent; then
-            give_up "Slurm does not answer"
+            ask on "$each" scontrol show config 2>/dev/null || no_answer ''
+        elif ! ask on "$each" scontrol show config && was_unreachable; then
+            no_answer "$(complaint)"
         fi
         limits[$1]+=$answer$'\n'
     done
@@ -133,7 +164,7 @@ give_up() {
     trap '' INT TERM HUP
     local +x each interrupted=''
     say "$@"
-    [[ ! $dry_run ]] || exit 2
+    [[ ! $dry_run && ! $checking ]] || exit 2
     for each in "${!submitted[@]}"; do
         [[ ${submitted[$each]} ]] && for_submissions "$each" cancel &&
             say "cancelled what was submitted:${submitted[$each]}"

@@ -4,7 +4,8 @@
 #include "compiler/base/json.h"
 #include "compiler/target/slurm/options.h"
 
-extern const char slurm_controller[], slurm_submit[], slurm_wait[], slurm_arrays[];
+extern const char slurm_controller[], slurm_submit[], slurm_checks[], slurm_wait[], slurm_arrays[],
+    slurm_nodes[];
 
 /* Where a job went. */
 typedef struct {
@@ -255,7 +256,8 @@ void slurm_bundle(const Emitter *emitter, const Shipment *shipment, Bundle *bund
         add_script(&planner, *script);
     bundle_add(bundle, "plan", BUNDLE_DATA, &planner.plan);
     bundle_add_string(bundle, "arrays.awk", BUNDLE_DATA, slurm_arrays);
-    bundle_add_string(
-        bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM,
-        arena_printf(emitter->scratch, "%s\n%s\n%s", slurm_controller, slurm_submit, slurm_wait));
+    bundle_add_string(bundle, "nodes.awk", BUNDLE_DATA, slurm_nodes);
+    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM,
+                      arena_printf(emitter->scratch, "%s\n%s\n%s\n%s", slurm_controller, slurm_submit,
+                                   slurm_checks, slurm_wait));
 }

@@ -14,6 +14,7 @@ expect() {
 # reservation NAME SETTING...
 reservation() {
     local +x command=(env TZ=UTC scontrol create reservation "ReservationName=$1" "${@:2}")
+    [[ ! $checking ]] || { own_reservations+="$1 " && return; }
     [[ ! $dry_run ]] || { show "${command[@]}" && return; }
     # One that was there before must not be taken for ours, and deleted.
     ask find_reservation "$1" || give_up "cannot list the reservations"
@@ -29,7 +30,7 @@ reservation() {
 
 # The functions from here to `job` add to the coming submission.
 clear_submission() {
-    options=() dependencies='' listed=() jobs=() turn=() stays_held='' step_cpus=''
+    options=() dependencies='' listed=() jobs=() turn=() stays_held='' step_cpus='' host_choice=()
     on_clusters -
 }
 
@@ -80,7 +81,7 @@ after_all() {
 not_before() {
     local +x now
     printf -v now '%(%s)T' -1
-    (($1 <= now)) || options+=("--begin=now+$(($1 - now))")
+    [[ $checking ]] || (($1 <= now)) || options+=("--begin=now+$(($1 - now))")
 }
 
 stay_held() {
@@ -96,11 +97,22 @@ named() {
     options+=("--job-name=$1")
 }
 
-# only_hosts ALLOWED EXCLUDED: --nodelist would mean "at least these", so all others are excluded, through a file.
+# only_hosts ALLOWED EXCLUDED
 only_hosts() {
-    [[ ! $dry_run ]] || { options+=("--exclude=ALL-BUT-$1${2:+,$2}") && return; }
+    host_choice=("$@")
+    [[ $checking ]] || exclude_others
+}
+
+# --nodelist would mean "at least these", so all others are excluded, through a file.
+exclude_others() {
+    ((${#host_choice[@]})) || return 0
+    set -- "${host_choice[@]}"
+    [[ ! $dry_run || $checking ]] || { options+=("--exclude=ALL-BUT-$1${2:+,$2}") && return; }
     if [[ ! ${hosts[$clusters]-} ]]; then
-        ask on "$clusters" sinfo --all --noheader --Node --format=%N || give_up "cannot list the nodes"
+        if ! ask on "$clusters" sinfo --all --noheader --Node --format=%N; then
+            no_answer "$(complaint)"
+            return
+        fi
         hosts[$clusters]=$(sort -u <<<"$answer")
     fi
     scontrol show hostnames "$1" | grep -vxFf <([[ ! $2 ]] || scontrol show hostnames "$2") >"$scratch/allowed"
@@ -125,6 +137,7 @@ job() {
 }
 
 submission() {
+    [[ ! $checking ]] || { check_script "$1" && return; }
     cp "$folder/$1" "$scratch/" || give_up "cannot read $1"
     submit_jobs "$1" "$1" '' "${jobs[0]%% *}:"
     clear_submission
@@ -133,6 +146,7 @@ submission() {
 # Cuts the script into arrays, and submits each.
 arrays() {
     local +x settings file indices waits members wait base=$dependencies
+    [[ ! $checking ]] || { check_script "$1" && return; }
     find_limit "$clusters" MaxArraySize 1001
     settings=(-v "name=$1" -v "limit=${turn[1]-0}" -v "index_bound=$answer" -v "most_jobs=$answer")
     find_limit "$clusters" max_array_tasks "$answer"
@@ -190,7 +204,7 @@ run_sbatch() (
         fi
     done
     unset SBATCH_WAIT SBATCH_ARRAY_INX SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID
-    exec "$@"
+    "$@"
 )
 
 # The controller may have taken the job and then fallen silent.
@@ -275,7 +289,7 @@ make_room_for_steps() {
         [[ ! $each =~ ^[1-9][0-9]*$ ]] || ((cpus % each == 0)) || is_uneven=yes
     done
     [[ $is_uneven ]] || return 0
-    if ask run_sbatch sbatch --test-only --ignore-pbs "${options[@]}" --threads-per-core=1 "$scratch/$2" 2>/dev/null; then
+    if ask run_sbatch bounded sbatch --test-only --ignore-pbs "${options[@]}" --threads-per-core=1 "$scratch/$2" 2>/dev/null; then
         options+=(--threads-per-core=1)
     else
         say "$1 cannot have a whole core for each CPU, so fewer of its jobs may run at once than it has room for"

@@ -85,7 +85,8 @@ print_jobs() {
 
 main() {
     local +x folder scratch dry_run='' waiting='' interrupted='' was_ever_silent='' submission_count=0 answer word
-    local +x clusters dependencies options jobs turn stays_held step_cpus id cluster # of one submission
+    local +x checks=yes only_checks='' checking='' is_absent='' is_refused=''
+    local +x host_choice clusters dependencies options jobs turn stays_held step_cpus id cluster # of one submission
     local +x ids=() names=() job_clusters=() script_ids=() next_turns=() reservations=() # by the number of a job
     local -A +x listed=() holders=() open=() limits=() hosts=() threads=() chosen=() submitted=()
     local -A +x array_sizes=() singled=() singled_in=() last_waits=() kept=()
@@ -93,9 +94,12 @@ main() {
         case $word in
         --dry-run) dry_run=yes ;;
         --wait) waiting=yes ;;
-        *) give_up "usage: $0 [--dry-run] [--wait]" ;;
+        --check) only_checks=yes ;;
+        --no-check) checks='' ;;
+        *) give_up "usage: $0 [--dry-run] [--wait] [--check | --no-check]" ;;
         esac
     done
+    [[ $checks || ! $only_checks ]] || give_up "give only one of --check and --no-check"
     [[ $0 == /* ]] && folder=${0%/*} || folder=$PWD/$(dirname "$0")
     [[ $dry_run ]] || command -v sbatch >/dev/null || give_up "sbatch is not on PATH"
     [[ -r $folder/plan ]] || give_up "cannot read $folder/plan"
@@ -105,6 +109,8 @@ main() {
     # shellcheck disable=SC2064 # the variable is gone by then
     trap "rm -rf $(printf %q "$scratch")" EXIT
     clear_submission
+    [[ ! $checks ]] || check_jobs
+    [[ ! $only_checks ]] || return 0
     # shellcheck source=/dev/null
     source "$folder/plan"
     [[ $dry_run ]] || give_records
