@@ -135,6 +135,7 @@ static void write_block(Importer *importer)
     if (root != top)
         write_children(importer, &(Items){&root, 1, 1});
     write_children(importer, &(Items){&top, 1, 1});
+    write_queues(importer);
     text_add(&importer->text, "}\n");
 }
 

@@ -5,8 +5,9 @@
 #include <inttypes.h>
 
 #include "runtime/formats/model/outline.h"
+#include "runtime/formats/model/queue_keys.h"
 
-typedef enum { PLACE, NAME, RANK, AMOUNT, ATTRIBUTE, STATE, SUBSYSTEM, EDGE, ASPECTS } Aspect;
+typedef enum { PLACE, NAME, RANK, AMOUNT, ATTRIBUTE, STATE, SUBSYSTEM, EDGE, QUEUE, ASPECTS } Aspect;
 
 typedef struct {
     uint64_t hash;
@@ -56,6 +57,19 @@ static void add_vertex_facts(Arena *arena, Facts *facts, const Outline *outline,
                  mix_text(mix_text(place, attribute.key, false), attribute.value, false));
 }
 
+static void add_queue_facts(Arena *arena, Facts *facts, const jslm_cluster *cluster, const uint64_t *places)
+{
+    jslm_queue queue;
+    for (uint32_t i = 0; jslm_cluster_queue(cluster, i, &queue); i++) {
+        for (uint32_t k = 0; k < jslm_cluster_host_count(cluster); k++) {
+            uint32_t host = jslm_cluster_host(cluster, k);
+            add_fact(
+                arena, facts, host, QUEUE,
+                mix(mix_text(places[host + 1], queue.name, false), jslm_cluster_queue_has(cluster, i, host)));
+        }
+    }
+}
+
 static int by_hash(const void *left, const void *right)
 {
     const Fact *a = left, *b = right;
@@ -82,12 +96,37 @@ static Facts facts_of(Arena *arena, const jslm_cluster *cluster, bool edges_only
         if (!edges_only)
             add_vertex_facts(arena, &facts, &outline, outline_item(&outline, i)->vertex, places[i]);
     }
+    if (!edges_only)
+        add_queue_facts(arena, &facts, cluster, places);
     jslm_edge edge;
     for (uint32_t i = 0; jslm_cluster_edge(cluster, i, &edge); i++)
         add_fact(arena, &facts, edge.to, EDGE,
                  mix(mix_text(places[edge.from + 1], edge.subsystem, false), places[edge.to + 1]));
     outline_free(&outline);
     return facts;
+}
+
+/* A block has its queues in the order of the cluster that it was written from. */
+static void add_lacking_limits(Arena *arena, const jslm_cluster *other, const jslm_cluster *cluster,
+                               Strings *lacking)
+{
+    jslm_queue queue, twin;
+    for (uint32_t i = 0; jslm_cluster_queue(cluster, i, &queue); i++) {
+        if (!jslm_cluster_queue(other, i, &twin) || !same_text(queue.name, twin.name)) {
+            PUSH(arena, *lacking, arena_printf(arena, "the queue `%s`", queue.name));
+            continue;
+        }
+        for (size_t k = 0; queue_key_at(k); k++) {
+            const QueueKey *key = queue_key_at(k);
+            QueueValue own, kept;
+            if (queue_get(&queue, key, &own) == queue_get(&twin, key, &kept) && own.number == kept.number &&
+                own.seconds == kept.seconds)
+                continue;
+            PUSH(arena, *lacking,
+                 arena_printf(arena, "the `%s` of the queue `%s`%s", key->name, queue.name,
+                              queue_contradicts(&queue, key) ? ", which is over its limit" : ""));
+        }
+    }
 }
 
 Strings cluster_lacks(Arena *arena, const jslm_cluster *other, const jslm_cluster *cluster, bool edges_only)
@@ -99,7 +138,8 @@ Strings cluster_lacks(Arena *arena, const jslm_cluster *other, const jslm_cluste
                                                  "an attribute of",
                                                  "the state of",
                                                  "the absence from containment of",
-                                                 "an edge to"};
+                                                 "an edge to",
+                                                 "the queues of"};
     Arena scratch = {0};
     Facts wanted = facts_of(&scratch, cluster, edges_only), known = facts_of(&scratch, other, edges_only);
     if (known.count)
@@ -118,5 +158,7 @@ Strings cluster_lacks(Arena *arena, const jslm_cluster *other, const jslm_cluste
                  arena_printf(arena, "%s %s %" PRId64 "%s", phrases[aspect], info.type, info.id,
                               counts[aspect] > 1 ? arena_printf(arena, " (and %u more)", counts[aspect] - 1)
                                                  : ""));
+    if (!edges_only)
+        add_lacking_limits(arena, other, cluster, &lacking);
     return lacking;
 }

@@ -79,7 +79,7 @@ static void write_ranks(Importer *importer, const Items *hosts)
     write_idset(importer, "ranks", &ranks);
 }
 
-static void write_names(Importer *importer, const char *before, const Items *hosts, const char *after)
+void write_names(Importer *importer, const char *before, const Items *hosts, const char *after)
 {
     Strings names = {0};
     EACH (host, *hosts)

@@ -44,8 +44,13 @@ void plan_hosts(Importer *importer);
 void write_node_lists(Importer *importer);
 /* What the block of these hosts must say itself. */
 void write_own_lists(Importer *importer, const Items *hosts);
+/* Writes the hosts as a quoted hostlist. */
+void write_names(Importer *importer, const char *before, const Items *hosts, const char *after);
 void write_attribute(Importer *importer, jslm_attribute attribute);
 /* Writes `WORD "IDSET"`, and frees the set. */
 void write_idset(Importer *importer, const char *word, jslm_idset *set);
+
+/* queues.c */
+void write_queues(Importer *importer);
 
 #endif

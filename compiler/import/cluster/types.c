@@ -67,8 +67,9 @@ static void survey(Importer *importer, Map *subsystems)
         jslm_vertex_info info = outline_vertex(outline, item->vertex);
         bool is_flow = info.pool && item->foreign && item->parent != OUTLINE_TOP;
         const char *subsystem = is_flow ? block_name(arena, info.subsystem) : NULL;
-        importer->types[item->type] =
-            (BlockType){block_name(arena, info.type), subsystem, info.unit, info.pool, .is_met = true};
+        bool hides_queues = same_text(info.type, "queue") && jslm_cluster_queue_count(outline->cluster);
+        importer->types[item->type] = (BlockType){hides_queues ? "_queue" : block_name(arena, info.type),
+                                                  subsystem, info.unit, info.pool, .is_met = true};
         if (subsystem) {
             map_put(arena, &importer->flows, subsystem, subsystem);
             map_put(arena, subsystems, subsystem, NEW(arena, bool));

@@ -2,7 +2,7 @@
  * Each entry adds to the hosts it names. Hosts are ranked as they are first named, by `bootstrap.hosts`
  * before any entry, so a host's rank, its index and the number of its name are one.
  */
-#include "runtime/formats/model/inventory.h"
+#include "runtime/formats/flux/parts.h"
 #include "runtime/formats/readers.h"
 
 typedef struct {
@@ -137,38 +137,49 @@ static bool read_config(Inventory *inventory, const JsonValue *config)
 
 /* ---- exclude ------------------------------------------------------------------------------------------ */
 
-static jslm_status exclude_host(void *context, const char *name)
-{
-    Entry *entry = context;
-    uint32_t rank = name_table_find(&entry->inventory->names, name);
-    if (rank == JSLM_NONE) {
-        JSON_FAIL(entry->inventory->error, entry->hosts, "\"exclude\" names an unknown host, %.64s", name);
-        return JSLM_INVALID;
-    }
-    inventory_host(entry->inventory, rank)->left_out = true;
-    return JSLM_OK;
-}
+typedef struct {
+    Inventory *inventory;
+    const JsonValue *exclude;
+    FluxTrust trust;
+    jslm_idset names; /* by their numbers */
+} Exclusion;
 
-static void exclude_ranks(Inventory *inventory, const JsonValue *exclude, const jslm_idset *ranks)
+static jslm_status exclude_name(void *context, const char *name)
 {
-    uint32_t count = inventory_host_count(inventory);
-    if (ranks->range_count > 0 && ranks->ranges[ranks->range_count - 1].last >= count)
-        JSON_FAIL(inventory->error, exclude, "\"exclude\" has rank %u, but the last rank is %u",
-                  ranks->ranges[ranks->range_count - 1].last, count - 1);
-    for (uint32_t rank = 0; rank < count; rank++)
-        inventory_host(inventory, rank)->left_out |= jslm_idset_contains(ranks, rank);
+    Exclusion *exclusion = context;
+    uint32_t number = name_table_find(&exclusion->inventory->names, name);
+    if (number != JSLM_NONE)
+        return jslm_idset_add(&exclusion->names, number, number);
+    if (exclusion->trust == FLUX_ACCEPTED)
+        return JSLM_OK;
+    JSON_FAIL(exclusion->inventory->error, exclusion->exclude, "\"exclude\" names an unknown host, %.64s",
+              name);
+    return JSLM_INVALID;
 }
 
 /* It is an idset if it can be, and else a hostlist. */
-static bool read_exclude(Inventory *inventory, const JsonValue *exclude)
+bool flux_exclude_hosts(Inventory *inventory, const JsonValue *exclude, FluxTrust trust)
 {
+    ClusterError *error = inventory->error;
+    Exclusion exclusion = {.inventory = inventory, .exclude = exclude, .trust = trust};
     jslm_idset ranks = {0};
-    if (jslm_idset_parse(exclude->text, &ranks, NULL) == JSLM_OK)
-        exclude_ranks(inventory, exclude, &ranks);
-    else if (json_value_count_hosts(exclude, inventory->error) > 0)
-        visit_hosts(exclude, exclude_host, &(Entry){.inventory = inventory});
+    uint32_t count = inventory_host_count(inventory);
+    if (jslm_idset_parse(exclude->text, &ranks, NULL) != JSLM_OK &&
+        json_value_count_hosts(exclude, error) > 0 &&
+        jslm_hostlist_each(exclude->text, exclude_name, &exclusion, NULL) != JSLM_OK)
+        cluster_fail_memory(error);
+    if (trust == FLUX_AS_WRITTEN && ranks.range_count > 0 &&
+        ranks.ranges[ranks.range_count - 1].last >= count)
+        JSON_FAIL(error, exclude, "\"exclude\" has rank %u, but the last rank is %u",
+                  ranks.ranges[ranks.range_count - 1].last, count - 1);
+    for (uint32_t i = 0; i < count; i++) {
+        InventoryHost *host = inventory_host(inventory, i);
+        host->left_out |=
+            jslm_idset_contains(&ranks, host->rank) || jslm_idset_contains(&exclusion.names, host->name);
+    }
     jslm_idset_free(&ranks);
-    return cluster_ok(inventory->error);
+    jslm_idset_free(&exclusion.names);
+    return cluster_ok(error);
 }
 
 /* ---- Tables ------------------------------------------------------------------------------------------- */
@@ -192,7 +203,7 @@ static bool read_resource_table(Inventory *inventory, const JsonValue *table)
         return JSON_FAIL(error, table,
                          "this configuration has no resource.config; give the output of `flux resource R`");
     return cluster_ok(error) && read_config(inventory, config) &&
-           (!exclude || read_exclude(inventory, exclude));
+           (!exclude || flux_exclude_hosts(inventory, exclude, FLUX_AS_WRITTEN));
 }
 
 static bool read_root(Inventory *inventory, const JsonValue *root)
@@ -203,17 +214,23 @@ static bool read_root(Inventory *inventory, const JsonValue *root)
     return read_bootstrap(inventory, root) && read_resource_table(inventory, table ? table : root);
 }
 
+jslm_cluster *flux_config_to_cluster(const JsonValue *root, ClusterError *error)
+{
+    Inventory inventory = {.error = error};
+    if (read_root(&inventory, root) && assembly_open(&inventory.assembly, root->position, error)) {
+        inventory_assemble_rest(&inventory, assembly_add_plain(&inventory.assembly, JSLM_NONE, "cluster", 0));
+        flux_add_queues(&inventory, root->kind == TOKEN_OBJECT ? root : NULL, FLUX_AS_WRITTEN);
+    }
+    jslm_cluster *cluster = cluster_ok(error) ? assembly_finish(&inventory.assembly) : NULL;
+    inventory_free(&inventory);
+    return cluster;
+}
+
 jslm_cluster *flux_config_read(Input *input, ClusterError *error)
 {
     JsonCollector document = {.error = error};
-    Inventory inventory = {.error = error};
-    bool ok = json_stream_read(input, json_collect, &document, error) &&
-              read_root(&inventory, document.root) &&
-              assembly_open(&inventory.assembly, document.root->position, error);
-    if (ok)
-        inventory_assemble_rest(&inventory, assembly_add_plain(&inventory.assembly, JSLM_NONE, "cluster", 0));
-    jslm_cluster *cluster = ok ? assembly_finish(&inventory.assembly) : NULL;
-    inventory_free(&inventory);
+    bool ok = json_stream_read(input, json_collect, &document, error);
+    jslm_cluster *cluster = ok ? flux_config_to_cluster(document.root, error) : NULL;
     json_collector_free(&document);
     return cluster;
 }

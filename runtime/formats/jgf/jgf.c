@@ -9,12 +9,14 @@
 
 #include "runtime/formats/error.h"
 #include "runtime/formats/jgf/element.h"
+#include "runtime/formats/model/queue_json.h"
 
 /* The objects and arrays that we look into. */
 typedef enum {
     IN_FILE,
     IN_DOCUMENT,
     IN_GRAPH,
+    IN_GRAPH_METADATA,
     IN_VERTICES,
     IN_VERTEX,
     IN_VERTEX_METADATA,
@@ -50,6 +52,7 @@ struct JgfReader {
     unsigned skipping;    /* open objects and arrays of a skipped value */
     jslm_buffer key;      /* the latest, where any key is allowed */
     JgfElement element;
+    JsonCollector queues;
     jslm_position start; /* of the graph, or else the document */
 };
 
@@ -144,6 +147,20 @@ static bool keep_edge_name(JgfReader *reader, const JsonToken *value, int which)
     return value->kind == TOKEN_OBJECT ? enter(reader, value, IN_PAIRS) : keep_text(reader, value, which);
 }
 
+/* Other programs may keep anything there. */
+static bool enter_if_object(JgfReader *reader, const JsonToken *value, int place)
+{
+    reader->skipping = value->kind == TOKEN_ARRAY;
+    return value->kind != TOKEN_OBJECT || enter(reader, value, place);
+}
+
+static bool collect_queues(JgfReader *reader, const JsonToken *value, int unused)
+{
+    (void)unused;
+    reader->queues.error = reader->graph.error;
+    return json_collect(&reader->queues, value);
+}
+
 /* ---- The shape of a document -------------------------------------------------------------------------- */
 
 #define OBJECT TOKEN_OBJECT, "an object"
@@ -163,7 +180,9 @@ static const struct {
     [IN_DOCUMENT] = {NULL, MEMBERS({"graph", OBJECT, enter, IN_GRAPH})},
     [IN_GRAPH] = {NULL, MEMBERS(
         {"nodes", ARRAY, enter, IN_VERTICES},
-        {"edges", ARRAY, enter, IN_EDGES})},
+        {"edges", ARRAY, enter, IN_EDGES},
+        {"metadata", ~0U, "anything", enter_if_object, IN_GRAPH_METADATA})},
+    [IN_GRAPH_METADATA] = {NULL, MEMBERS({JGF_QUEUES, ARRAY, collect_queues, 0})},
     [IN_VERTICES] = {"a vertex", MEMBERS({NULL, OBJECT, enter, IN_VERTEX})},
     [IN_VERTEX] = {NULL, MEMBERS(
         {"id", VERTEX_ID, keep_text, JGF_KEY},
@@ -257,6 +276,8 @@ static bool leave(JgfReader *reader)
 bool jgf_reader_token(void *context, const JsonToken *token)
 {
     JgfReader *reader = context;
+    if (reader->queues.open)
+        return json_collect(&reader->queues, token);
     if (reader->skipping) {
         reader->skipping += (token->kind & (TOKEN_OBJECT | TOKEN_ARRAY)) != 0;
         reader->skipping -= token->kind == TOKEN_END;
@@ -285,10 +306,20 @@ JgfReader *jgf_reader_of_graph(const JsonToken *opening, ClusterError *error)
     return reader;
 }
 
+static bool add_queues(Graph *graph, const JsonValue *queues)
+{
+    jslm_queue queue;
+    for (const JsonValue *object = json_value_first(queues); object; object = object->next)
+        if (!queue_read_json(object, &queue, graph->error) ||
+            !graph_add_queue(graph, &queue, object->position))
+            return false;
+    return true;
+}
+
 jslm_cluster *jgf_reader_finish(JgfReader *reader)
 {
     if (reader->graph.ids.count > 0)
-        return graph_finish(&reader->graph);
+        return add_queues(&reader->graph, reader->queues.root) ? graph_finish(&reader->graph) : NULL;
     cluster_fail(reader->graph.error, CLUSTER_INVALID, reader->start,
                  "the graph has no vertices in \"nodes\"");
     return NULL;
@@ -300,6 +331,7 @@ void jgf_reader_free(JgfReader *reader)
         return;
     graph_close(&reader->graph);
     jgf_element_free(&reader->element);
+    json_collector_free(&reader->queues);
     jslm_buffer_free(&reader->key);
     free(reader);
 }

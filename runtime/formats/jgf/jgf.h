@@ -4,6 +4,9 @@
 
 #include "runtime/formats/json/stream.h"
 
+/* The member of the graph's "metadata" that holds the queues. Fluxion looks only at "nodes" and "edges". */
+#define JGF_QUEUES "jsl_queues"
+
 jslm_cluster *jgf_read(Input *input, ClusterError *error);
 
 /* Reads a graph that lies inside another document. */

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "runtime/formats/cluster.h"
+#include "runtime/formats/jgf/jgf.h"
 #include "runtime/formats/jgf/paths.h"
 #include "runtime/formats/model/graph.h"
+#include "runtime/formats/model/queue_json.h"
 
 typedef struct {
     const jslm_cluster *cluster;
@@ -106,7 +108,21 @@ static void write_edge_from_parent(JgfWriter *writer, uint32_t vertex)
         write_edge(&writer->out, &(jslm_edge){CONTAINMENT, added_root(writer), vertex});
 }
 
-static void write_graph(JgfWriter *writer, const Subgraph *subgraph)
+static void write_queues(JgfWriter *writer)
+{
+    Writer *out = &writer->out;
+    jslm_queue queue;
+    write_text(out, ",\"metadata\":{\"" JGF_QUEUES "\":[");
+    for (uint32_t i = 0; jslm_cluster_queue(writer->cluster, i, &queue); i++) {
+        json_out_separate(out);
+        write_text(out, "{");
+        queue_write_json(&queue, out);
+        write_text(out, "}");
+    }
+    write_text(out, "]}");
+}
+
+static void write_graph(JgfWriter *writer, const Subgraph *subgraph, bool with_queues)
 {
     const SubgraphVertex *vertices = RECORDS(subgraph->vertices, SubgraphVertex);
     size_t count = RECORD_COUNT(subgraph->vertices, SubgraphVertex);
@@ -120,15 +136,18 @@ static void write_graph(JgfWriter *writer, const Subgraph *subgraph)
         write_edge_from_parent(writer, vertices[i].vertex);
     for (size_t i = 0; i < RECORD_COUNT(subgraph->edges, jslm_edge); i++)
         write_edge(&writer->out, RECORDS(subgraph->edges, jslm_edge) + i);
-    write_text(&writer->out, "]}}");
+    write_text(&writer->out, "]");
+    if (with_queues)
+        write_queues(writer);
+    write_text(&writer->out, "}}");
 }
 
 /* Frees the subgraph. */
-static jslm_status write_subgraph(Subgraph subgraph, jslm_buffer *out)
+static jslm_status write_subgraph(Subgraph subgraph, bool with_queues, jslm_buffer *out)
 {
     JgfWriter writer = {.cluster = subgraph.cluster, .out = writer_open(out)};
     if (writer_check(&writer.out, !subgraph.failed && jgf_paths_open(&writer.paths, &subgraph)))
-        write_graph(&writer, &subgraph);
+        write_graph(&writer, &subgraph, with_queues);
     jgf_paths_close(&writer.paths);
     jslm_buffer_free(&writer.name);
     subgraph_free(&subgraph);
@@ -137,11 +156,11 @@ static jslm_status write_subgraph(Subgraph subgraph, jslm_buffer *out)
 
 jslm_status cluster_write_jgf(const jslm_cluster *cluster, jslm_buffer *out)
 {
-    return write_subgraph(subgraph_of_cluster(cluster), out);
+    return write_subgraph(subgraph_of_cluster(cluster), jslm_cluster_queue_count(cluster) > 0, out);
 }
 
 jslm_status allocation_write_jgf(const jslm_cluster *cluster, const jslm_allocation *allocation,
                                  jslm_buffer *out)
 {
-    return write_subgraph(subgraph_of_allocation(cluster, allocation), out);
+    return write_subgraph(subgraph_of_allocation(cluster, allocation), false, out);
 }

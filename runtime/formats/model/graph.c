@@ -21,7 +21,7 @@ static bool fail_at_vertex(Graph *graph, uint32_t vertex, const jslm_error *caus
 {
     ClusterStatus status = cluster_status_of(cause->status);
     if (vertex >= graph->ids.count)
-        return cluster_fail(graph->error, status, NOWHERE, "%s", cause->message);
+        return cluster_fail(graph->error, status, graph->queues, "%s", cause->message);
     return cluster_fail(graph->error, status, record_of(graph, vertex)->position, "vertex \"%.64s\": %s",
                         name_table_name(&graph->ids, vertex), cause->message);
 }
@@ -166,6 +166,14 @@ static void check_cycles(Graph *graph)
                      "the subsystem %.64s has a cycle: vertex \"%.64s\" supplies itself",
                      name_table_name(&graph->subsystems, closing->key[ARC_SUBSYSTEM]),
                      name_table_name(&graph->ids, closing->key[ARC_TO]));
+}
+
+bool graph_add_queue(Graph *graph, const jslm_queue *queue, jslm_position position)
+{
+    jslm_error cause;
+    graph->queues = graph->queues.line ? graph->queues : position;
+    return cluster_accepted(graph->error, jslm_builder_add_queue(graph->builder, queue, &cause), &cause,
+                            position);
 }
 
 jslm_cluster *graph_finish(Graph *graph)

@@ -26,6 +26,7 @@ typedef struct {
     jslm_buffer arcs;    /* the same edges, to look for cycles in */
     jslm_buffer waiting; /* edges that came before their vertices */
     uint32_t edge_count;
+    jslm_position queues; /* of the first, to blame for a host that one names and the graph lacks */
 } Graph;
 
 /* Each returns false or NULL after filling in the error. Close the graph either way. */
@@ -36,6 +37,7 @@ bool graph_add_vertex(Graph *graph, const char *id, const jslm_vertex *vertex, b
 /* Of the vertex added last. */
 bool graph_set_attribute(Graph *graph, const char *key, const char *value);
 bool graph_add_edge(Graph *graph, const GraphEdge *edge);
+bool graph_add_queue(Graph *graph, const jslm_queue *queue, jslm_position position);
 jslm_cluster *graph_finish(Graph *graph);
 void graph_close(Graph *graph);
 

@@ -1,11 +1,6 @@
 /* Keeping an inventory of hosts, and making vertices of it. */
 #include "runtime/formats/model/inventory.h"
 
-typedef struct {
-    uint32_t host;
-    const char *name;
-} Property;
-
 uint32_t inventory_from_rank(const Inventory *inventory, uint32_t rank)
 {
     uint32_t at;
@@ -63,8 +58,8 @@ bool inventory_check_property(Inventory *inventory, const char *name, const Json
 
 bool inventory_add_property(Inventory *inventory, uint32_t host, const char *name)
 {
-    return cluster_append(inventory->error, &inventory->properties, &(Property){host, name},
-                          sizeof(Property));
+    return cluster_append(inventory->error, &inventory->properties, &(InventoryProperty){host, name},
+                          sizeof(InventoryProperty));
 }
 
 /* ---- Assembling --------------------------------------------------------------------------------------- */
@@ -101,12 +96,42 @@ void inventory_assemble_rest(Inventory *inventory, uint32_t parent)
             inventory_assemble_holdings(inventory, host);
         }
     }
-    const Property *properties = RECORDS(inventory->properties, Property);
-    for (uint32_t i = 0; i < RECORD_COUNT(inventory->properties, Property); i++) {
+    const InventoryProperty *properties = RECORDS(inventory->properties, InventoryProperty);
+    for (uint32_t i = 0; i < RECORD_COUNT(inventory->properties, InventoryProperty); i++) {
         const InventoryHost *host = inventory_host(inventory, properties[i].host);
         if (!host->left_out)
             assembly_set_attribute(&inventory->assembly, host->vertex, properties[i].name, NULL);
     }
+}
+
+void inventory_assemble_queue(Inventory *inventory, jslm_queue queue, const bool *is_member)
+{
+    NameTable seen = {0};
+    jslm_buffer names = {0}, hostlist = {0}, idset = {0};
+    jslm_idset ranks = {0};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < inventory_host_count(inventory); i++) {
+        const InventoryHost *host = inventory_host(inventory, i);
+        if (!is_member[i] || host->left_out)
+            continue;
+        const char *name = name_table_name(&inventory->names, host->name);
+        uint32_t next = seen.count, number = name_table_add(&seen, name);
+        ok = number != JSLM_NONE && (number != next || RECORD_ADD(names, name)) &&
+             jslm_idset_add(&ranks, host->rank, host->rank) == JSLM_OK;
+    }
+    ok = ok && jslm_hostlist_format(RECORDS(names, const char *), seen.count, &hostlist) == JSLM_OK &&
+         jslm_idset_format(&ranks, &idset) == JSLM_OK;
+    queue.hosts = hostlist.length ? hostlist.data : "";
+    /* The brokers of a test instance share one name. */
+    queue.ranks =
+        idset.length && inventory->names.count < inventory_host_count(inventory) ? idset.data : NULL;
+    if (ok || cluster_fail_memory(inventory->error))
+        assembly_add_queue(&inventory->assembly, queue);
+    name_table_free(&seen);
+    jslm_buffer_free(&names);
+    jslm_buffer_free(&hostlist);
+    jslm_buffer_free(&idset);
+    jslm_idset_free(&ranks);
 }
 
 void inventory_free(Inventory *inventory)

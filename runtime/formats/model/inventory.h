@@ -24,12 +24,17 @@ typedef struct {
     InventoryHolding *holdings;
 } InventoryHost;
 
+typedef struct {
+    uint32_t host; /* its index */
+    const char *name;
+} InventoryProperty;
+
 /* Start from {.error = ...}. It borrows the names of types and properties. */
 typedef struct {
     ClusterError *error;
     jslm_buffer hosts; /* of InventoryHost, in order of rank */
     NameTable names;
-    jslm_buffer properties;
+    jslm_buffer properties; /* of InventoryProperty */
     uint64_t announced;
     Assembly assembly; /* open it before assembling */
 } Inventory;
@@ -67,6 +72,8 @@ void inventory_assemble_ids(Inventory *inventory, const InventoryHost *host, con
 void inventory_assemble_holdings(Inventory *inventory, const InventoryHost *host);
 /* Adds every host that has no vertex yet, then the properties of all. */
 void inventory_assemble_rest(Inventory *inventory, uint32_t parent);
+/* Adds the queue, on the hosts whose flag is set. */
+void inventory_assemble_queue(Inventory *inventory, jslm_queue queue, const bool *is_member);
 void inventory_free(Inventory *inventory);
 
 #endif

@@ -70,12 +70,19 @@ static void pair_by_rank(Overlay *overlay)
     }
 }
 
+static bool is_left_out(const Overlay *overlay, const jslm_vertex_info *host)
+{
+    uint32_t index = overlay->host_of[host->host];
+    return index == JSLM_NONE ? strcmp(host->type, "node") == 0
+                              : inventory_host(overlay->inventory, index)->left_out;
+}
+
 /* A node that "execution" lacks is not part of this R; nor is what it holds, or a pool that hangs on that. */
 static void leave_out_unpaired(Overlay *overlay)
 {
     jslm_vertex_info info;
     for (uint32_t i = 0; graph_host(overlay, i, &info); i++)
-        if (overlay->host_of[info.host] == JSLM_NONE && strcmp(info.type, "node") == 0)
+        if (is_left_out(overlay, &info))
             for (uint32_t vertex = info.host; vertex < info.end; vertex++)
                 overlay->copy_of[vertex] = LEFT_OUT;
     jslm_edge edge;
@@ -130,7 +137,29 @@ static void copy_graph(Overlay *overlay)
     inventory_assemble_rest(overlay->inventory, has_root ? overlay->copy_of[0] : JSLM_NONE);
 }
 
-void rv1_assemble_graph(const jslm_cluster *graph, Inventory *inventory)
+static void copy_queues(const Overlay *overlay)
+{
+    Inventory *inventory = overlay->inventory;
+    bool *is_member = calloc(inventory_host_count(inventory) + 1, sizeof(bool));
+    if (!is_member) {
+        cluster_fail_memory(inventory->error);
+        return;
+    }
+    jslm_queue queue;
+    jslm_vertex_info info;
+    for (uint32_t i = 0; jslm_cluster_queue(overlay->graph, i, &queue); i++) {
+        for (uint32_t k = 0; graph_host(overlay, k, &info); k++)
+            if (overlay->host_of[info.host] != JSLM_NONE)
+                is_member[overlay->host_of[info.host]] = jslm_cluster_queue_has(overlay->graph, i, info.host);
+        if (queue.hosts || queue.ranks)
+            inventory_assemble_queue(inventory, queue, is_member);
+        else
+            assembly_add_queue(&inventory->assembly, queue);
+    }
+    free(is_member);
+}
+
+void rv1_assemble_graph(const jslm_cluster *graph, Inventory *inventory, bool with_queues)
 {
     Overlay overlay = {.graph = graph,
                        .inventory = inventory,
@@ -141,6 +170,8 @@ void rv1_assemble_graph(const jslm_cluster *graph, Inventory *inventory)
         pair_by_rank(&overlay);
         leave_out_unpaired(&overlay);
         copy_graph(&overlay);
+        if (with_queues)
+            copy_queues(&overlay);
     } else {
         cluster_fail_memory(inventory->error);
     }

@@ -11,6 +11,15 @@ bool rv1_read_execution(const JsonValue *execution, Inventory *inventory);
 void rv1_assemble_topology(const JsonValue *children, Inventory *inventory, uint32_t root);
 
 /* Assembles a copy of RFC 40's graph that has the inventory's hosts, by their names and ranks there. */
-void rv1_assemble_graph(const jslm_cluster *graph, Inventory *inventory);
+void rv1_assemble_graph(const jslm_cluster *graph, Inventory *inventory, bool with_queues);
+
+/* What another source says of an R's hosts. It gives the queues, so any in the graph are passed over. */
+typedef struct {
+    bool (*before_assembly)(Inventory *inventory, const void *context);
+    bool (*after_assembly)(Inventory *inventory, const void *context);
+    const void *context;
+} Rv1Amendment;
+
+jslm_cluster *rv1_read_amended(Input *input, const Rv1Amendment *amendment, ClusterError *error);
 
 #endif

@@ -5,8 +5,9 @@
 
 typedef struct {
     JsonCollector document;
-    JgfReader *jgf;       /* NULL until a graph starts */
-    unsigned graph_depth; /* objects and arrays that are open in the graph */
+    const Rv1Amendment *amendment; /* or NULL */
+    JgfReader *jgf;                /* NULL until a graph starts */
+    unsigned graph_depth;          /* objects and arrays that are open in the graph */
 } Reader;
 
 static bool is_graph_next(const JsonCollector *document)
@@ -76,7 +77,7 @@ static void assemble_graph(Reader *reader, Inventory *inventory)
     jgf_reader_free(reader->jgf);
     reader->jgf = NULL;
     if (graph)
-        rv1_assemble_graph(graph, inventory);
+        rv1_assemble_graph(graph, inventory, !reader->amendment);
     jslm_cluster_free(graph);
 }
 
@@ -96,7 +97,9 @@ static bool read_document(Reader *reader, Inventory *inventory)
         !rv1_check_version(root, error) || !rv1_read_execution(execution, inventory))
         return false;
     const JsonValue *topology = find_topology(root, error);
-    if (!cluster_ok(error) || !assembly_open(&inventory->assembly, root->position, error))
+    const Rv1Amendment *amendment = reader->amendment;
+    if (!cluster_ok(error) || (amendment && !amendment->before_assembly(inventory, amendment->context)) ||
+        !assembly_open(&inventory->assembly, root->position, error))
         return false;
     if (reader->jgf)
         assemble_graph(reader, inventory);
@@ -104,7 +107,7 @@ static bool read_document(Reader *reader, Inventory *inventory)
         assemble_hosts(topology, inventory);
     else
         JSON_FAIL(error, execution, "this R has no hosts");
-    return cluster_ok(error);
+    return cluster_ok(error) && (!amendment || amendment->after_assembly(inventory, amendment->context));
 }
 
 static jslm_cluster *finish(Assembly *assembly, const JsonValue *root)
@@ -120,7 +123,12 @@ static jslm_cluster *finish(Assembly *assembly, const JsonValue *root)
 
 jslm_cluster *rv1_read(Input *input, ClusterError *error)
 {
-    Reader reader = {.document = {.error = error}};
+    return rv1_read_amended(input, NULL, error);
+}
+
+jslm_cluster *rv1_read_amended(Input *input, const Rv1Amendment *amendment, ClusterError *error)
+{
+    Reader reader = {.document = {.error = error}, .amendment = amendment};
     Inventory inventory = {.error = error};
     bool ok = json_stream_read(input, read_token, &reader, error) && read_document(&reader, &inventory);
     jslm_cluster *cluster = ok ? finish(&inventory.assembly, reader.document.root) : NULL;

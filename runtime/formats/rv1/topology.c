@@ -221,6 +221,8 @@ static void add_hosts(Topology *topology, const Domain *top, const JsonValue *ra
     inventory_announce(inventory, (end - first) * topology->domain_count, ranks);
     for (uint32_t i = first; i < end && cluster_ok(topology->error); i++) {
         InventoryHost *host = inventory_host(inventory, i);
+        if (host->left_out)
+            continue;
         if (host->vertex == JSLM_NONE)
             add_host(topology, top, host);
         else

@@ -135,7 +135,8 @@ static bool is_flat(const jslm_cluster *cluster)
                                 : info.attribute_count > 0 || !(is_root || is_plain_child(&info, &previous)))
             return false;
     }
-    return jslm_cluster_edge_count(cluster) == 0 && jslm_cluster_host_count(cluster) > 0;
+    return jslm_cluster_edge_count(cluster) == 0 && jslm_cluster_queue_count(cluster) == 0 &&
+           jslm_cluster_host_count(cluster) > 0;
 }
 
 jslm_status cluster_write_rv1(const jslm_cluster *cluster, jslm_buffer *out)

@@ -1,6 +1,7 @@
 /* Gives the hosts of an Rv2 file their names and ranks, and what is said of them by rank. */
 #include <inttypes.h>
 
+#include "runtime/formats/model/queue_json.h"
 #include "runtime/formats/rv2/reader.h"
 
 typedef struct {
@@ -170,4 +171,26 @@ bool rv2_add_attribute(Rv2Reader *reader, const JsonValue *object)
                  .period = (uint64_t)json_value_number(object, "period", 1, JSLM_NONE, error),
                  .repeat = (uint64_t)json_value_number(object, "repeat", 1, JSLM_MAX_MEMBERS, error)};
     return mark_hosts(reader, &mark, ranks);
+}
+
+static jslm_status check_queue_host(void *context, const char *name)
+{
+    Rv2Reader *reader = context;
+    if (name_table_find(&reader->host_names, name) != JSLM_NONE)
+        return JSLM_OK;
+    cluster_fail(reader->error, CLUSTER_INVALID, reader->assembly.position,
+                 "this queue names %.64s, which is no host", name);
+    return JSLM_INVALID;
+}
+
+bool rv2_add_queue(Rv2Reader *reader, const JsonValue *object)
+{
+    jslm_queue queue;
+    if (!queue_read_json(object, &queue, reader->error))
+        return false;
+    reader->assembly.position = object->position;
+    assembly_add_queue(&reader->assembly, queue);
+    return cluster_ok(reader->error) &&
+           (!queue.hosts || jslm_hostlist_each(queue.hosts, check_queue_host, reader, NULL) == JSLM_OK ||
+            cluster_fail_memory(reader->error));
 }

@@ -40,6 +40,8 @@ static bool read_object(Rv2Reader *reader, const JsonValue *object)
         return rv2_add_edge(reader, object);
     if (strcmp(type->text, "attribute") == 0)
         return rv2_add_attribute(reader, object);
+    if (strcmp(type->text, "queue") == 0)
+        return rv2_add_queue(reader, object);
     return strcmp(type->text, "R") != 0 ||
            JSON_FAIL(reader->error, object,
                      "a second \"R\" starts here; a file holds one cluster or allocation");

@@ -99,5 +99,6 @@ bool rv2_resolve_path(Rv2Reader *reader, const JsonValue *path, jslm_buffer *fou
 /* Names and ranks the hosts, and applies the first object's "properties" and "down". */
 bool rv2_read_hosts(Rv2Reader *reader);
 bool rv2_add_attribute(Rv2Reader *reader, const JsonValue *object);
+bool rv2_add_queue(Rv2Reader *reader, const JsonValue *object);
 
 #endif

@@ -1,4 +1,5 @@
 /* Writes Rv2: makes the outline of a cluster or an allocation, folds it, and writes each part. */
+#include "runtime/formats/model/queue_json.h"
 #include "runtime/formats/rv2/writer.h"
 
 void rv2_start_object(Rv2Writer *writer, const char *type)
@@ -7,7 +8,17 @@ void rv2_start_object(Rv2Writer *writer, const char *type)
     json_out_string(&writer->json, type);
 }
 
-static jslm_status write_outline(Outline *outline, const Rv2Options *options, jslm_buffer *out)
+static void write_queues(Rv2Writer *writer)
+{
+    jslm_queue queue;
+    for (uint32_t i = 0; jslm_cluster_queue(writer->outline->cluster, i, &queue); i++) {
+        rv2_start_object(writer, "queue");
+        queue_write_json(&queue, &writer->json);
+    }
+}
+
+static jslm_status write_outline(Outline *outline, const Rv2Options *options, bool with_queues,
+                                 jslm_buffer *out)
 {
     if (!fold_outline(outline))
         return JSLM_NO_MEMORY;
@@ -19,6 +30,8 @@ static jslm_status write_outline(Outline *outline, const Rv2Options *options, js
     rv2_write_tree(&writer);
     rv2_write_hosts(&writer);
     rv2_write_edges(&writer);
+    if (with_queues)
+        write_queues(&writer);
     write_text(json, writer.options.as_array ? "}]" : "}\n");
     return jslm_writer_close(json);
 }
@@ -39,7 +52,7 @@ jslm_status rv2_write_cluster(const jslm_cluster *cluster, jslm_buffer *out)
     uint64_t *next_ids =
         outline_cluster(&outline, cluster) ? calloc(outline.types.count, sizeof *next_ids) : NULL;
     bool ok = next_ids && fold_mark_counted(&outline, follows, next_ids);
-    jslm_status status = ok ? write_outline(&outline, NULL, out) : JSLM_NO_MEMORY;
+    jslm_status status = ok ? write_outline(&outline, NULL, true, out) : JSLM_NO_MEMORY;
     free(next_ids);
     outline_free(&outline);
     return status;
@@ -50,7 +63,7 @@ jslm_status rv2_write_allocation(const jslm_cluster *cluster, const jslm_allocat
 {
     Outline outline;
     jslm_status status = outline_allocation(&outline, cluster, allocation)
-                             ? write_outline(&outline, options, out)
+                             ? write_outline(&outline, options, false, out)
                              : JSLM_NO_MEMORY;
     outline_free(&outline);
     return status;

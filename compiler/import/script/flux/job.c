@@ -12,6 +12,7 @@
 #include "compiler/syntax/constraint.h"
 #include "compiler/syntax/encoding.h"
 #include "compiler/target/launcher/shell.h"
+#include "runtime/formats/flux/duration.h"
 
 void flux_bad_value(FluxBatch *batch, const ScriptOption *option, const char *wanted)
 {
@@ -46,26 +47,10 @@ void flux_pass_on(FluxBatch *batch, const ScriptOption *option, const char *inst
                    "%s", instead);
 }
 
-/* A Flux standard duration (RFC 23), in which a bare number counts `unit` seconds. */
-static bool flux_duration(const char *text, double unit, double *seconds)
-{
-    static const double longest = 1e12;
-    char *end;
-    double number = strtod(text, &end);
-    const Unit *suffix = unit_named(end);
-    if (end == text || strpbrk(text, "xX") || (*end && !(suffix && suffix->dimension == DIMENSION_TIME)))
-        return false;
-    *seconds = number * (suffix ? quantity_seconds((Quantity){{1, 1}, suffix}) : unit);
-    if (!(*seconds >= 0 && *seconds <= longest))
-        return false;
-    *seconds = (double)(int64_t)(*seconds * 1000 + 0.5) / 1000; /* the language's least unit is `ms` */
-    return true;
-}
-
 static void apply_time_limit(FluxBatch *batch, const ScriptOption *option)
 {
     batch->job->duration.span = option->span;
-    if (strcasecmp(option->value, "inf") != 0 && strcasecmp(option->value, "infinity") != 0 &&
+    if (!flux_duration_is_infinite(option->value) &&
         !flux_duration(option->value, 60, &batch->job->duration.seconds))
         flux_bad_value(batch, option,
                        strchr(option->value, ':')
