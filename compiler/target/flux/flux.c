@@ -204,6 +204,7 @@ static void make_bundle(const Emitter *emitter, const Shipment *shipment, Bundle
                     json_owned_by(emitter->scratch, driver_jobs(emitter, jobs, &flux_form)));
     bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, flux_submit);
     bundle_add_string(bundle, "flux_driver.py", BUNDLE_DATA, jobspec_batch_driver);
+    bundle_add_string(bundle, "flux_checks.py", BUNDLE_DATA, flux_checks);
     bundle_add_string(bundle, "flux_launch.py", BUNDLE_DATA, flux_launch);
 }
 

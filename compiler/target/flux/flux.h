@@ -6,7 +6,7 @@
 #include "compiler/target/target.h"
 
 /* The texts of submit.py and launch.py. */
-extern const char flux_submit[], flux_launch[];
+extern const char flux_submit[], flux_checks[], flux_launch[];
 
 /*
  * Leaves a draft of nodes, slots, cores and GPUs with one task, which stands for all that it had. Returns the

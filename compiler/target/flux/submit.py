@@ -1,6 +1,7 @@
 #!/usr/bin/env -S flux python -B
 """Submits the jobs of jobs.json, beside this file, to Flux: all of them or none.
 
+First the instance is asked whether it could run each.
 They are submitted held, each with the ids of those it waits for, and then released. From there on Flux keeps
 the order by itself, so nothing need stay behind. Where many jobs wait for a large sweep, a gate job waits for the
 sweep, and they wait for the gate.
@@ -16,19 +17,21 @@ import shlex
 import signal
 import subprocess
 import sys
-from typing import Any, DefaultDict, Dict, List, Set, Tuple
+from typing import Any, DefaultDict, Dict, List, Optional, Set, Tuple
 
 import flux
 import flux.core.inner
 import flux.job
 
+import flux_checks
 import flux_driver as driver
 import flux_launch
 from flux_driver import Job, Wait, say
 from flux_launch import Object
 
 STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-TROUBLE = 2  # the exit status
+TROUBLE, NO_INSTANCE = 2, 3  # exit statuses
+PATIENCE, DRY_PATIENCE = 60, 5  # seconds for an answer of the instance
 URGENCIES = {"hold": driver.HELD, "default": driver.RELEASED, "expedite": 31}
 GATE_SAVING = 10  # a gate costs a turn in the queue, so it must make the dependencies this many times fewer
 GATE_SECONDS = 60
@@ -306,27 +309,61 @@ def check_version(what: str, version: str) -> None:
                       "nothing was submitted")
 
 
-def connect() -> flux.Flux:
+def connect(seconds: float) -> flux.Flux:
     """`flux version` would not name the instance unless FLUX_URI is set."""
     check_version("the `flux` on PATH", flux.core.inner.raw.flux_core_version_string().decode())
     try:
-        handle = flux.Flux()
+        handle = flux_checks.within(seconds, flux.Flux)
+        version = flux_checks.within(seconds, handle.attr_get, "version")
     except OSError as error:
         raise Trouble(f"cannot reach a Flux instance: {error.strerror or error}") from error
-    check_version("the instance", handle.attr_get("version"))
+    check_version("the instance", version)
     return handle
+
+
+def report(objections: Dict[flux_checks.Objection, List[Job]]) -> None:
+    for objection, jobs in objections.items():
+        who = jobs[0].name + (f" and {len(jobs) - 1} more like it" if jobs[1:] else "")
+        say(f"warning: {who} must wait: {objection.refusal}" if objection.for_now else
+            f"Flux refuses {who}: {objection.refusal}")
+    if not all(objection.for_now for objection in objections):
+        raise Trouble("nothing was submitted; --no-check would submit without asking")
+
+
+def check(handle: Optional[flux.Flux], jobs: List[Job], arguments: argparse.Namespace) -> bool:
+    """Whether an instance answered. Only a dry run does without one."""
+    seconds = DRY_PATIENCE if arguments.dry_run else PATIENCE
+    try:
+        objections = flux_checks.find_objections(handle or connect(seconds), jobs, seconds)
+    except (Trouble, OSError) as error:
+        if arguments.dry_run:
+            return False
+        raise Trouble(f"Flux does not answer: {getattr(error, 'strerror', None) or error}") from error
+    if not arguments.check:
+        report(objections)
+        return True
+    for objection, those in objections.items():
+        for job in those:
+            print(json.dumps({"job": job.name, **objection._asdict()}))
+    return True
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description="Submits the jobs of this folder to Flux.")
     parser.add_argument("--dry-run", action="store_true", help="print the jobspecs, and submit nothing")
     parser.add_argument("--wait", action="store_true", help="wait for the jobs; the exit status is 1 if one failed")
+    checks = parser.add_mutually_exclusive_group()
+    checks.add_argument("--check", action="store_true", help="only print what Flux has against the jobs, as JSON")
+    checks.add_argument("--no-check", action="store_true", help="submit without asking whether the jobs could run")
     arguments = parser.parse_args()
-    handle = None if arguments.dry_run else connect()
+    handle = None if arguments.dry_run else connect(PATIENCE)
     jobs = driver.read_jobs(driver.read_document(os.path.join(flux_launch.FOLDER, "jobs.json")))
     for job in jobs:
         take_submission(job)
         equip(job.jobspec, os.getcwd())
+    is_checked = not arguments.no_check and check(handle, jobs, arguments)
+    if arguments.check:
+        return 0 if is_checked else NO_INSTANCE
     keep_limits(jobs)
     if handle is None:
         for job in jobs:
@@ -344,6 +381,6 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (Trouble, OSError) as trouble:
-        say(trouble)
+    except (Trouble, OSError, KeyboardInterrupt) as trouble:
+        say(str(trouble) or "interrupted")
         sys.exit(TROUBLE)
