@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "runtime/formats/timestamp.h"
+
 __extension__ typedef __int128 Wide;
 
 static const Unit units[] = {
@@ -182,10 +184,5 @@ void text_add_duration(Text *text, double seconds)
         text_add_char(text, 's');
         return;
     }
-    int64_t rest = (int64_t)seconds * 1000;
-    for (const Unit *unit = unit_named("d"); rest; unit = unit_named(unit->smaller)) {
-        if (rest >= unit->scale)
-            text_add_quantity(text, (Quantity){{rest / unit->scale, 1}, unit});
-        rest %= unit->scale;
-    }
+    text_add(text, duration_of(seconds).text);
 }

@@ -7,6 +7,8 @@
 #include "compiler/cli/message.h"
 #include "compiler/import/format.h"
 #include "compiler/import/print/names.h"
+#include "compiler/lower/admission.h"
+#include "compiler/lower/plan.h"
 #include "compiler/target/catalog/catalog.h"
 #include "runtime/formats/jobspec/jobspec.h"
 
@@ -126,7 +128,8 @@ Status workload_order(Workload *workload)
         }
         job->id = planned->job ? job->id : jslm_plan_name(&planned->plan);
         job->position = jobs.count;
-        given[job->position] = (PlannedJob){planned->plan, planned->binding, job};
+        given[job->position] = *planned;
+        given[job->position].job = job;
         PUSH(workload->arena, jobs, job);
     }
     resolve_dependencies(&jobs, true, &diagnostics);
@@ -152,12 +155,64 @@ static void free_binding(void *binding)
     jslm_binding_free(binding);
 }
 
+static const Refusal *refusal_of(const Workload *workload, Gate *gate, const PlannedJob *planned,
+                                 const Admission *admission)
+{
+    Arena *arena = workload->arena;
+    const Job *job = planned->job && planned->job->span.origin ? planned->job : NULL;
+    const char *nearest = nearest_queue(workload->choice.cluster, admission);
+    const char *advice = nearest ? arena_printf(arena, "did you mean %s?", nearest)
+                                 : other_queues(arena, gate, &planned->plan, admission);
+    Refusal refusal = {
+        admission->verdict == ADMITTED_TO_WAIT ? BOOKING_BUSY : BOOKING_NEVER,
+        arena_printf(arena, "%s%s%s", admission->reason, advice ? "; " : "", advice ? advice : ""),
+        job ? plan_position(job, admission_blame(job, admission)) : admission->position};
+    return arena_copy(arena, &refusal, sizeof refusal);
+}
+
+static void admit_all(Workload *workload)
+{
+    Arena scratch = {0};
+    Gate *gate = gate_in(&scratch, workload->choice.cluster);
+    const PlannedJob *refused = NULL;
+    EACH (planned, workload->jobs) {
+        Admission admission = admit_job(gate, planned->job, &planned->plan);
+        if (admission.verdict != ADMITTED) {
+            bool is_alike = refused && planned->job && planned->job->sweep && refused->job &&
+                            refused->job->sweep == planned->job->sweep &&
+                            jslm_plan_same_request(&refused->plan, &planned->plan);
+            planned->refusal = is_alike ? refused->refusal : refusal_of(workload, gate, planned, &admission);
+            refused = planned;
+            continue;
+        }
+        planned->plan = admission.plan;
+        planned->plan.bytes = arena_copy(workload->arena, admission.plan.bytes, admission.plan.size);
+        if (admission.packing.most_hosts)
+            planned->packing = arena_copy(workload->arena, &admission.packing, sizeof admission.packing);
+    }
+    arena_free(&scratch);
+}
+
+static Status check_queues(const Workload *workload)
+{
+    Diagnostics diagnostics = {.arena = workload->arena};
+    Jobs jobs = {0};
+    EACH (planned, workload->jobs)
+        if (planned->job && planned->job->queue.text)
+            PUSH(workload->arena, jobs, (Job *)planned->job);
+    check_queue_properties(&jobs, workload->choice.cluster, &diagnostics);
+    apply_deny_warnings(workload->choice.arguments, &diagnostics);
+    return show_diagnostics(&diagnostics);
+}
+
 Status workload_bind(Workload *workload)
 {
+    if (jslm_cluster_queue_count(workload->choice.cluster))
+        admit_all(workload);
     /* A hash table, never more than half full, of the first job with each request. */
     size_t size = 2 * (size_t)workload->jobs.count + 1;
     const PlannedJob **firsts = arena_alloc(workload->arena, size * sizeof(PlannedJob *));
-    Status status = STATUS_OK;
+    Status status = check_queues(workload);
     EACH (job, workload->jobs) {
         size_t at = job->plan.hash % size;
         while (firsts[at] && !jslm_plan_same_request(&firsts[at]->plan, &job->plan))

@@ -16,6 +16,7 @@ typedef struct {
 /* Each says what went wrong. A file may hold a program, jobspecs or plans. */
 Status workload_add_file(Workload *workload, const Arguments *arguments, const char *path);
 
+/* Holds each job to its queue first. */
 Status workload_bind(Workload *workload);
 /* Finds what the jobs of each file wait for in the others, numbers all anew, and puts each after those. */
 Status workload_order(Workload *workload);

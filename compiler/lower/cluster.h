@@ -14,6 +14,28 @@ void check_jobs_fit(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *
 /* Likewise its reservations and its jobs. */
 void check_program_fits(const Program *program, const jslm_cluster *cluster, Diagnostics *diagnostics);
 
+/* What a live scheduler has against a job. */
+typedef struct {
+    const char *words;
+    bool is_for_now; /* only because of what is down */
+} Objection;
+
+typedef struct {
+    const char *scheduler; /* as messages call it */
+    Map objections;        /* by the job's id */
+    bool has_losses;       /* the scheduler is not asked for all that the jobs say */
+    /* Whether the job has options that the model does not see, and that may change its queue or limits. */
+    bool (*may_overrule)(const Job *job);
+} SchedulerReply;
+
+/*
+ * Weighs the scheduler's reply against the model, which may be NULL. Its refusals are errors, with the
+ * model's reason if it has one. Of what only the model objects to, a queue's limit is an error and the rest a
+ * warning.
+ */
+void check_jobs_fit_for(const SchedulerReply *reply, const Jobs *jobs, const jslm_cluster *cluster,
+                        Diagnostics *diagnostics);
+
 /* cluster_choice.c: the one of that name; for NULL, the file's own rather than one that it uses. */
 const Cluster *cluster_pick(const Program *program, const char *name, Diagnostics *diagnostics);
 void reject_rival_clusters(Span second, const Cluster *first, Diagnostics *diagnostics);

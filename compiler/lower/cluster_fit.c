@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "compiler/ir/total.h"
+#include "compiler/lower/admission.h"
 #include "compiler/lower/cluster.h"
 #include "compiler/lower/plan.h"
 
@@ -12,7 +13,11 @@ typedef struct {
     Diagnostics *diagnostics;
     jslm_state *state;
     jslm_workspace *workspace;
-    Text fitting; /* the plan of the last job that fitted, as a sweep's next job probably will */
+    Gate *gate;
+    Admission admission; /* of the job last tried */
+    Text fitting;        /* the plan of the last job that fitted, as a sweep's next job probably will */
+    jslm_verdict fitting_verdict;
+    const SchedulerReply *reply; /* or NULL */
 } Trial;
 
 static bool is_known_to_fit(const Trial *trial, const jslm_plan *plan)
@@ -32,7 +37,7 @@ static jslm_verdict match_plan(Trial *trial, const jslm_plan *plan, jslm_reason 
     if (status == JSLM_OK)
         status = jslm_match(trial->state, binding, trial->workspace,
                             &(jslm_match_options){.api = JSLM_API, .dry_run = true}, &result, &error);
-    if (status == JSLM_OK && reason && result.verdict > JSLM_BUSY)
+    if (status == JSLM_OK && reason && result.verdict != JSLM_ALLOCATED)
         status = jslm_explain(trial->state, binding, trial->workspace, result.verdict, reason, &error);
     jslm_binding_free(binding);
     must_have_memory(status != JSLM_NO_MEMORY);
@@ -43,20 +48,25 @@ static jslm_verdict match_plan(Trial *trial, const jslm_plan *plan, jslm_reason 
     return result.verdict;
 }
 
-/* `reason` may be NULL. */
+/* `reason` may be NULL. It is not set for a job that its queue refuses, or that is like the last. */
 static jslm_verdict try_job(Trial *trial, const Job *job, jslm_reason *reason)
 {
     Text bytes = {0};
     jslm_plan plan;
-    jslm_verdict verdict = JSLM_ALLOCATED;
     plan_write(job, &bytes);
-    if (jslm_plan_open(text_string(&bytes), bytes.length, &plan, NULL) == JSLM_OK &&
-        !is_known_to_fit(trial, &plan))
-        verdict = match_plan(trial, &plan, reason);
-    if (verdict <= JSLM_BUSY) {
-        Text earlier = trial->fitting;
-        trial->fitting = bytes;
-        bytes = earlier;
+    trial->admission = (Admission){.queue = JSLM_NONE};
+    jslm_verdict verdict = JSLM_ALLOCATED;
+    if (jslm_plan_open(text_string(&bytes), bytes.length, &plan, NULL) == JSLM_OK) {
+        trial->admission = admit_job(trial->gate, job, &plan);
+        plan = trial->admission.plan;
+        verdict = trial->admission.verdict > ADMITTED_TO_WAIT ? JSLM_NEVER
+                  : is_known_to_fit(trial, &plan)             ? trial->fitting_verdict
+                                                              : match_plan(trial, &plan, reason);
+    }
+    if (verdict <= JSLM_BUSY && trial->admission.plan.bytes) {
+        text_truncate(&trial->fitting, 0);
+        text_add_bytes(&trial->fitting, (const char *)plan.bytes, plan.size);
+        trial->fitting_verdict = verdict;
     }
     text_free(&bytes);
     return verdict;
@@ -143,50 +153,142 @@ static bool describe_largest(Trial *trial, const Job *job, Resource *blamed, Tex
     return try_smaller(trial, job, all, count, words);
 }
 
+static const char *queues_that_fit(const Trial *trial, const Job *job, const Admission *admission)
+{
+    Text bytes = {0};
+    jslm_plan plan;
+    plan_write(job, &bytes);
+    const char *words = NULL;
+    if (job->kind != JOB_RESERVATION &&
+        jslm_plan_open(text_string(&bytes), bytes.length, &plan, NULL) == JSLM_OK)
+        words = other_queues(trial->diagnostics->arena, trial->gate, &plan, admission);
+    text_free(&bytes);
+    return words;
+}
+
+static void advise(Trial *trial, const Job *job, Admission admission, Resource *blamed, Diagnostic *never)
+{
+    const char *nearest = nearest_queue(trial->cluster, &admission);
+    const char *queues = nearest ? NULL : queues_that_fit(trial, job, &admission);
+    bool is_about_size = admission.verdict <= ADMITTED_TO_WAIT || admission.verdict == REFUSED_SIZE;
+    Text largest = {0};
+    if (nearest)
+        add_advice(never, "did you mean `%s`?", nearest);
+    if (queues)
+        add_advice(never, "%s", queues);
+    if (is_about_size && describe_largest(trial, job, blamed, &largest))
+        add_advice(never, "the largest request that would fit has %s", largest.data);
+    else if (admission.verdict == REFUSED_DURATION)
+        add_advice(never, "give it a `duration` that the queue allows");
+    else if (!nearest && !queues)
+        add_advice(never, is_about_size ? "no smaller count would fit; change or remove this statement"
+                                        : "name a queue; `jsl import` lists those of a cluster");
+    text_free(&largest);
+}
+
+/* A limit is certain unless the job reaches the scheduler otherwise than it is written, or in parts. */
+static bool is_surely_limited(const Trial *trial, const Job *job)
+{
+    AdmissionVerdict verdict = trial->admission.verdict;
+    return (verdict == REFUSED_DURATION || (verdict == REFUSED_SIZE && job->tasks.count < 2)) &&
+           !job->within.text && !trial->reply->may_overrule(job);
+}
+
+static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason *reason,
+                                const Objection *objection)
+{
+    Admission admission = trial->admission;
+    bool is_admitted = admission.verdict <= ADMITTED_TO_WAIT;
+    bool is_certain = !trial->reply || objection || is_surely_limited(trial, job);
+    if (!is_certain && trial->reply->has_losses)
+        return NULL;
+    Resource *blamed = NULL;
+    Span span =
+        plan_blame(job, is_admitted ? reason : &(jslm_reason){.position = admission.position}, &blamed);
+    Diagnostic *never =
+        report(trial->diagnostics, is_certain ? E_NEVER_FITS : W_MAY_NOT_FIT,
+               is_admitted ? span : admission_blame(job, &admission),
+               is_certain ? "`%s` can never fit, because %s" : "`%s` may never start, because %s", job->id,
+               is_admitted ? reason->text : admission.reason);
+    if (never)
+        advise(trial, job, admission, blamed, never);
+    return never;
+}
+
 static void check_job_fits(Trial *trial, const Job *job)
 {
-    jslm_reason reason;
-    jslm_verdict verdict = try_job(trial, job, &reason);
-    if (verdict <= JSLM_BUSY)
-        return;
+    Diagnostics *diagnostics = trial->diagnostics;
+    const Objection *objection = trial->reply ? map_get(&trial->reply->objections, job->id) : NULL;
+    jslm_reason reason = {.text = "the hosts that it needs are down", .request = JSLM_NONE};
+    jslm_verdict verdict = trial->cluster ? try_job(trial, job, &reason) : JSLM_ALLOCATED;
     Resource *blamed;
-    Span span = plan_blame(job, &reason, &blamed);
-    if (verdict == JSLM_UNDECIDED) {
-        add_advice(report(trial->diagnostics, W_UNDECIDED, span,
+    Diagnostic *said = NULL;
+    if (verdict == JSLM_NEVER) {
+        said = report_never(trial, job, &reason, objection);
+    } else if (objection && !objection->is_for_now) {
+        said = report(diagnostics, E_REFUSED, job->span, "%s would refuse `%s`: %s", trial->reply->scheduler,
+                      job->id, objection->words);
+        objection = NULL;
+    } else if (trial->admission.verdict == ADMITTED_TO_WAIT) {
+        said = report(diagnostics, W_UNAVAILABLE, admission_blame(job, &trial->admission),
+                      "`%s` will wait, because %s", job->id, trial->admission.reason);
+    } else if (verdict == JSLM_BUSY && trial->reply) {
+        said =
+            report(diagnostics, W_UNAVAILABLE, job->span, "`%s` will wait, because %s", job->id, reason.text);
+    } else if (objection) {
+        said = report(diagnostics, W_UNAVAILABLE, job->span, "`%s` cannot start now", job->id);
+    } else if (verdict == JSLM_UNDECIDED) {
+        add_advice(report(diagnostics, W_UNDECIDED, plan_blame(job, &reason, &blamed),
                           "it is not known whether `%s` fits the cluster: %s", job->id, reason.text),
                    "try `jsl match` with a larger `--budget`");
-        return;
     }
-    Diagnostic *never = report(trial->diagnostics, E_NEVER_FITS, span, "`%s` can never fit, because %s",
-                               job->id, reason.text);
-    Text largest = {0};
-    if (never && describe_largest(trial, job, blamed, &largest))
-        add_advice(never, "the largest request that would fit has %s", largest.data);
-    else
-        add_advice(never, "no smaller count would fit; change or remove this statement");
-    text_free(&largest);
+    if (objection)
+        add_note(said, "%s says: %s", trial->reply->scheduler, objection->words);
+    if (said && said->code == W_UNAVAILABLE)
+        add_advice(said, "ask the site when it will be back, or give the job other hosts");
+    else if (said && trial->reply && said->severity == SEVERITY_ERROR)
+        add_advice(said, "`--no-check` submits it all the same");
+}
+
+/* What a plan cannot say is no fault in a job that goes to a scheduler. */
+static bool has_sound_plan(const Trial *trial, const Job *job)
+{
+    size_t earlier_errors = trial->diagnostics->errors;
+    Arena scratch = {0};
+    if (!trial->reply)
+        plan_check(&(Emitter){"plan", &(TargetOptions){0}, trial->diagnostics, &scratch}, job);
+    arena_free(&scratch);
+    return trial->diagnostics->errors == earlier_errors;
+}
+
+void check_jobs_fit_for(const SchedulerReply *reply, const Jobs *jobs, const jslm_cluster *cluster,
+                        Diagnostics *diagnostics)
+{
+    Arena scratch = {0};
+    Trial trial = {.cluster = cluster, .diagnostics = diagnostics, .reply = reply};
+    if (cluster) {
+        trial.state = jslm_state_new(cluster);
+        trial.workspace = jslm_workspace_new(cluster);
+        trial.gate = gate_in(&scratch, cluster);
+        must_have_memory(trial.state && trial.workspace);
+    }
+    EACH (job, *jobs)
+        if (!(*job)->damaged && has_sound_plan(&trial, *job))
+            check_job_fits(&trial, *job);
+    text_free(&trial.fitting);
+    jslm_workspace_free(trial.workspace);
+    jslm_state_free(trial.state);
+    arena_free(&scratch);
 }
 
 void check_jobs_fit(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *diagnostics)
 {
-    Trial trial = {cluster, diagnostics, jslm_state_new(cluster), jslm_workspace_new(cluster), {0}};
-    must_have_memory(trial.state && trial.workspace);
-    EACH (job, *jobs) {
-        size_t earlier_errors = diagnostics->errors;
-        Arena scratch = {0};
-        if (!(*job)->damaged)
-            plan_check(&(Emitter){"plan", &(TargetOptions){0}, diagnostics, &scratch}, *job);
-        arena_free(&scratch);
-        if (!(*job)->damaged && diagnostics->errors == earlier_errors)
-            check_job_fits(&trial, *job);
-    }
-    text_free(&trial.fitting);
-    jslm_workspace_free(trial.workspace);
-    jslm_state_free(trial.state);
+    check_jobs_fit_for(NULL, jobs, cluster, diagnostics);
 }
 
 void check_program_fits(const Program *program, const jslm_cluster *cluster, Diagnostics *diagnostics)
 {
     check_jobs_fit(&program->reservations, cluster, diagnostics);
     check_jobs_fit(&program->jobs, cluster, diagnostics);
+    check_queue_properties(&program->jobs, cluster, diagnostics);
 }

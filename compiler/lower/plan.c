@@ -14,14 +14,14 @@ typedef struct {
 } Planner;
 
 /* A plan names one file, so a place in a template from another is blamed on the call. */
-static jslm_position position_of(const Planner *planner, Span span)
+jslm_position plan_position(const Job *job, Span span)
 {
-    const Source *source = span_source(planner->job->span);
+    const Source *source = span_source(job->span);
     if (!source || !span.origin)
         return (jslm_position){0};
     while (span.origin && span_source(span) != source)
         span = span.origin->call;
-    Position position = source_position(source, span.origin ? span.start : planner->job->span.start);
+    Position position = source_position(source, span.origin ? span.start : job->span.start);
     return (jslm_position){position.line, position.column};
 }
 
@@ -90,7 +90,7 @@ static jslm_request describe_resource(const Planner *planner, const Resource *re
         .target = resource->edge ? resource->label : NULL,
         .children = children.items,
         .child_count = children.count,
-        .position = position_of(planner, resource->span),
+        .position = plan_position(planner->job, resource->span),
     };
 }
 
@@ -186,7 +186,7 @@ static Resource *resource_at(const Job *job, jslm_position position)
 {
     Resource *found = NULL;
     EACH_RESOURCE (resource, &job->resources) {
-        jslm_position candidate = position_of(&(Planner){.job = job}, resource->span);
+        jslm_position candidate = plan_position(job, resource->span);
         if (candidate.line == position.line && candidate.column == position.column &&
             (!found || found->implied))
             found = resource;
@@ -227,7 +227,7 @@ void plan_emit(const Emitter *emitter, const Job *job, Text *out)
     if (job->queue.text)
         described.constraint = &both;
     if (described.constraint)
-        described.constraint_position = position_of(&planner, constraint_span);
+        described.constraint_position = plan_position(job, constraint_span);
 
     jslm_error error;
     jslm_status status = jslm_plan_encode(&described, out, &error);

@@ -105,22 +105,26 @@ static Limiter *limiter_of(Scheduler *scheduler, const Job *job)
     return limiter;
 }
 
-static Booking *add(Scheduler *scheduler, const Job *job, JobRequest *request, const char *why_skipped)
+static Booking *add(Scheduler *scheduler, const PlannedJob *planned, JobRequest *request,
+                    const char *why_skipped)
 {
     Schedule *schedule = scheduler->schedule;
-    const char *within = job ? job->within.text : NULL;
+    const char *within = planned->job ? planned->job->within.text : NULL;
     request->within = within ? schedule_find_reservation(schedule, within) : NULL;
-    const char *refusal = why_skipped;
-    if (!refusal && within && !request->within)
-        refusal =
+    Refusal refusal = planned->refusal ? *planned->refusal
+                                       : (Refusal){.status = why_skipped ? BOOKING_SKIPPED : BOOKING_NEVER,
+                                                   .reason = why_skipped};
+    if (!refusal.reason && within && !request->within)
+        refusal.reason =
             arena_printf(scheduler->arena,
                          "there is no reservation %s; give its file, or the state that keeps it", within);
     Booking *booking = NULL;
     jslm_status status =
-        refusal ? schedule_add_refused(schedule, request, why_skipped ? BOOKING_SKIPPED : BOOKING_NEVER,
-                                       refusal, &booking)
-                : schedule_add_job(schedule, request, &booking);
+        refusal.reason ? schedule_add_refused(schedule, request, refusal.status, refusal.reason, &booking)
+                       : schedule_add_job(schedule, request, &booking);
     must_have_memory(status == JSLM_OK);
+    if (refusal.reason)
+        booking->position = refusal.position;
     return booking;
 }
 
@@ -130,15 +134,16 @@ void scheduler_add_job(Scheduler *scheduler, const PlannedJob *planned)
     JobRequest request = {.request = request_of(scheduler, planned),
                           .groups = names_of(scheduler->options.groups),
                           .may_wait = scheduler->options.may_wait,
+                          .packing = planned->packing ? *planned->packing : (Packing){0},
                           .earliest = INT64_MIN};
     if (!job || !scheduler->options.follows_jobs) {
-        add(scheduler, job, &request, NULL);
+        add(scheduler, planned, &request, NULL);
         return;
     }
     BookingSource source = {0};
     request.limiter = limiter_of(scheduler, job);
     Booking *booking =
-        add(scheduler, job, &request, follow_dependencies(scheduler, job, &request, &source.waits));
+        add(scheduler, planned, &request, follow_dependencies(scheduler, job, &request, &source.waits));
     if (source.waits.count)
         booking->context = arena_copy(scheduler->arena, &source, sizeof source);
     map_put(scheduler->arena, &scheduler->jobs, booking->name, booking);

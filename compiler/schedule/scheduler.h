@@ -6,10 +6,19 @@
 #include "compiler/ir/program.h"
 #include "compiler/schedule/schedule.h"
 
+/* Why its queue does not let a job start. */
+typedef struct {
+    BookingStatus status;
+    const char *reason;
+    jslm_position position;
+} Refusal;
+
 typedef struct {
     jslm_plan plan;
     const jslm_binding *binding; /* shared by all jobs with the same request */
     const Job *job;              /* NULL if only its plan was given */
+    const Refusal *refusal;      /* or NULL */
+    const Packing *packing;      /* or NULL */
 } PlannedJob;
 
 typedef struct {

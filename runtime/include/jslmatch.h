@@ -231,6 +231,14 @@ jslm_status jslm_plan_make(const jslm_job *job, jslm_buffer *out, jslm_plan *pla
  */
 jslm_status jslm_plan_constrain(const jslm_plan *plan, const jslm_constraint *constraint, jslm_buffer *out,
                                 jslm_plan *constrained, jslm_error *error);
+/*
+ * The job of a plan, to read, or to change and encode again; NULL when out of memory. Its strings lie in the
+ * plan. All its requests lie in one array that starts at `requests`, each after its parent. Open ranges have
+ * JSLM_MAX_COUNT as their `max`.
+ */
+jslm_job *jslm_plan_decode(const jslm_plan *plan);
+/* Only for what jslm_plan_decode gave. */
+void jslm_job_free(jslm_job *job);
 /* Whether the bytes start with the magic. */
 bool jslm_is_plan(const void *bytes, size_t size);
 /* Checks the first plan in any bytes at all. JSLM_INVALID; JSLM_UNSUPPORTED for a later format version. */
@@ -311,7 +319,9 @@ typedef struct {
     const char *hosts; /* a hostlist; NULL is every host, and "" is none */
     const char *ranks; /* an idset, for clusters whose names repeat: only those of the hosts; or NULL */
     bool is_default;
-    bool down;                                /* it starts no jobs now */
+    bool down; /* it starts no jobs now */
+    bool
+        as_written; /* as in Flux: to its limits, no duration is for ever, and slots in no node are 0 nodes */
     double default_duration, max_duration;    /* seconds; 0 is none */
     jslm_bounds nodes, cores, gpus;           /* of a whole job */
     uint64_t max_node_cores, max_node_memory; /* of a job on one node, the second in bytes; 0 is none */

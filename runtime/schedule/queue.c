@@ -56,6 +56,52 @@ static bool hold(const Attempt *attempt)
     return true;
 }
 
+/* The earliest end after that time among the bookings that compete with this one. */
+static int64_t next_release(const Attempt *attempt, int64_t after)
+{
+    int64_t next = JSLM_FOREVER;
+    EACH_BOOKING (other, attempt->schedule)
+        if ((*other)->is_held && (*other)->within == attempt->booking->within && (*other)->end > after &&
+            (*other)->end < next)
+            next = (*other)->end;
+    return next;
+}
+
+static bool is_too_spread(const Attempt *attempt)
+{
+    const jslm_allocation *allocation = attempt->booking->allocation;
+    uint64_t most = attempt->job->packing.most_hosts;
+    return allocation && most && allocation_host_count(attempt->schedule->cluster, allocation) > most;
+}
+
+/* Where the policy would spread the job over too many hosts it is packed, and if need be waits for more room.
+ */
+static bool find_packed_start(const Attempt *attempt)
+{
+    Booking *booking = attempt->booking;
+    const JobRequest *job = attempt->job;
+    jslm_timeline *timeline = timeline_of(attempt->schedule, booking);
+    jslm_time_options times = attempt->times;
+    bool has_memory = find_start(attempt->schedule, timeline, job->request.binding, times, booking);
+    if (!has_memory || !is_too_spread(attempt))
+        return has_memory;
+    Schedule packer = *attempt->schedule;
+    packer.workspace = jslm_workspace_new(packer.cluster);
+    has_memory = packer.workspace && pack_in(packer.workspace, &job->packing) == JSLM_OK;
+    for (times.earliest = booking->start; has_memory && is_too_spread(attempt);
+         times.earliest = next_release(attempt, booking->start)) {
+        if (times.earliest == JSLM_FOREVER || times.earliest > times.latest)
+            has_memory =
+                booking_set_reason(give_up(attempt, BOOKING_BUSY),
+                                   "what is free lies on more than the %ju nodes that its queue allows",
+                                   (uintmax_t)job->packing.most_hosts);
+        else
+            has_memory = find_start(&packer, timeline, job->request.binding, times, booking);
+    }
+    jslm_workspace_free(packer.workspace);
+    return has_memory;
+}
+
 /* Resources and the limit each push the start on, until both agree. */
 static bool place(Attempt *attempt)
 {
@@ -68,8 +114,7 @@ static bool place(Attempt *attempt)
         if (times->earliest == JSLM_FOREVER || times->earliest > times->latest)
             return booking_set_reason(give_up(attempt, BOOKING_BUSY),
                                       "the limit of its sweep leaves it no time to start");
-        if (!find_start(attempt->schedule, timeline_of(attempt->schedule, booking),
-                        attempt->job->request.binding, *times, booking))
+        if (!find_packed_start(attempt))
             return false;
         if (!booking->allocation)
             return true;

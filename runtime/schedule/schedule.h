@@ -8,6 +8,7 @@
 
 #include "runtime/schedule/booking.h"
 #include "runtime/schedule/limiter.h"
+#include "runtime/schedule/packing.h"
 
 /* Set the first four, and leave the rest zeroed. */
 typedef struct {
@@ -57,6 +58,7 @@ typedef struct {
     bool may_wait;    /* if it is busy then, it gets a later start; one in a reservation always may */
     Booking *within;  /* a reservation, or NULL */
     Limiter *limiter; /* shared with the jobs that it is counted with, or NULL */
+    Packing packing;  /* from its admission */
 } JobRequest;
 
 /*

@@ -5,6 +5,13 @@
 
 static Status match_job(Placement *placement, jslm_state *state, const PlannedJob *job)
 {
+    placement->jobs++;
+    if (job->refusal)
+        return print_booking(placement, &(Booking){.name = jslm_plan_name(&job->plan),
+                                                   .plan = job->plan,
+                                                   .status = job->refusal->status,
+                                                   .reason = job->refusal->reason,
+                                                   .position = job->refusal->position});
     jslm_result result;
     jslm_reason reason;
     jslm_error error;
@@ -23,7 +30,6 @@ static Status match_job(Placement *placement, jslm_state *state, const PlannedJo
         /* The binding may be another job's, so the place to blame is looked up in this job's own plan. */
         booking.position = jslm_plan_position(&job->plan, reason.request);
     }
-    placement->jobs++;
     return print_booking(placement, &booking);
 }
 
@@ -84,7 +90,8 @@ static Status match(Placement *placement)
     bool needs_time = flag_given(arguments, FLAG_RESERVE) || flag_given(arguments, FLAG_STATE) ||
                       flag_given(arguments, FLAG_NOW);
     EACH (planned, placement->workload.jobs)
-        needs_time |= planned->job && (planned->job->kind == JOB_RESERVATION || planned->job->within.text);
+        needs_time |= planned->packing ||
+                      (planned->job && (planned->job->kind == JOB_RESERVATION || planned->job->within.text));
     warn_of_dependencies(&placement->workload);
     return needs_time ? match_in_time(placement) : match_now(placement);
 }

@@ -1,0 +1,22 @@
+/* What a cluster's queues make of a job, in the program's terms. */
+#ifndef JSL_LOWER_ADMISSION_H
+#define JSL_LOWER_ADMISSION_H
+
+#include "compiler/base/diagnostic.h"
+#include "compiler/ir/program.h"
+#include "runtime/schedule/admission.h"
+
+/* It is freed with the arena. */
+Gate *gate_in(Arena *arena, const jslm_cluster *cluster);
+/* `job` is NULL if only its plan is known. No queue holds a reservation, nor a job in one that names none. */
+Admission admit_job(Gate *gate, const Job *job, const jslm_plan *plan);
+/* The statement to blame for any verdict but ADMITTED. */
+Span admission_blame(const Job *job, const Admission *admission);
+/* The queue that an unknown one probably meant, or NULL. */
+const char *nearest_queue(const jslm_cluster *cluster, const Admission *admission);
+/* "it would fit the queue a or b", or NULL. */
+const char *other_queues(Arena *arena, Gate *gate, const jslm_plan *plan, const Admission *admission);
+/* On a cluster without queues: warns of each `queue` that names no property, if hosts have any. */
+void check_queue_properties(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *diagnostics);
+
+#endif

@@ -1,0 +1,210 @@
+/* Which queue a job goes to. */
+#include <stdio.h>
+
+#include "runtime/schedule/gate.h"
+#include "runtime/schedule/parts.h"
+
+enum { MOST_LISTED = 8 };
+
+Gate *gate_new(const jslm_cluster *cluster)
+{
+    Gate *gate = new_array(1, sizeof *gate);
+    if (gate)
+        gate->cluster = cluster;
+    return gate;
+}
+
+void gate_free(Gate *gate)
+{
+    if (!gate)
+        return;
+    jslm_state_free(gate->idle);
+    jslm_workspace_free(gate->workspace);
+    jslm_buffer_free(&gate->trial);
+    jslm_buffer_free(&gate->admitted);
+    jslm_buffer_free(&gate->last_bytes);
+    jslm_job_free(gate->last.job);
+    free(gate);
+}
+
+/* Where a decoded constraint names the job's queue; NULL if it names none. */
+static const char **queue_named_in(const jslm_constraint *constraint)
+{
+    if (constraint && constraint->kind == JSLM_QUEUE && constraint->value_count)
+        return (const char **)constraint->values;
+    const char **found = NULL;
+    for (size_t i = 0; !found && constraint && constraint->kind == JSLM_AND && i < constraint->operand_count;
+         i++)
+        found = queue_named_in(&constraint->operands[i]);
+    return found;
+}
+
+/* A `name` of NULL finds the default queue. */
+static uint32_t find_queue(const jslm_cluster *cluster, const char *name, size_t length)
+{
+    jslm_queue queue;
+    for (uint32_t i = 0; jslm_cluster_queue(cluster, i, &queue); i++)
+        if (name ? strlen(queue.name) == length && memcmp(queue.name, name, length) == 0 : queue.is_default)
+            return i;
+    return JSLM_NONE;
+}
+
+static bool start(Gate *gate, const jslm_plan *plan, Applicant *applicant)
+{
+    jslm_job_free(applicant->job);
+    *applicant =
+        (Applicant){.job = jslm_plan_decode(plan),
+                    .admission = {.queue = JSLM_NONE, .position = jslm_plan_position(plan, JSLM_NONE)}};
+    gate->is_out_of_memory |= !applicant->job;
+    return applicant->job != NULL;
+}
+
+static void apply_to(Gate *gate, const jslm_plan *plan, uint32_t queue, Applicant *applicant)
+{
+    if (!start(gate, plan, applicant))
+        return;
+    jslm_job *job = applicant->job;
+    jslm_cluster_queue(gate->cluster, applicant->admission.queue = queue, &applicant->queue);
+    const char **named = queue_named_in(job->constraint);
+    if (named && *applicant->queue.name) {
+        *named = applicant->queue.name;
+    } else if (*applicant->queue.name || applicant->queue.hosts || applicant->queue.ranks) {
+        applicant->parts[0] =
+            (jslm_constraint){JSLM_QUEUE, .values = &applicant->queue.name, .value_count = 1};
+        applicant->parts[1] = job->constraint ? *job->constraint : (jslm_constraint){.kind = JSLM_AND};
+        applicant->both = (jslm_constraint){JSLM_AND, .operands = applicant->parts, .operand_count = 2};
+        job->constraint = &applicant->both;
+    }
+    apply_limits(gate, applicant);
+    if (applicant->admission.verdict == ADMITTED && applicant->queue.down)
+        refuse_applicant(applicant, ADMITTED_TO_WAIT, "the %s%.64s starts no jobs now",
+                         *applicant->queue.name ? "queue " : "cluster", applicant->queue.name);
+}
+
+static bool could_run(Gate *gate, const Applicant *applicant, AdmissionVerdict worst)
+{
+    return applicant->job && applicant->admission.verdict <= worst && fewest_hosts(gate, applicant->job);
+}
+
+static const char *after_name(const char *names)
+{
+    names = strchr(names, ',');
+    return names ? names + 1 : NULL;
+}
+
+static void apply_to_one_of(Gate *gate, const jslm_plan *plan, const char *names, Applicant *applicant)
+{
+    for (const char *name = names; name; name = after_name(name)) {
+        size_t length = strcspn(name, ",");
+        if (find_queue(gate->cluster, name, length) != JSLM_NONE)
+            continue;
+        char *unknown = applicant->admission.unknown;
+        (void)snprintf(unknown, sizeof applicant->admission.unknown, "%.*s", (int)length, name);
+        refuse_applicant(applicant, REFUSED_UNKNOWN_QUEUE, "the cluster has no queue %s", unknown);
+        return;
+    }
+    for (AdmissionVerdict worst = ADMITTED; worst <= ADMITTED_TO_WAIT; worst++) {
+        for (const char *name = names; name; name = after_name(name)) {
+            apply_to(gate, plan, find_queue(gate->cluster, name, strcspn(name, ",")), applicant);
+            if (could_run(gate, applicant, worst))
+                return;
+        }
+    }
+    apply_to(gate, plan, find_queue(gate->cluster, names, strcspn(names, ",")), applicant);
+}
+
+/* Where no queue has a name, a job's `queue` still stands for a property. */
+static void apply(Gate *gate, const jslm_plan *plan, Applicant *applicant)
+{
+    const jslm_cluster *cluster = gate->cluster;
+    if (!start(gate, plan, applicant))
+        return;
+    bool has_names = jslm_cluster_queue_count(cluster) > 1 || find_queue(cluster, "", 0) == JSLM_NONE;
+    const char **named = queue_named_in(applicant->job->constraint),
+               *name = named && has_names ? *named : NULL;
+    uint32_t queue = find_queue(cluster, name, name ? strlen(name) : 0);
+    if (queue != JSLM_NONE)
+        apply_to(gate, plan, queue, applicant);
+    else if (name)
+        apply_to_one_of(gate, plan, name, applicant);
+    else
+        refuse_applicant(applicant, REFUSED_NO_QUEUE,
+                         "it names no queue, and the cluster has no default one");
+    applicant->names_queue = named != NULL;
+}
+
+static bool is_like_last(const Gate *gate, const jslm_plan *plan)
+{
+    const jslm_plan *last = &gate->last_plan;
+    if (!gate->last.job || !jslm_plan_same_request(last, plan))
+        return false;
+    for (uint32_t i = 0; i <= jslm_plan_request_count(plan); i++) {
+        jslm_position a = jslm_plan_position(last, i), b = jslm_plan_position(plan, i);
+        if (a.line != b.line || a.column != b.column)
+            return false;
+    }
+    return true;
+}
+
+/* Forgets what lack of memory may have spoilt. */
+static jslm_status conclude(Gate *gate)
+{
+    if (!gate->is_out_of_memory)
+        return JSLM_OK;
+    jslm_job_free(gate->last.job);
+    gate->last.job = NULL;
+    gate->is_out_of_memory = false;
+    return JSLM_NO_MEMORY;
+}
+
+jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue, Admission *admission)
+{
+    *admission = (Admission){.plan = *plan, .queue = JSLM_NONE};
+    if (!jslm_cluster_queue_count(gate->cluster))
+        return JSLM_OK;
+    if (!is_like_last(gate, plan)) {
+        gate->last_bytes.length = 0;
+        gate->is_out_of_memory = !buffer_append(&gate->last_bytes, plan->bytes, plan->size);
+        gate->last_plan = (jslm_plan){(const unsigned char *)gate->last_bytes.data, plan->size, plan->hash};
+        if (!gate->is_out_of_memory)
+            apply(gate, &gate->last_plan, &gate->last);
+    }
+    if (gate->is_out_of_memory || (may_have_no_queue && !gate->last.names_queue))
+        return conclude(gate);
+    *admission = gate->last.admission;
+    admission->plan = *plan;
+    if (admission->verdict > ADMITTED_TO_WAIT)
+        return JSLM_OK;
+    gate->last.job->name = jslm_plan_name(plan);
+    gate->last.job->file = jslm_plan_file(plan);
+    gate->admitted.length = 0;
+    jslm_error error;
+    jslm_status status = jslm_plan_make(gate->last.job, &gate->admitted, &admission->plan, &error);
+    if (status != JSLM_OK) {
+        admission->verdict = REFUSED_SIZE;
+        memcpy(admission->reason, error.message, sizeof admission->reason);
+    }
+    return memory_status(status != JSLM_NO_MEMORY);
+}
+
+jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except, jslm_buffer *names)
+{
+    const char *fitting[MOST_LISTED + 1];
+    size_t count = 0;
+    Applicant applicant = {0};
+    for (uint32_t i = 0; i < jslm_cluster_queue_count(gate->cluster) && count <= MOST_LISTED; i++) {
+        if (i == except)
+            continue;
+        apply_to(gate, plan, i, &applicant);
+        if (could_run(gate, &applicant, ADMITTED) && *applicant.queue.name)
+            fitting[count++] = applicant.queue.name;
+    }
+    jslm_job_free(applicant.job);
+    Writer writer = writer_open(names);
+    for (size_t i = 0; i < count; i++) {
+        write_text(&writer, i == 0 ? "" : i + 1 < count ? ", " : " or ");
+        write_text(&writer, i < MOST_LISTED ? fitting[i] : "others");
+    }
+    gate->is_out_of_memory |= jslm_writer_close(&writer) != JSLM_OK;
+    return conclude(gate);
+}
