@@ -64,7 +64,7 @@ static const Dependency *first_dependency(const Jobs *jobs)
 }
 
 Status prepare_shipment(const Arguments *arguments, const Target *target, const TargetOptions *options,
-                        Shipment *shipment)
+                        Shipment *shipment, Diagnostics *later)
 {
     const Source *source;
     Diagnostics diagnostics = {.arena = arguments->arena};
@@ -85,6 +85,8 @@ Status prepare_shipment(const Arguments *arguments, const Target *target, const 
     input_conclude(arguments, source, &diagnostics);
     if (show_diagnostics(&diagnostics) != STATUS_OK)
         return STATUS_BAD_INPUT;
+    if (later)
+        *later = (Diagnostics){.arena = arguments->arena, .allowed = diagnostics.allowed};
     EACH (name, arguments->values[FLAG_JOB])
         if (check_job_name(arguments, program, *name) != STATUS_OK)
             return STATUS_TROUBLE;

@@ -7,10 +7,11 @@
 
 /*
  * Compiles the command's file, picks the jobs of --job, checks them for the target and shows the diagnostics.
- * For a target that runs jobs, --job brings along all that they wait for.
+ * For a target that runs jobs, --job brings along all that they wait for. Unless it is NULL, `later` is
+ * made ready for more diagnostics, and silences the warnings that the program does.
  */
 Status prepare_shipment(const Arguments *arguments, const Target *target, const TargetOptions *options,
-                        Shipment *shipment);
+                        Shipment *shipment, Diagnostics *later);
 
 /* Writes the files into a new folder, or in place of an earlier bundle, whole or not at all. */
 Status write_bundle(const Bundle *bundle, const char *given);

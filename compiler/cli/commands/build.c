@@ -70,7 +70,7 @@ static Status build_jobs(const Arguments *arguments)
     if (target->handlings && !target->bundle)
         return wrong_call(arguments->command, NULL, "`%s` has nothing to build; use `jsl %s`", target->name,
                           target->name);
-    Status status = prepare_shipment(arguments, target, &options, &shipment);
+    Status status = prepare_shipment(arguments, target, &options, &shipment, NULL);
     if (status != STATUS_OK)
         return status;
     return target->bundle ? write_for_system(arguments, target, options, &shipment)

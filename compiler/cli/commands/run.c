@@ -26,7 +26,7 @@ static Status run_here(const Arguments *arguments)
     ClusterChoice choice = {.arguments = arguments};
     Status status = choose_target(arguments, "run", &target, &target_options);
     if (status == STATUS_OK)
-        status = prepare_shipment(arguments, target, &target_options, &shipment);
+        status = prepare_shipment(arguments, target, &target_options, &shipment, NULL);
     if (status == STATUS_OK)
         status = cluster_settle(&choice);
     RunOptions options = {choice.cluster, flag_given(arguments, FLAG_OVERSUBSCRIBE),

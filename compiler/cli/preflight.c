@@ -1,0 +1,90 @@
+/* Before `jsl submit` submits anything: the scheduler gives its verdict on each job, and jsl the reason. */
+#include <stdlib.h>
+
+#include "compiler/base/json.h"
+#include "compiler/cli/driver.h"
+#include "compiler/cli/input.h"
+#include "compiler/cli/message.h"
+#include "compiler/lower/cluster.h"
+#include "compiler/site/live.h"
+#include "compiler/target/slurm/slurm.h"
+
+/* A QOS can lift a partition's limits. */
+static bool may_overrule_slurm(const Job *job)
+{
+    static const char *const options[] = {"--partition", "--clusters", "--qos",  "--reservation",
+                                          "--time",      "--time-min", "--nodes"};
+    static const char *const variables[] = {"SBATCH_QOS", "SBATCH_CLUSTERS", "SLURM_CLUSTERS",
+                                            "SBATCH_RESERVATION"};
+    bool may = false;
+    for (size_t i = 0; i < LENGTH_OF(options); i++)
+        may = may || slurm_own_option(job, options[i]);
+    for (size_t i = 0; i < LENGTH_OF(variables); i++)
+        may = may || getenv(variables[i]);
+    return may;
+}
+
+static bool may_overrule_flux(const Job *job)
+{
+    EACH (option, job->options)
+        if (same_text(option->target, "flux"))
+            return true;
+    EACH (attribute, job->attributes)
+        if (same_text(attribute->path.items[0], "system"))
+            return true;
+    return false;
+}
+
+bool has_preflight(const Target *target)
+{
+    return target == &slurm_target || target == &flux_target;
+}
+
+/* The driver prints a JSON object a line. */
+static bool read_objections(Arena *arena, char *lines, Map *objections)
+{
+    for (const char *line; (line = strsep(&lines, "\n")) && *line;) {
+        json_t *object = json_loads(line, 0, NULL);
+        const char *job, *words;
+        int is_for_now;
+        bool is_sound =
+            json_unpack(object, "{s:s s:s s:b}", "job", &job, "refusal", &words, "for_now", &is_for_now) == 0;
+        if (is_sound)
+            map_put(
+                arena, objections, arena_strdup(arena, job),
+                arena_copy(arena, &(Objection){arena_strdup(arena, words), is_for_now}, sizeof(Objection)));
+        json_decref(object);
+        if (!is_sound)
+            return false;
+    }
+    return true;
+}
+
+Status preflight(const Arguments *arguments, const Target *target, const Shipment *shipment,
+                 const char *driver, Diagnostics *diagnostics)
+{
+    Arena *arena = arguments->arena;
+    bool is_slurm = target == &slurm_target;
+    SchedulerReply reply = {.scheduler = is_slurm ? "Slurm" : "Flux",
+                            .has_losses = flag_given(arguments, FLAG_LOSSY),
+                            .may_overrule = is_slurm ? may_overrule_slurm : may_overrule_flux};
+    Text output = {0};
+    int status = run_driver(
+        (const char *[]){driver, "--check", flag_given(arguments, FLAG_DRY_RUN) ? "--dry-run" : NULL, NULL},
+        &output);
+    char *lines = text_finish(&output, arena);
+    if (status != 0)
+        return status == DRIVER_UNANSWERED ? STATUS_OK : STATUS_TROUBLE;
+    if (!read_objections(arena, lines, &reply.objections))
+        return trouble("cannot read what %s says of the jobs; `--no-check` submits them without asking",
+                       reply.scheduler);
+
+    ClusterError error;
+    jslm_cluster *cluster = live_cluster(target->name, &error);
+    if (!cluster)
+        show_line(arena_printf(arena, "jsl: the limits of the queues were not checked: %s", error.message));
+    check_jobs_fit_for(&reply, &shipment->jobs, cluster, diagnostics);
+    jslm_cluster_free(cluster);
+    apply_deny_warnings(arguments, diagnostics);
+    return show_diagnostics(diagnostics);
+}
