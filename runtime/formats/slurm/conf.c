@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "runtime/formats/slurm/parts.h"
+#include "runtime/util/utf8.h"
 
 typedef struct {
     const char *name;
@@ -40,29 +41,48 @@ static bool is_among(const char *key, const char *words, const char *separators)
     return false;
 }
 
+/* Text from a web page or a word processor may only look right. */
+static bool check_characters(const SlurmField *field, ClusterError *error)
+{
+    SlurmField place = *field;
+    place.position.column += (uint32_t)(field->value - field->key);
+    for (const char *at = field->value; *at; place.position.column += !utf8_is_continuation(*++at)) {
+        const char *lookalike = unicode_lookalike(at, strnlen(at, UTF8_LONGEST));
+        if (lookalike)
+            return slurm_fail(error, &place, "%s", lookalike);
+    }
+    return true;
+}
+
 static bool refuse_word(ClusterError *error, const SlurmField *word)
 {
-    const char *lookalike = unicode_lookalike(word->key, strlen(word->key));
-    return lookalike ? slurm_fail(error, word, "%s", lookalike)
-                     : slurm_fail(error, word, "expected Key=value, not \"%.64s\"", word->key);
+    return slurm_fail(error, word, "expected Key=value, not \"%.64s\"", word->key);
+}
+
+static const Key *key_named(const Statement *statement, const char *name)
+{
+    for (const Key *key = statement->keys; key->name; key++)
+        if (strcasecmp(key->name, name) == 0)
+            return key;
+    return NULL;
 }
 
 /* Copies each field after the first to its place in `line`, up to the end of the statement. */
 static bool gather(Reader *reader, const Statement *statement, const SlurmField *first, void *line)
 {
-    for (const SlurmField *field = first + 1; field->key && !statement_named(field->key); field++) {
-        const Key *key = statement->keys;
-        while (key->name && strcasecmp(key->name, field->key) != 0)
-            key++;
+    ClusterError *error = reader->site->error;
+    bool ok = check_characters(first, error);
+    for (const SlurmField *field = first + 1; ok && field->key && !statement_named(field->key); field++) {
+        const Key *key = key_named(statement, field->key);
         if (!field->value)
-            return refuse_word(reader->site->error, field);
-        if (key->name)
+            return refuse_word(error, field);
+        if (!key && !is_among(field->key, statement->other_keys, " "))
+            return slurm_fail(error, field, "a %s line has no key \"%.64s\"", statement->name, field->key);
+        if (key)
             memcpy((char *)line + key->offset, field, sizeof *field);
-        else if (!is_among(field->key, statement->other_keys, " "))
-            return slurm_fail(reader->site->error, field, "a %s line has no key \"%.64s\"", statement->name,
-                              field->key);
+        ok = strcasecmp(field->key, "Reason") == 0 || check_characters(field, error);
     }
-    return true;
+    return ok;
 }
 
 static bool is_default(const SlurmField *first)
@@ -174,7 +194,8 @@ bool slurm_is_telling_key(const char *key)
     return statement_named(key) || is_among(key, "ClusterName SlurmctldHost ControlMachine", " ");
 }
 
-static void note_setting(Reader *reader, const SlurmField *field)
+/* A key of a node or a partition that stands alone tells of a misspelt first key, or of a lost backslash. */
+static bool read_setting(Reader *reader, const SlurmField *field)
 {
     if (strcasecmp(field->key, "MaxMemPerNode") == 0)
         reader->max_node_memory = *field;
@@ -182,6 +203,13 @@ static void note_setting(Reader *reader, const SlurmField *field)
         reader->gres_types = *field;
     else if (is_among(field->key, "SlurmctldHost ControlMachine", " "))
         reader->controller = *field;
+    if (is_among(field->key, "MaxMemPerNode MaxMemPerCPU State", " "))
+        return true;
+    for (size_t i = 0; i < sizeof statements / sizeof *statements; i++)
+        if (key_named(&statements[i], field->key))
+            return slurm_fail(reader->site->error, field, "%s belongs on a %s line", field->key,
+                              statements[i].name);
+    return true;
 }
 
 typedef struct {
@@ -235,7 +263,7 @@ bool slurm_conf_read(SlurmSite *site, const SlurmConf *conf)
         if (statement)
             ok = field->value ? statement->read(&reader, statement, field) : refuse_word(site->error, field);
         else if (!is_in_statement && field->value)
-            note_setting(&reader, field);
+            ok = read_setting(&reader, field);
     }
     ok = ok && apply_settings(&reader);
     jslm_buffer_free(&reader.down_lines);
