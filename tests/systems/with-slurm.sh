@@ -87,7 +87,8 @@ if [ "$1" = --controller-only ]; then
     apply_settings
     cat "$SLURM_CONF" "$2" >"$folder/controller.conf"
     SLURM_CONF=$folder/controller.conf slurmctld
-    sed -E '/^(NodeName|PartitionName)=/d' "$2" >>"$SLURM_CONF" # which each command would be slow to read
+    # Each command would be slow to read the nodes. A line that ends in a backslash goes on.
+    sed -E ':more; /\\$/ { N; b more }; /^(NodeName|PartitionName)=/Id' "$2" >>"$SLURM_CONF"
     await scontrol ping >/dev/null
     "${@:3}"
     exit
