@@ -9,6 +9,9 @@
 #include "runtime/formats/cluster.h"
 #include "runtime/util/utf8.h"
 
+/* A short slurm.conf can make millions, which are only slow to check. */
+enum { MOST_VERTICES = 20000 };
+
 static bool is_text(const char *text)
 {
     return utf8_valid_prefix(text, strlen(text)) == strlen(text);
@@ -18,6 +21,7 @@ static void check_error(const ClusterError *error, const uint8_t *data, size_t s
 {
     REQUIRE(error->status == CLUSTER_INVALID || error->status == CLUSTER_TOO_LARGE);
     REQUIRE(error->message[0] && is_text(error->message) && !strpbrk(error->message, "\n\r\033"));
+    REQUIRE(!error->file[0]); /* bytes have no path, so they include nothing */
     uint32_t line = 1, width = 0;
     for (size_t i = 0; i < size; i++) {
         width += line == error->position.line && data[i] != '\n';
@@ -52,6 +56,13 @@ static void check_hosts(const jslm_cluster *cluster)
     }
 }
 
+static void check_queues(const jslm_cluster *cluster)
+{
+    jslm_queue queue;
+    for (uint32_t i = 0; jslm_cluster_queue(cluster, i, &queue); i++)
+        REQUIRE(is_text(queue.name) && (!queue.hosts || is_text(queue.hosts)));
+}
+
 /* Writing may add a root, and nothing else. */
 static void check_round_trip(const jslm_cluster *cluster,
                              jslm_status write(const jslm_cluster *, jslm_buffer *))
@@ -76,13 +87,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return -1;
     ClusterError error;
     jslm_cluster *cluster = cluster_read_bytes(data, size, &error);
-    if (cluster) {
+    if (!cluster) {
+        check_error(&error, data, size);
+    } else if (jslm_cluster_vertex_count(cluster) <= MOST_VERTICES) {
         check_vertices(cluster);
         check_hosts(cluster);
+        check_queues(cluster);
         check_round_trip(cluster, cluster_write_jgf);
         check_round_trip(cluster, cluster_write_rv1);
-    } else {
-        check_error(&error, data, size);
     }
     jslm_cluster_free(cluster);
     return 0;

@@ -25,6 +25,7 @@ HEADER = """\
 """
 HEADROOM = 1.3
 RACKS, JGF_RACKS, CHURN_STEPS = 16, 2, 1000
+SLURM_NODES = 10_000
 SMALL, LARGE, MOST_GROWTH = 1, 100, 3
 TIMELINE_JOBS = 8  # few enough to start at once on either cluster, so that both do the same work
 
@@ -49,6 +50,7 @@ def counted_commands(workloads: Workloads) -> dict[str, tuple[Command, tuple[str
     job = workloads.first_jobs("one", [(workloads.stream("one-core", RACKS), 1)])
     for form, racks in (("jgf", JGF_RACKS), ("rv2", RACKS), ("jsl", RACKS)):
         commands[f"load-{form}"] = workloads.match_command(job, workloads.cluster("uniform", racks, form)), LOADING
+    commands["load-slurm"] = workloads.match_command(job, workloads.scontrol_text(SLURM_NODES)), LOADING
     commands["state"] = one_more_job(workloads, 2000), ()
     commands["compile"] = workloads.compile_command(), ()
     return commands

@@ -67,6 +67,14 @@ class Workloads:
             source.write_text(re.sub(r"(?m)^param racks = \d+$", f"param racks = {racks}", text))
         return source if form == "jsl" else self.built(source.stem, source, form)
 
+    def scontrol_text(self, nodes: int) -> Path:
+        """What `scontrol --oneliner` prints of so many nodes and of their partitions."""
+        node, partition = lines_of(SOURCES / "scontrol.txt")
+        path = self.scratch / f"scontrol-{nodes}.txt"
+        path.write_text("".join([*(node.format(number=i, gpus=i % 4 * 2) for i in range(nodes)),
+                                 *(partition.format(first=i, last=nodes - 1) for i in range(10))]))
+        return path
+
     def stream(self, name: str, racks: int) -> Path:
         """Jobspecs, one a line."""
         return self.built(f"{name}-{racks}", SOURCES / "uniform-jobs.jsl", "v2", "--job", name, "-D", f"racks={racks}")
