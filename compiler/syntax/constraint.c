@@ -52,6 +52,17 @@ static json_t *operation(const char *name, json_t *operand)
     return operand ? json_pack("{s:[o]}", name, operand) : NULL;
 }
 
+/* In `-host:a,-host:b` the second term would be read as a name that nothing has, and so do nothing. */
+static void check_comma(Query *query)
+{
+    const char *next = query->at + 1;
+    int length = (int)strcspn(next, DELIMITERS ",");
+    if (*next == '-' || next[strcspn(next, DELIMITERS ",:'\"")] == ':')
+        fail(query, arena_printf(query->arena,
+                                 "`%.*s` is no name; a comma joins names, and `and` or `or` joins terms",
+                                 length < 40 ? length : 40, next));
+}
+
 static char *read_operand(Query *query)
 {
     Text operand = {0};
@@ -62,6 +73,8 @@ static char *read_operand(Query *query)
             fail(query, "a quote is not closed");
             break;
         }
+        if (*query->at == ',')
+            check_comma(query);
         text_add_bytes(&operand, query->at + quoted, quoted ? (size_t)(closing - query->at - 1) : 1);
         query->at = closing + 1;
     }

@@ -12,7 +12,7 @@ static bool add_value(Text *text, const char *kind, const char *value)
     if (!value || !*value || strpbrk(value, is_property ? "'\"," : "'\""))
         return false;
     bool is_word = same_text(value, "and") || same_text(value, "or") || same_text(value, "not");
-    bool needs_quotes = strpbrk(value, " \t\r\n()|&:") || *value == '-' || is_word;
+    bool needs_quotes = strpbrk(value, " \t\r\n()|&:") || *value == '-' || strstr(value, ",-") || is_word;
     text_printf(text, needs_quotes ? "'%s'" : "%s", value);
     return true;
 }
