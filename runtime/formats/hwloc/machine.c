@@ -26,6 +26,20 @@ static const char *info_of(hwloc_obj_t object, const char *key)
     return NULL;
 }
 
+/* NULL if it has several. hwloc makes an empty group for a NUMA node with no processors. */
+static hwloc_obj_t only_child(hwloc_obj_t object)
+{
+    hwloc_obj_t only = NULL;
+    for (hwloc_obj_t child = object->first_child; child; child = child->next_sibling) {
+        if (child->type == HWLOC_OBJ_GROUP && child->arity == 0)
+            continue;
+        if (only)
+            return NULL;
+        only = child;
+    }
+    return only;
+}
+
 /* ---- GPUs --------------------------------------------------------------------------------------------- */
 
 /* NULL unless the object is a device for computing; one that only drives a display is not. */
@@ -78,8 +92,8 @@ static hwloc_obj_t home_of(hwloc_obj_t device)
     hwloc_obj_t home = device;
     while (!home->cpuset)
         home = home->parent;
-    while (home->arity == 1 && home->first_child->type != HWLOC_OBJ_CORE && home->first_child->arity > 0)
-        home = home->first_child;
+    for (hwloc_obj_t inner; (inner = only_child(home)) && inner->type != HWLOC_OBJ_CORE && inner->arity > 0;)
+        home = inner;
     return home;
 }
 
@@ -114,6 +128,23 @@ static void add_memory(Machine *machine, hwloc_obj_t object, uint32_t parent)
         if (size > 0)
             assembly_add(&machine->assembly, parent, pool);
     }
+}
+
+/* Memory that hangs above a socket, but is near no other, is that socket's. */
+static hwloc_obj_t home_of_memory(hwloc_obj_t holder)
+{
+    hwloc_obj_t inner = holder;
+    while (inner && inner->type != HWLOC_OBJ_PACKAGE)
+        inner = only_child(inner);
+    return inner ? inner : holder;
+}
+
+static void add_own_memory(Machine *machine, hwloc_obj_t object, uint32_t parent)
+{
+    for (hwloc_obj_t holder = object; holder; holder = holder->parent)
+        if (holder->memory_arity > 0 && (holder == object || object->type == HWLOC_OBJ_PACKAGE) &&
+            home_of_memory(holder) == object)
+            add_memory(machine, holder, parent);
 }
 
 static bool is_numa_domain(hwloc_obj_t object)
@@ -163,7 +194,7 @@ static void enter(Assembly *assembly, hwloc_obj_t object, Above *above)
 static void add_object(Machine *machine, hwloc_obj_t object, Above above)
 {
     enter(&machine->assembly, object, &above);
-    add_memory(machine, object, above.vertex);
+    add_own_memory(machine, object, above.vertex);
     add_gpus(machine, object, above.vertex);
     for (hwloc_obj_t child = object->first_child; child; child = child->next_sibling)
         add_object(machine, child, above);
