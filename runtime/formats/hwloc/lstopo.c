@@ -10,7 +10,7 @@
 #include "runtime/formats/hwloc/parts.h"
 #include "runtime/formats/readers.h"
 
-enum { MAX_XML_SIZE = 16 * 1024 * 1024, TRIAL_SECONDS = 10 };
+enum { TRIAL_SECONDS = 10 };
 
 /* With no XML, it is this machine's. NULL on failure, with errno set. */
 static hwloc_topology_t load_topology(const HwlocLibrary *hwloc, const jslm_buffer *xml)
@@ -59,20 +59,6 @@ jslm_cluster *cluster_read_this_machine(ClusterError *error)
 }
 
 /* ---- XML ---------------------------------------------------------------------------------------------- */
-
-static bool read_all(Input *input, jslm_buffer *text, ClusterError *error)
-{
-    jslm_position start = input->position;
-    while (input->chunk_size > 0) {
-        if (text->length + input->chunk_size > MAX_XML_SIZE)
-            return cluster_fail(error, CLUSTER_TOO_LARGE, start,
-                                "the XML is longer than the limit of 16 MiB");
-        if (!cluster_append(error, text, input->chunk, input->chunk_size) ||
-            !input_advance(input, input->chunk_size, error))
-            return false;
-    }
-    return true;
-}
 
 /* The child's whole life. It writes a byte to `report` if the XML loads. */
 static _Noreturn void run_trial(const HwlocLibrary *hwloc, const jslm_buffer *xml, int report)
@@ -131,7 +117,7 @@ jslm_cluster *lstopo_read(Input *input, ClusterError *error)
 {
     jslm_buffer text = {0}, xml = {0};
     jslm_position start;
-    bool ok = read_all(input, &text, error) && xml_outline_topology(&text, &xml, &start, error);
+    bool ok = input_read_all(input, "XML", &text, error) && xml_outline_topology(&text, &xml, &start, error);
     jslm_cluster *cluster = ok ? read_xml(&xml, start, error) : NULL;
     jslm_buffer_free(&text);
     jslm_buffer_free(&xml);

@@ -207,12 +207,10 @@ static void merge_config_text(FluxBatch *batch, const ScriptOption *option)
         json_object_update_recursive(batch->config, table);
         return;
     }
-    while (fault > option->value && fault[-1] != '\n')
-        fault--;
     add_advice(report(batch->diagnostics, E_DIRECTIVE, option->span,
                       "`--conf` cannot be read as JSON, or as TOML at `%.*s`", (int)strcspn(fault, "\n"),
                       fault),
-               "correct that line; TOML's dates and strings of several lines are not read");
+               "correct that line; TOML's dates are not read");
 }
 
 void flux_apply_config(FluxBatch *batch, const ScriptOption *option)
