@@ -175,7 +175,7 @@ static const JsonValue *queue_named(const Reader *reader, const JsonValue *queue
     const JsonValue *found =
         name ? json_value_optional(queues, name->text, TOKEN_OBJECT, reader->error) : NULL;
     if (name && !found)
-        JSON_FAIL(reader->error, name, "\"%s\" names %.64s, which is not in \"queues\"", name->key,
+        JSON_FAIL(reader->error, name, "\"%s\" names \"%.64s\", which is not in \"queues\"", name->key,
                   name->text);
     return found;
 }

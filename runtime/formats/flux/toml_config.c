@@ -48,7 +48,7 @@ bool is_flux_toml(const Input *input)
         return false;
     for (bool in_comment = false; at < end; at++) {
         in_comment = *at == '#' || (in_comment && *at != '\n' && *at != '\r');
-        if (!in_comment && !memchr(" \t\r\n", *at, 4))
+        if (!in_comment && !(*at && strchr(" \t\r\n", *at)))
             break;
     }
     char line[LOOKED_AT + 1] = "";
