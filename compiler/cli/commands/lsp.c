@@ -11,6 +11,7 @@
 #include "compiler/lsp/protocol/server.h"
 
 enum { KEPT_MEMORY = 32 << 20 };
+enum { MOST_BLOCKS_AHEAD = 1024 }; /* so that input without end is still served */
 
 /* An editor may not read until it has written, so input is taken first when the output is full. */
 static bool send_output(Server *server, Output *output, bool takes_input)
@@ -50,6 +51,23 @@ static bool await_input(Server *server, Output *output)
     return true;
 }
 
+/* Reads all that has arrived, without waiting. False once the input has ended. */
+static bool take_input(Server *server, Status *status)
+{
+    struct pollfd input = {STDIN_FILENO, POLLIN, 0};
+    for (int blocks = 0; blocks < MOST_BLOCKS_AHEAD && poll(&input, 1, 0) > 0; blocks++) {
+        char block[65536];
+        ssize_t got = read(STDIN_FILENO, block, sizeof block);
+        if (got > 0) {
+            server_receive(server, block, (size_t)got);
+        } else if (got == 0 || (errno != EINTR && errno != EAGAIN)) {
+            *status = got ? trouble("cannot read standard input: %s", strerror(errno)) : STATUS_OK;
+            return false;
+        }
+    }
+    return true;
+}
+
 static Status run_lsp(const Arguments *arguments)
 {
     if (arguments->files.count)
@@ -61,15 +79,10 @@ static Status run_lsp(const Arguments *arguments)
     Server *server = server_new((ServerOptions){disk_loader, JSL_VERSION, true});
     Output output = standard_output();
     Status status = STATUS_OK;
-    while (!server_has_exited(server) && send_output(server, &output, true) && await_input(server, &output)) {
-        char block[65536];
-        ssize_t got = read(STDIN_FILENO, block, sizeof block);
-        if (got > 0) {
-            server_receive(server, block, (size_t)got);
-        } else if (got == 0 || (errno != EINTR && errno != EAGAIN)) {
-            status = got ? trouble("cannot read standard input: %s", strerror(errno)) : STATUS_OK;
+    for (bool is_open = true; !server_has_exited(server) && send_output(server, &output, is_open);) {
+        is_open = is_open && take_input(server, &status);
+        if (!server_serve(server) && !(is_open && await_input(server, &output)))
             break;
-        }
     }
     send_output(server, &output, false);
     status = worse(status, server_phase(server) == SERVER_SHUT_DOWN ? STATUS_OK : STATUS_BAD_INPUT);

@@ -160,7 +160,7 @@ json_t *handle_command(Request *request)
     return request_fail(request, INVALID_PARAMS, "the commands are `jsl.preview` and `jsl.targets`");
 }
 
-/* Every other request is answered before the next message is read. */
+/* Every other request has been answered by now, or dropped. */
 json_t *handle_cancel(Request *request)
 {
     if (json_equal(request->server->previewed, json_object_get(request->params, "id")))

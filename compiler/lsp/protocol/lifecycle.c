@@ -76,6 +76,7 @@ json_t *handle_shutdown(Request *request)
     server->phase = SERVER_SHUT_DOWN;
     server->publish_by = 0;
     worker_stop(&server->checker);
+    forget_cluster(server);
     return NULL;
 }
 

@@ -10,7 +10,11 @@ enum { MESSAGE_WARNING = 2 };
 Server *server_new(ServerOptions options)
 {
     Server *server = checked_realloc(NULL, sizeof *server);
-    *server = (Server){.options = options, .folders = json_object(), .shown = json_object()};
+    *server = (Server){.options = options,
+                       .folders = json_object(),
+                       .shown = json_object(),
+                       .arrived = json_array(),
+                       .cancelled = json_object()};
     server->choices.target = target_at(0);
     return server;
 }
@@ -19,6 +23,7 @@ void server_free(Server *server)
 {
     worker_stop(&server->checker);
     worker_stop(&server->previewer);
+    forget_cluster(server);
     for (Document *document = server->documents, *next; document; document = next) {
         next = document->next;
         document_free(document);
@@ -26,6 +31,8 @@ void server_free(Server *server)
     choices_free(&server->choices);
     json_decref(server->folders);
     json_decref(server->shown);
+    json_decref(server->arrived);
+    json_decref(server->cancelled);
     json_decref(server->previewed);
     text_free(&server->inbox.bytes);
     text_free(&server->output);
@@ -127,6 +134,37 @@ static json_t *call(Server *server, const Method *method, json_t *params)
     return response;
 }
 
+/* An id may be a number or a string. */
+static const char *id_key(Arena *arena, const json_t *id)
+{
+    Text key = {0};
+    text_add_json(&key, id, JSON_ONE_LINE);
+    return text_finish(&key, arena);
+}
+
+/* If the message is a cancellation, notes whether it is still to be served. */
+static void note_cancellation(Server *server, const json_t *message, bool waits)
+{
+    const json_t *id = json_object_get(json_object_get(message, "params"), "id");
+    if (!id || !same_text(json_string_value(json_object_get(message, "method")), "$/cancelRequest"))
+        return;
+    Arena arena = {0};
+    if (waits)
+        json_object_set_nocheck(server->cancelled, id_key(&arena, id), json_true());
+    else
+        json_object_del(server->cancelled, id_key(&arena, id));
+    arena_free(&arena);
+}
+
+static bool is_cancelled(const Server *server, const json_t *id)
+{
+    Arena arena = {0};
+    bool is_named =
+        json_object_size(server->cancelled) && json_object_get(server->cancelled, id_key(&arena, id));
+    arena_free(&arena);
+    return is_named;
+}
+
 static json_t *answer(Server *server, const char *name, json_t *params)
 {
     const Method *method = method_named(name, false);
@@ -137,8 +175,11 @@ static json_t *answer(Server *server, const char *name, json_t *params)
         return error_response(INVALID_REQUEST, "the server has been shut down");
     if (server->phase == SERVER_RUNNING && initializes)
         return error_response(INVALID_REQUEST, "the server is already initialized");
-    return method ? call(server, method, params)
-                  : error_response(METHOD_NOT_FOUND, "there is no such method");
+    if (!method)
+        return error_response(METHOD_NOT_FOUND, "there is no such method");
+    if (!initializes && method->handler != handle_shutdown && is_cancelled(server, server->current_id))
+        return error_response(REQUEST_CANCELLED, "the request was cancelled");
+    return call(server, method, params);
 }
 
 static void take_request(Server *server, const char *name, json_t *id, json_t *params)
@@ -190,16 +231,35 @@ void server_receive(Server *server, const char *bytes, size_t size)
     for (FrameKind kind; !server->has_exited && (kind = inbox_take(&server->inbox, &body, &size));) {
         json_error_t error = {.text = "the message is too large"};
         json_t *message = kind == FRAME_BODY ? parse_body(body, size, &error) : NULL;
-        if (message)
-            take_message(server, message);
-        else
-            respond(server, NULL, error_response(PARSE_ERROR, error.text));
-        json_decref(message);
+        note_cancellation(server, message, true);
+        json_array_append_new(server->arrived,
+                              message ? json_pack("[o]", message) : json_string_nocheck(error.text));
     }
+}
+
+bool server_serve(Server *server)
+{
+    json_t *next = json_array_get(server->arrived, server->served);
+    if (!next || server->has_exited)
+        return false;
+    json_t *message = json_array_get(next, 0);
+    note_cancellation(server, message, false);
+    if (message)
+        take_message(server, message);
+    else
+        respond(server, NULL, error_response(PARSE_ERROR, json_string_value(next)));
+    json_array_set(server->arrived, server->served++, json_null());
+    if (server->served == json_array_size(server->arrived)) {
+        json_array_clear(server->arrived);
+        server->served = 0;
+    }
+    return true;
 }
 
 void server_catch_up(Server *server)
 {
+    while (server_serve(server))
+        continue;
     collect_preview(server);
     if (server->phase == SERVER_RUNNING)
         diagnose_all(server);
@@ -209,6 +269,7 @@ int server_waits_for(const Server *server, int descriptors[SERVER_WORKERS])
 {
     descriptors[0] = server->checker.process ? server->checker.descriptor : -1;
     descriptors[1] = server->previewer.process ? server->previewer.descriptor : -1;
+    descriptors[2] = server->site.coming.loader.process ? server->site.coming.loader.descriptor : -1;
     double left = server->publish_by - clock_seconds();
     return server->publish_by == 0 ? -1 : left > 0 ? (int)(left * 1000) + 1 : 0;
 }

@@ -15,14 +15,17 @@ typedef struct {
 Server *server_new(ServerOptions options);
 void server_free(Server *server);
 
-/* Takes any piece of the input, and answers each message that it completes. */
+/* Takes any piece of the input. Give it all that has arrived, so that it knows what is cancelled. */
 void server_receive(Server *server, const char *bytes, size_t size);
-/* Call when no input is waiting: diagnoses what has changed, and hears from the workers. */
+/* Serves the first message that waits. False if none does. */
+bool server_serve(Server *server);
+/* Call when no input is waiting: serves what is left, diagnoses what has changed, and hears from the workers.
+ */
 void server_catch_up(Server *server);
 /* What is to be written. The caller empties it. */
 Text *server_output(Server *server);
 
-enum { SERVER_WORKERS = 2 };
+enum { SERVER_WORKERS = 3 };
 /*
  * Besides on input, catch up when one of these descriptors can be read (-1: none), or after the milliseconds
  * that this returns (-1: never).

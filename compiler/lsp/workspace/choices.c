@@ -1,14 +1,9 @@
 /* The user's options: a target, values for `param`s, and the cluster that jobs must fit. */
-#include <errno.h>
-
-#include "compiler/lower/cluster.h"
 #include "compiler/lsp/workspace/state.h"
 #include "compiler/target/catalog/catalog.h"
-#include "runtime/formats/cluster.h"
 
 void choices_free(Choices *choices)
 {
-    jslm_cluster_free(choices->cluster);
     arena_free(&choices->arena);
     *choices = (Choices){.target = target_at(0)};
 }
@@ -30,7 +25,8 @@ static void choose_cluster(Server *server, const char *wanted)
     const char *path =
         *wanted == '/' || !folder ? wanted : arena_printf(&choices->arena, "%s/%s", folder, wanted);
     struct stat status;
-    if (server->options.uses_system && (strpbrk(wanted, "/.") || stat(path, &status) == 0))
+    bool is_file = stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+    if (server->options.uses_system && (strpbrk(wanted, "/.") || is_file))
         choices->cluster_path = path;
     else
         choices->cluster_name = wanted;
@@ -39,6 +35,7 @@ static void choose_cluster(Server *server, const char *wanted)
 void choose(Server *server, json_t *options)
 {
     Choices *choices = &server->choices;
+    forget_cluster(server);
     choices_free(choices);
     const char *target = text_option(server, options, "target"),
                *cluster = text_option(server, options, "cluster"), *name;
@@ -68,73 +65,4 @@ json_t *handle_configuration_changed(Request *request)
     if (json_is_object(options))
         choose(request->server, options);
     return NULL;
-}
-
-/* ---- The cluster ---- */
-
-static jslm_cluster *compile_cluster(Server *server, const char *path)
-{
-    Analysis *analysis = analysis_of_file(server, path, EFFORT_FULL);
-    const Cluster *own = analysis ? cluster_pick(analysis->program, NULL, &analysis->diagnostics) : NULL;
-    jslm_cluster *cluster = own ? cluster_expand(own, &analysis->diagnostics) : NULL;
-    if (!cluster)
-        tell_user(server, "%s gives no cluster; `jsl check` says why", path);
-    analysis_free(analysis);
-    return cluster;
-}
-
-static jslm_cluster *read_cluster(Server *server, const char *path)
-{
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        tell_user(server, "cannot read the cluster %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    char start[4096];
-    start[fread(start, 1, sizeof start - 1, file)] = '\0';
-    ClusterError error = {0};
-    bool is_foreign = cluster_starts_foreign(start) && fseek(file, 0, SEEK_SET) == 0;
-    jslm_cluster *cluster = is_foreign ? cluster_read_file(file, &error) : compile_cluster(server, path);
-    fclose(file);
-    if (is_foreign && !cluster)
-        tell_user(server, "%s:%u:%u: %s", path, error.position.line, error.position.column, error.message);
-    return cluster;
-}
-
-void refresh_cluster(Server *server)
-{
-    Choices *choices = &server->choices;
-    struct stat status;
-    if (!choices->cluster_path)
-        return;
-    bool is_file = stat(choices->cluster_path, &status) == 0 && S_ISREG(status.st_mode);
-    struct timespec saved = is_file ? status.st_mtim : (struct timespec){.tv_sec = -1};
-    if (saved.tv_sec == choices->cluster_saved.tv_sec && saved.tv_nsec == choices->cluster_saved.tv_nsec)
-        return;
-    choices->cluster_saved = saved;
-    jslm_cluster_free(choices->cluster);
-    choices->cluster = is_file ? read_cluster(server, choices->cluster_path) : NULL;
-    if (!is_file)
-        tell_user(server, "the cluster %s is not a file", choices->cluster_path);
-    forget_readers_of(server, NULL);
-}
-
-bool has_cluster_work(const Server *server, const Program *program)
-{
-    bool has_requests = program->jobs.count || program->reservations.count;
-    return program->clusters.count || (has_requests && server->choices.cluster);
-}
-
-void check_on_cluster(const Server *server, const Program *program, Diagnostics *diagnostics)
-{
-    const char *name = server->choices.cluster_name;
-    const Cluster *own = name ? cluster_pick(program, name, diagnostics) : NULL;
-    EACH (declared, program->clusters) {
-        jslm_cluster *cluster = cluster_expand(*declared, diagnostics);
-        if (cluster && *declared == own)
-            check_program_fits(program, cluster, diagnostics);
-        jslm_cluster_free(cluster);
-    }
-    if (server->choices.cluster)
-        check_program_fits(program, server->choices.cluster, diagnostics);
 }

@@ -85,11 +85,11 @@ void diagnose_quickly(Server *server, Document *document)
 }
 
 /* In the worker, which ends without freeing anything. */
-static json_t *diagnose_in_full(void *context)
+json_t *diagnose_in_full(void *context)
 {
     Server *server = context;
     Analysis *analysis = server->checked->analysis;
-    if (analysis_is_partial(analysis)) {
+    if (!analysis || analysis_is_partial(analysis)) {
         analysis = analysis_of_document(server, server->checked, EFFORT_FULL);
         check_for_target(server, analysis);
     }
@@ -117,7 +117,7 @@ static void start_check(Server *server)
         if (document == server->checked)
             return;
         server->checked = document;
-        if (worker_start(&server->checker, diagnose_in_full, server))
+        if (start_checker(server))
             return;
         finish_check(server, NULL);
     }

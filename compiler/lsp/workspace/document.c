@@ -68,14 +68,61 @@ static Document *open_document(Request *request)
     return document;
 }
 
-static Document *add_document(Server *server, const char *uri)
+static Document *new_document(const Server *server, const char *uri)
 {
     Document *document = checked_realloc(NULL, sizeof *document);
-    *document = (Document){.next = server->documents};
+    *document = (Document){0};
     document->uri = arena_strdup(&document->arena, uri);
     document->path = uri_path(&document->arena, document->uri);
     document->identity = path_identity(server, &document->arena, document->path);
-    return server->documents = document;
+    return document;
+}
+
+static void add_piece(Text *out, const char *bytes, size_t size)
+{
+    text_add_bytes(out, (const char *)&size, sizeof size);
+    text_add_bytes(out, bytes, size);
+}
+
+static bool take_piece(FILE *stream, Text *piece)
+{
+    size_t size;
+    if (fread(&size, sizeof size, 1, stream) != 1)
+        return false;
+    text_truncate(piece, 0);
+    text_extend(piece, size);
+    return !size || fread(piece->data, 1, size, stream) == size;
+}
+
+void add_buffers(const Server *server, Text *out)
+{
+    for (void *at = json_object_iter(server->folders); at; at = json_object_iter_next(server->folders, at))
+        add_piece(out, json_object_iter_key(at), strlen(json_object_iter_key(at)));
+    add_piece(out, "", 0);
+    add_piece(out, server->checked->uri, strlen(server->checked->uri));
+    for (const Document *document = server->documents; document; document = document->next) {
+        add_piece(out, document->uri, strlen(document->uri));
+        add_piece(out, text_string(&document->text), document->text.length);
+    }
+}
+
+/* In a worker, which frees nothing. */
+bool take_buffers(Server *server, FILE *stream)
+{
+    Text piece = {0}, checked = {0};
+    json_object_clear(server->folders);
+    while (take_piece(stream, &piece) && piece.length)
+        json_object_set_nocheck(server->folders, text_string(&piece), json_true());
+    bool is_whole = take_piece(stream, &checked);
+    server->documents = NULL;
+    for (Document **end = &server->documents; is_whole && take_piece(stream, &piece); end = &(*end)->next) {
+        *end = new_document(server, text_string(&piece));
+        is_whole = take_piece(stream, &(*end)->text);
+    }
+    server->checked = document_at(server, text_string(&checked));
+    text_free(&piece);
+    text_free(&checked);
+    return is_whole && server->checked;
 }
 
 static void replace_text(Text *text, size_t start, size_t end, const json_t *replacement)
@@ -94,7 +141,11 @@ json_t *handle_open(Request *request)
     if (!uri || !json_is_string(text))
         return request_fail(request, INVALID_PARAMS, "an opened document needs a `uri` and a `text`");
     Document *document = document_at(request->server, uri);
-    document = document ? document : add_document(request->server, uri);
+    if (!document) {
+        document = new_document(request->server, uri);
+        document->next = request->server->documents;
+        request->server->documents = document;
+    }
     document->version = json_integer_value(request_param(request, "textDocument.version"));
     forget_readers_of(request->server, document->identity);
     replace_text(&document->text, 0, document->text.length, text);
@@ -157,6 +208,7 @@ json_t *handle_close(Request *request)
 /* A client that watches no files tells of none, so a save is the time to look at the disk again. */
 json_t *handle_save(Request *request)
 {
+    expire_live_cluster(request->server);
     if (!request->client->watches_files)
         forget_readers_of(request->server, NULL);
     return NULL;

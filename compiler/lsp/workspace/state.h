@@ -8,7 +8,7 @@
 #include "compiler/lsp/protocol/framing.h"
 #include "compiler/lsp/protocol/request.h"
 #include "compiler/lsp/protocol/server.h"
-#include "compiler/lsp/workspace/worker.h"
+#include "compiler/lsp/workspace/keeper.h"
 #include "compiler/target/target.h"
 #include "jslmatch.h"
 
@@ -37,18 +37,29 @@ typedef struct {
     const Target *target;
     Map defines;
     const char *cluster_name, *cluster_path; /* at most one */
-    jslm_cluster *cluster;                   /* from the path */
-    struct timespec cluster_saved;           /* when that file was */
 } Choices;
+
+/* The cluster of a file, or of the live scheduler. */
+typedef struct {
+    Keeper kept, coming;
+    jslm_cluster *cluster; /* only in a keeper */
+    bool is_asked;
+    struct timespec saved; /* when the file was */
+    double asked_at;       /* when the scheduler was */
+} Site;
 
 struct Server {
     ServerOptions options;
     ServerPhase phase;
     bool has_exited;
     Inbox inbox;
+    json_t *arrived;   /* messages to serve, each in a list of one; a string says why one is no JSON */
+    size_t served;     /* of those */
+    json_t *cancelled; /* as keys, the ids that a cancellation among the unserved names */
     Text output;
     Client client;
     Choices choices;
+    Site site;
     json_t *folders;     /* the workspace's paths, as keys */
     Document *documents; /* the one last opened or edited comes first */
     json_t *shown;       /* as keys, the URIs that have diagnostics showing */
@@ -93,8 +104,14 @@ Handler handle_initialize, handle_initialized, handle_shutdown, handle_folders_c
 Handler handle_configuration_changed;
 void choose(Server *server, json_t *options);
 void choices_free(Choices *choices);
-/* Reads the cluster's file, if it has been saved since. */
+
+/* cluster.c */
+/* Starts to load it if that is due, and hears whether it has loaded. */
 void refresh_cluster(Server *server);
+void expire_live_cluster(Server *server);
+void forget_cluster(Server *server);
+/* Has `diagnose_in_full` called in a process that has the cluster, if one has. */
+bool start_checker(Server *server);
 bool has_cluster_work(const Server *server, const Program *program);
 void check_on_cluster(const Server *server, const Program *program, Diagnostics *diagnostics);
 
@@ -106,6 +123,9 @@ Analysis *document_analysis(Server *server, Document *document);
 /* Forgets what was made from that file, or from those in that folder; from any, for NULL. */
 void forget_readers_of(Server *server, const char *identity);
 void document_free(Document *document);
+/* The folders, the open documents and which of them is checked, for an older copy of this process to take. */
+void add_buffers(const Server *server, Text *out);
+bool take_buffers(Server *server, FILE *stream);
 
 /* analysis.c: as fast as typing needs; or with nothing left out, however long it takes. */
 typedef enum { EFFORT_QUICK, EFFORT_FULL } Effort;
@@ -142,6 +162,7 @@ void add_to_list(json_t *object, const char *key, json_t *item);
 
 /* diagnosis.c */
 void diagnose_quickly(Server *server, Document *document);
+json_t *diagnose_in_full(void *context);
 void diagnose_all(Server *server);
 /* Shows the diagnostics of each URI among the keys as they now are. */
 void publish(Server *server, json_t *uris);
