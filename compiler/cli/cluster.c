@@ -118,8 +118,10 @@ Status cluster_read(ClusterChoice *choice, const char *path, const Source **jobs
 static Status ask_scheduler(ClusterChoice *choice)
 {
     ClusterError error;
-    choice->scheduler = live_scheduler(choice->arguments->arena);
-    keep(choice, live_cluster(choice->scheduler, &error));
+    Arena *arena = choice->arguments->arena;
+    choice->scheduler = live_scheduler(arena);
+    keep(choice, live_cluster_in_use(choice->scheduler, arena,
+                                     choice->wants_holders ? &choice->holders : NULL, &error));
     return choice->cluster ? STATUS_OK : trouble("%s", error.message);
 }
 

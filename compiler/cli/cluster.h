@@ -4,11 +4,15 @@
 
 #include "compiler/cli/command.h"
 #include "compiler/ir/program.h"
+#include "compiler/site/holder.h"
 #include "jslmatch.h"
 
-/* Set `arguments`, whose arena comes to own the cluster, and leave the rest zeroed. */
+/* Set `arguments`, whose arena comes to own the cluster, and perhaps `wants_holders`; leave the rest zeroed.
+ */
 typedef struct {
     const Arguments *arguments;
+    bool wants_holders; /* what is in use, if the cluster is live */
+    Holders holders;
     const jslm_cluster *cluster;
     const char *declared_at; /* tells one `cluster` block from another */
     const char *scheduler;   /* that it came from, if it is live */

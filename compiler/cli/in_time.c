@@ -7,6 +7,7 @@
 #include "compiler/cli/message.h"
 #include "compiler/cli/placement.h"
 #include "compiler/cli/state_file.h"
+#include "compiler/schedule/holders.h"
 
 static Status read_now(const Arguments *arguments, int64_t *now)
 {
@@ -83,6 +84,8 @@ Status lay_out(Placement *placement, SchedulerOptions options, Schedule **laid_o
     options.user = flag_value(arguments, FLAG_USER);
     options.groups = groups_of(arguments->arena, options.user);
     Scheduler *scheduler = scheduler_start(schedule, options, &diagnostics);
+    if (!diagnostics.errors)
+        scheduler_add_holders(scheduler, &placement->workload.choice.holders);
     placement->set_up = clock_seconds() - started;
     if (!diagnostics.errors && (status = resize_named(arguments, schedule)) != STATUS_OK)
         return status;

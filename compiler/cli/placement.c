@@ -55,6 +55,12 @@ static void print_json(Placement *placement, const Booking *booking)
         text_add(line, ",\"reservation\":true");
     if (booking->kept)
         text_add(line, ",\"kept\":true");
+    if (booking->is_live)
+        text_add(line, ",\"live\":true");
+    if (booking->is_live && booking->user) {
+        text_add(line, ",\"user\":");
+        text_add_json_string(line, booking->user);
+    }
     if (booking->reason) {
         text_add(line, ",\"reason\":");
         text_add_json_string(line, booking->reason);
@@ -188,7 +194,7 @@ Status placement_run(const Arguments *arguments, bool needs_whole_jobs, Status (
 {
     Placement placement = {.arguments = arguments,
                            .workload = {.arena = arguments->arena,
-                                        .choice.arguments = arguments,
+                                        .choice = {.arguments = arguments, .wants_holders = true},
                                         .needs_whole_jobs = needs_whole_jobs},
                            .output = standard_output()};
     Workload *workload = &placement.workload;
@@ -203,6 +209,12 @@ Status placement_run(const Arguments *arguments, bool needs_whole_jobs, Status (
     double planned = clock_seconds() - workload->choice.seconds;
     if (status != STATUS_OK || (status = cluster_settle(&workload->choice)) != STATUS_OK)
         return status;
+    /* What is in use on a live cluster lies in time, so it is as if `--now` were given, as the clock's. */
+    Arguments in_time = *arguments;
+    if (workload->choice.scheduler && !flag_given(arguments, FLAG_NOW)) {
+        PUSH(arguments->arena, in_time.values[FLAG_NOW], NULL);
+        placement.arguments = &in_time;
+    }
     placement.workspace = jslm_workspace_new(workload->choice.cluster);
     must_have_memory(placement.workspace);
     EACH (job, workload->jobs)

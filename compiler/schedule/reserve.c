@@ -1,4 +1,6 @@
 /* Asks for a reservation, and says what is in its way. */
+#include <math.h>
+
 #include "compiler/schedule/parts.h"
 #include "runtime/formats/timestamp.h"
 
@@ -37,8 +39,8 @@ static void report_collision(Diagnostics *diagnostics, const Job *job, const Res
                     timestamp_of(other->start).text, timestamp_of(other->end).text);
     }
     add_note(collision, "%s", result->reason.text);
-    add_advice(collision,
-               "give it another window or fewer resources, or drop a kept booking with `--release`");
+    add_advice(collision, "give it another window or fewer resources%s",
+               first->is_live ? "" : ", or drop a kept booking with `--release`");
 }
 
 static void report_namesake(Diagnostics *diagnostics, const Job *job, const Booking *other)
@@ -49,9 +51,23 @@ static void report_namesake(Diagnostics *diagnostics, const Job *job, const Book
     add_note_at(taken, span, "it is from %s to %s", timestamp_of(other->start).text,
                 timestamp_of(other->end).text);
     add_advice(taken,
-               span.origin ? "rename one of them"
-                           : "rename this one, or replace that one with `--release %s`",
+               span.origin      ? "rename one of them"
+               : other->is_live ? "rename this one, or leave it out: a job can be `within` the cluster's"
+                                : "rename this one, or replace that one with `--release %s`",
                job->id);
+}
+
+/* As after the program has been submitted. Slurm keeps a reservation's length in whole minutes. */
+static bool is_made_already(const Booking *live, const ReservationRequest *request)
+{
+    double end = (double)request->start + jslm_plan_duration(&request->request.plan);
+    return live->start >= request->start && fabs((double)live->end - end) < 60;
+}
+
+static void take_as_asked(Scheduler *scheduler, Booking *booking, const Job *job)
+{
+    booking->context =
+        arena_copy(scheduler->arena, &(BookingSource){.span = job->span}, sizeof(BookingSource));
 }
 
 void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned)
@@ -61,6 +77,14 @@ void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned)
     ReservationRequest request = {request_of(scheduler, planned), whole_seconds(job->window->start.seconds),
                                   names_of(job->window->users), names_of(job->window->groups),
                                   is_by_shape(job)};
+    Booking *namesake = schedule_find_reservation(scheduler->schedule, job->id);
+    if (namesake && namesake->is_live) {
+        if (is_made_already(namesake, &request))
+            take_as_asked(scheduler, namesake, job);
+        else
+            report_namesake(diagnostics, job, namesake);
+        return;
+    }
     ReservationResult result;
     jslm_error error;
     jslm_status status = schedule_add_reservation(scheduler->schedule, &request, &result, &error);
@@ -71,8 +95,7 @@ void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned)
     }
     switch (result.verdict) {
     case RESERVATION_MADE:
-        result.booking->context =
-            arena_copy(scheduler->arena, &(BookingSource){.span = job->span}, sizeof(BookingSource));
+        take_as_asked(scheduler, result.booking, job);
         break;
     case RESERVATION_NAME_TAKEN:
         report_namesake(diagnostics, job, result.booking);

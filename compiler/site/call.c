@@ -67,6 +67,7 @@ static char *const *environment_of(Arena *arena, const Call *call)
         if (!prefix || !*prefix)
             PUSH(arena, kept, *variable);
     }
+    PUSH(arena, kept, (char *)call->with);
     PUSH(arena, kept, NULL);
     return kept.items;
 }

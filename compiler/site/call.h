@@ -5,11 +5,12 @@
 #include "compiler/base/text.h"
 #include "runtime/formats/cluster.h"
 
-/* Set the first three, of which only `words` is needed, and leave the rest zeroed. */
+/* Set the first four, of which only `words` is needed, and leave the rest zeroed. */
 typedef struct {
     const char *const *words;   /* ends in NULL; the first is looked for on PATH */
     const char *name;           /* what messages call it; by default its words */
     const char *const *without; /* ends in NULL; variables whose names start so are kept from it */
+    const char *with;           /* NAME=VALUE, to add */
 
     const char *output, *complaint; /* its standard output and standard error, each with a NUL after it */
     size_t output_size;

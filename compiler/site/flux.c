@@ -1,10 +1,99 @@
-/* Asks Flux. */
-#include "compiler/site/parts.h"
+/* Asks Flux, through one script in its own Python. */
+#include <time.h>
 
-jslm_cluster *ask_flux(Arena *arena, ClusterError *error)
+#include "compiler/base/json.h"
+#include "compiler/site/parts.h"
+#include "runtime/formats/flux/instance.h"
+#include "runtime/util/bisect.h"
+
+/* compiler/target/flux/survey.py, which the Makefile embeds. */
+extern const char flux_survey[];
+
+static const char *text_at(const json_t *object, const char *key)
 {
-    Call call = {.words = (const char *[]){"flux", "resource", "R", NULL}};
-    if (!calls_run(arena, &call, 1, error) || !call_succeeded(&call, error))
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static const char *json_text_at(Arena *arena, const json_t *object, const char *key)
+{
+    Text text = {0};
+    if (json_object_get(object, key))
+        text_add_json(&text, json_object_get(object, key), JSON_ONE_LINE);
+    return text_finish(&text, arena);
+}
+
+static jslm_cluster *read_cluster(Arena *arena, const json_t *answer, ClusterError *error)
+{
+    const char *inventory = json_text_at(arena, answer, "R"), *config = json_text_at(arena, answer, "config");
+    jslm_idset down = {0};
+    idset_add_text(&down, text_at(answer, "down"));
+    jslm_cluster *cluster =
+        flux_read_instance(inventory, strlen(inventory), config, strlen(config), &down, error);
+    jslm_idset_free(&down);
+    return understood(cluster, "flux", error);
+}
+
+static int64_t rank_at(const jslm_cluster *cluster, uint32_t index)
+{
+    jslm_vertex_info info = {.rank = -1};
+    jslm_cluster_vertex(cluster, jslm_cluster_host(cluster, index), &info);
+    return info.rank;
+}
+
+static void take_portion(Arena *arena, Holder *holder, const jslm_cluster *cluster, const json_t *held)
+{
+    int64_t rank = json_integer_value(json_object_get(held, "rank"));
+    uint32_t at;
+    BISECT(at, jslm_cluster_host_count(cluster), rank_at(cluster, at) < rank);
+    if (rank_at(cluster, at) != rank)
+        return;
+    Portion portion = {0};
+    idset_add_text(&portion.cores, text_at(held, "core"));
+    idset_add_text(&portion.gpus, text_at(held, "gpu"));
+    holder_take(arena, holder, cluster, jslm_cluster_host(cluster, at), &portion);
+}
+
+static void add_holders(const Question *question, const jslm_cluster *cluster, const json_t *answer)
+{
+    Arena *arena = question->arena;
+    size_t i, j;
+    const json_t *job, *held;
+    json_array_foreach(json_object_get(answer, "jobs"), i, job)
+    {
+        int64_t end = json_integer_value(json_object_get(job, "end"));
+        Holder holder = {.name = arena_strdup(arena, text_at(job, "id")),
+                         .user = arena_strdup(arena, text_at(job, "user")),
+                         .start = json_integer_value(json_object_get(job, "start")),
+                         .end = end ? end_of_running(end) : JSLM_FOREVER};
+        json_array_foreach(json_object_get(job, "holds"), j, held)
+            take_portion(arena, &holder, cluster, held);
+        PUSH(arena, *question->holders, holder);
+    }
+    Holder hidden = {.name = "hidden jobs", .start = time(NULL), .end = JSLM_FOREVER, .is_unknown = true};
+    json_array_foreach(json_object_get(answer, "unexplained"), j, held)
+        take_portion(arena, &hidden, cluster, held);
+    PUSH(arena, *question->holders, hidden);
+}
+
+jslm_cluster *ask_flux(const Question *question, Arena *scratch, ClusterError *error)
+{
+    /* The first statement keeps a file in this folder from being taken for one of Python's modules. */
+    const char *script =
+        arena_printf(scratch, "import sys; sys.path = [*filter(None, sys.path)]\n%s", flux_survey);
+    Call call = {
+        .words = (const char *[]){"flux", "python", "-c", script, question->holders ? "jobs" : NULL, NULL},
+        .name = "flux python"};
+    if (!calls_run(scratch, &call, 1, error) || !call_succeeded(&call, error))
         return NULL;
-    return understood(cluster_read_bytes(call.output, call.output_size, error), "flux", error);
+    json_t *answer = json_loadb(call.output, call.output_size, 0, NULL);
+    jslm_cluster *cluster = NULL;
+    if (json_object_get(answer, "R"))
+        cluster = read_cluster(scratch, answer, error);
+    else
+        fail_on_answer(&call, "hosts", error);
+    if (cluster && question->holders)
+        add_holders(question, cluster, answer);
+    json_decref(answer);
+    return cluster;
 }

@@ -4,6 +4,8 @@
 
 #include "compiler/site/parts.h"
 
+enum { MAX_QUOTED_BYTES = 80 };
+
 const char *live_scheduler(Arena *arena)
 {
     bool has_flux = is_on_path(arena, "flux");
@@ -24,7 +26,20 @@ jslm_cluster *understood(jslm_cluster *cluster, const char *program, ClusterErro
     return NULL;
 }
 
+void fail_on_answer(const Call *call, const char *wanted, ClusterError *error)
+{
+    const char *said = call->output + strspn(call->output, " \t\r\n");
+    size_t length = strcspn(said, "\r\n");
+    cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "`%s` printed no %s%s%.*s", call->name, wanted,
+                 length ? ", but: " : "", length < MAX_QUOTED_BYTES ? (int)length : MAX_QUOTED_BYTES, said);
+}
+
 jslm_cluster *live_cluster(const char *scheduler, ClusterError *error)
+{
+    return live_cluster_in_use(scheduler, NULL, NULL, error);
+}
+
+jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, ClusterError *error)
 {
     *error = (ClusterError){0};
     if (!scheduler) {
@@ -32,8 +47,9 @@ jslm_cluster *live_cluster(const char *scheduler, ClusterError *error)
                      "there is no live cluster, as neither `sbatch` nor `flux` is on PATH");
         return NULL;
     }
-    Arena arena = {0};
-    jslm_cluster *cluster = (same_text(scheduler, "slurm") ? ask_slurm : ask_flux)(&arena, error);
-    arena_free(&arena);
+    Arena scratch = {0};
+    jslm_cluster *cluster =
+        (same_text(scheduler, "slurm") ? ask_slurm : ask_flux)(&(Question){arena, holders}, &scratch, error);
+    arena_free(&scratch);
     return cluster;
 }

@@ -3,6 +3,7 @@
 #define JSL_SITE_LIVE_H
 
 #include "compiler/site/call.h"
+#include "compiler/site/holder.h"
 
 /* What `--cluster` calls it, unless a file or a block has that name. */
 #define LIVE_CLUSTER "live"
@@ -16,5 +17,7 @@ const char *live_scheduler(Arena *arena);
  * `scheduler` may be NULL, which is such an error.
  */
 jslm_cluster *live_cluster(const char *scheduler, ClusterError *error);
+/* The same, and adds the running jobs and the reservations to `holders`, in the arena. */
+jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, ClusterError *error);
 
 #endif

@@ -4,7 +4,8 @@
 #include "compiler/site/parts.h"
 #include "compiler/site/scontrol.h"
 
-enum { NODES, PARTITIONS, CALL_COUNT };
+/* The first two give the cluster, and the rest what is in use. */
+enum { NODES, PARTITIONS, JOBS, RESERVATIONS, CONFIG, CALL_COUNT };
 
 /* The first partition of SBATCH_PARTITION, which may be a list; NULL if that is not set. */
 static const char *chosen_partition(Arena *arena)
@@ -39,14 +40,8 @@ static bool add_partitions(Arena *arena, const char *printed, Text *out, Cluster
 
 static jslm_cluster *read_cluster(Arena *arena, const Call *calls, ClusterError *error)
 {
-    const char *nodes = calls[NODES].output;
-    if (!strstr(nodes, "NodeName=")) {
-        cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE, "`%s` printed no nodes%s%.80s", calls[NODES].name,
-                     *nodes ? ": " : "", arena_strndup(arena, nodes, strcspn(nodes, "\n")));
-        return NULL;
-    }
     Text text = {0};
-    text_add_bytes(&text, nodes, calls[NODES].output_size);
+    text_add_bytes(&text, calls[NODES].output, calls[NODES].output_size);
     text_add_char(&text, '\n');
     jslm_cluster *cluster = NULL;
     if (add_partitions(arena, calls[PARTITIONS].output, &text, error))
@@ -55,22 +50,76 @@ static jslm_cluster *read_cluster(Arena *arena, const Call *calls, ClusterError 
     return cluster;
 }
 
-jslm_cluster *ask_slurm(Arena *arena, ClusterError *error)
+static bool hides_jobs(Arena *arena, const char *config)
 {
-    static const char *const subjects[] = {[NODES] = "node", [PARTITIONS] = "partition"};
+    const char *line = strstr(config, "\nPrivateData");
+    return line && strstr(arena_strndup(arena, line + 1, strcspn(line + 1, "\n")), "jobs");
+}
+
+static bool add_holders(const Question *question, Arena *scratch, const Call *calls,
+                        const jslm_cluster *cluster, ClusterError *error)
+{
+    SlurmAnswers answers = {calls[NODES].output, calls[JOBS].output, calls[RESERVATIONS].output,
+                            hides_jobs(scratch, calls[CONFIG].output)};
+    return slurm_holders(question->arena, cluster, &answers, question->holders, error);
+}
+
+/* An answer has a record, or says that there are none. Anything else must not pass for an idle cluster. */
+static const struct {
+    const char *subject, *key, *none;
+} topics[] = {
+    [NODES] = {"node", "NodeName=", NULL},
+    [PARTITIONS] = {"partition", "PartitionName=", "No partitions"},
+    [JOBS] = {"job", "JobId=", "No jobs"},
+    [RESERVATIONS] = {"reservation", "ReservationName=", "No reservations"},
+    [CONFIG] = {"config", "PrivateData", NULL},
+};
+
+static Call call_for(Arena *arena, size_t topic, bool with_details)
+{
     /* These would bring in other clusters, or change the form of the answer. */
     static const char *const without[] = {"SCONTROL_", "SLURM_TIME_FORMAT=", NULL};
+    Strings words = {0};
+    PUSH(arena, words, "scontrol");
+    PUSH(arena, words, "--all");
+    if (with_details)
+        PUSH(arena, words, "--details");
+    if (topic != CONFIG)
+        PUSH(arena, words, "--oneliner");
+    PUSH(arena, words, "show");
+    PUSH(arena, words, topics[topic].subject);
+    PUSH(arena, words, NULL);
+    return (Call){.words = words.items,
+                  .name = arena_printf(arena, "scontrol show %s", topics[topic].subject),
+                  .without = without,
+                  .with = "SLURM_TIME_FORMAT=%s"};
+}
+
+static bool is_answer(const Call *call, size_t topic, ClusterError *error)
+{
+    if (!call_succeeded(call, error))
+        return false;
+    const char *none = topics[topic].none;
+    if (strstr(call->output, topics[topic].key) || (none && (!*call->output || strstr(call->output, none))))
+        return true;
+    fail_on_answer(call, topic == CONFIG ? "settings" : topic == NODES ? "nodes" : "records", error);
+    return false;
+}
+
+jslm_cluster *ask_slurm(const Question *question, Arena *scratch, ClusterError *error)
+{
     Call calls[CALL_COUNT];
-    for (size_t i = 0; i < CALL_COUNT; i++) {
-        const char *words[] = {"scontrol", "--all", "--oneliner", "show", subjects[i], NULL};
-        calls[i] = (Call){.words = arena_copy(arena, words, sizeof words),
-                          .name = arena_printf(arena, "scontrol show %s", subjects[i]),
-                          .without = without};
-    }
-    if (!calls_run(arena, calls, CALL_COUNT, error))
+    size_t count = question->holders ? CALL_COUNT : JOBS;
+    for (size_t i = 0; i < count; i++)
+        calls[i] = call_for(scratch, i, question->holders && (i == NODES || i == JOBS));
+    if (!calls_run(scratch, calls, count, error))
         return NULL;
-    for (size_t i = 0; i < CALL_COUNT; i++)
-        if (!call_succeeded(&calls[i], error))
+    for (size_t i = 0; i < count; i++)
+        if (!is_answer(&calls[i], i, error))
             return NULL;
-    return read_cluster(arena, calls, error);
+    jslm_cluster *cluster = read_cluster(scratch, calls, error);
+    if (!cluster || !question->holders || add_holders(question, scratch, calls, cluster, error))
+        return cluster;
+    jslm_cluster_free(cluster);
+    return NULL;
 }

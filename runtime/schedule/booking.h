@@ -37,6 +37,10 @@ struct Booking {
     bool by_shape;  /* a reservation that names no hosts, and so may be moved */
     bool continues; /* a job from its resizing on; the booking just before is that job until then */
     bool kept;      /* it comes from a state and was not asked for again, or a resizing has ended it */
+    /* It is a live cluster's own: kept, with no plan, and never written to a state. */
+    bool is_live;
+    bool is_unknown; /* it stands for live jobs that the scheduler does not show */
+    bool is_hidden;  /* the caller's own: not worth showing */
     BookingStatus status;
 
     /* These are empty in a kept booking that has ended, until state_recall. */

@@ -135,7 +135,7 @@ void entry_write(Writer *out, const jslm_cluster *cluster, const Booking *bookin
     add_string(out, "bank", booking->bank);
     add_names(out, "users", booking->users);
     add_names(out, "groups", booking->groups);
-    if (booking->within)
+    if (booking->within && !booking->within->is_live)
         add_number(out, "within", booking->within->written_index);
     add_flag(out, "by_shape", booking->by_shape);
     add_flag(out, "continues", booking->continues);

@@ -1,4 +1,4 @@
-/* The bookings of earlier runs: holding them again, and mending those whose hosts have gone down. */
+/* The bookings of earlier runs, held again and mended if hosts have gone down; and a live cluster's. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -178,4 +178,35 @@ jslm_status schedule_start(Schedule *schedule)
         if (status == JSLM_OK)
             status = settle(schedule, *booking);
     return status;
+}
+
+static bool copy_terms(Booking *booking, const Booking *like)
+{
+    return (!like->user || (booking->user = strdup(like->user))) &&
+           names_add_all(&booking->users, like->users) && names_add_all(&booking->groups, like->groups);
+}
+
+jslm_status schedule_add_live(Schedule *schedule, const Booking *like, const jslm_holding *holdings,
+                              size_t count, Booking **added)
+{
+    Booking *booking = booking_named(like->name, strlen(like->name));
+    if (!booking)
+        return JSLM_NO_MEMORY;
+    jslm_allocation *allocation = NULL;
+    jslm_status status = jslm_allocation_make(schedule->cluster, holdings, count, &allocation, NULL);
+    booking_set_allocation(booking, allocation);
+    booking_set_times(booking, like->start, like->end, schedule->now);
+    booking->is_reservation = like->is_reservation;
+    booking->is_unknown = like->is_unknown;
+    booking->is_live = booking->kept = true;
+    if (status == JSLM_OK)
+        status = memory_status(copy_terms(booking, like) && schedule_reserve(schedule) &&
+                               (!booking->is_reservation || schedule_open_reservation(schedule, booking)));
+    if (status != JSLM_OK) {
+        booking_free(booking);
+        return status;
+    }
+    schedule_insert(schedule, schedule->bookings.count, booking);
+    *added = booking;
+    return JSLM_OK;
 }

@@ -36,7 +36,7 @@ Booking *schedule_find(const Schedule *schedule, const char *name)
 {
     Booking *oldest = NULL;
     EACH_BOOKING (booking, schedule) {
-        if (strcmp((*booking)->name, name) != 0)
+        if ((*booking)->is_live || strcmp((*booking)->name, name) != 0)
             continue;
         if ((*booking)->end > schedule->now)
             return *booking;

@@ -33,7 +33,14 @@ typedef struct {
 jslm_status schedule_start(Schedule *schedule);
 void schedule_free(Schedule *schedule);
 
-/* The oldest booking of that name that has not ended, or else the oldest, or NULL. */
+/*
+ * Appends a booking that `is_live`, with the name, times, kind and users of `like`, after schedule_start. It
+ * holds nothing on the timeline, since such bookings may overlap. Fails as jslm_allocation_make does.
+ */
+jslm_status schedule_add_live(Schedule *schedule, const Booking *like, const jslm_holding *holdings,
+                              size_t count, Booking **added);
+
+/* The oldest booking of that name that has not ended, or else the oldest, or NULL. None that is live. */
 Booking *schedule_find(const Schedule *schedule, const char *name);
 /* NULL if there is none. */
 Booking *schedule_find_reservation(const Schedule *schedule, const char *name);

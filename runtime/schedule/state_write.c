@@ -126,7 +126,7 @@ static jslm_status add_bookings(Draft *draft, jslm_buffer *scratch)
     jslm_status status = JSLM_OK;
     EACH_BOOKING (item, draft->schedule) {
         Booking *booking = *item;
-        if (status != JSLM_OK || !booking_is_placed(booking))
+        if (status != JSLM_OK || !booking_is_placed(booking) || booking->is_live)
             continue;
         const char *separator = index ? SEPARATOR : &SEPARATOR[1];
         const Booking *within = booking->within;

@@ -99,6 +99,7 @@ def test_topics(complete):
     ("jsl build --lossy tr", {"train.jsl"}),
     ("jsl build -o cl", {"cluster.json"}),
     ("jsl match train.jsl --cluster cl", {"cluster.json"}),
+    ("jsl import --cluster l", {"live"}),
     ("jsl match --cluster=cl", {"--cluster=cluster.json"}),
     ("jsl build train.jsl --to=sl", {"--to=slurm"}),
     ("jsl build --to v1 tr", {"train.jsl"}),

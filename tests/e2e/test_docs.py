@@ -1,12 +1,12 @@
 """The manual's programs compile, its commands print what it shows, and its links lead somewhere."""
 import json
-import os
 import re
 import shutil
 import subprocess
 
 import pytest
 from conftest import ROOT
+from live_site import Site
 
 EXAMPLES = ROOT / "docs/examples"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -57,7 +57,9 @@ def shell(jsl, command):
             jsl.write(tools / tool, f"#!/bin/sh\n{body}\n").chmod(0o755)
         (tools / "jsl").symlink_to(jsl.binary)
     environment = {name: value for name, value in jsl.environment.items() if name not in ("FLUX_URI", "COLUMNS")}
-    environment["PATH"] = f"{tools}:{os.environ['PATH']}"
+    if "--cluster live" in command:
+        environment = Site(jsl).install()
+    environment["PATH"] = f"{tools}:{environment['PATH']}"
     command = re.sub(r"^jsl submit(?!.*--dry-run)", "jsl submit --dry-run", command)
     return subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=jsl.folder, env=environment, text=True,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=60)

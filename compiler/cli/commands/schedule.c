@@ -25,7 +25,8 @@ static void show(Placement *placement, const Schedule *schedule)
                             &output->pending);
     else
         EACH (booking, schedule->bookings)
-            if ((!(*booking)->kept || (*booking)->end > schedule->now) && keep_writing(placement))
+            if (!(*booking)->is_hidden && (!(*booking)->kept || (*booking)->end > schedule->now) &&
+                keep_writing(placement))
                 print_booking(placement, *booking);
 }
 
@@ -42,6 +43,7 @@ static Status schedule_all(Placement *placement)
         placement->output = standard_output();
         return STATUS_TROUBLE;
     }
+    schedule_hide_bystanders(schedule);
     show(placement, schedule);
     EACH (booking, schedule->bookings)
         status = worse(status, booking_exit_status(*booking));

@@ -39,6 +39,11 @@ _jsl() {
     elif [[ $previous == -* && $flags =~ (^|[[:space:]])"$previous"(,\ --[a-z-]+)?\ [A-Z] ]]; then
         values=$(_jsl_values "$program" "$command" "$previous") || compopt -o default
         _jsl_offer "$values" "$word"
+        # Bash offers files only where nothing else is offered.
+        if [[ $previous == --cluster && $command != build && live == "$word"* ]]; then
+            compopt -o filenames
+            mapfile -t COMPREPLY < <(echo live && compgen -f -- "$word")
+        fi
     elif [[ $word == -* ]]; then
         _jsl_offer "$(grep -oE '^(-., )?--[a-z-]+' <<< "$flags" | tr -d ,)" "$word"
     elif [[ $command == explain ]]; then

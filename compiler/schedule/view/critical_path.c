@@ -45,18 +45,18 @@ static const Entry *previous_holder(const Entries *ending, const Entry *job)
     BISECT(at, ending->count, ending->items[at]->booking->end < start);
     for (; at < ending->count && ending->items[at]->booking->end == start; at++) {
         const Entry *other = ending->items[at];
-        if (other->booking->within == job->booking->within &&
+        if ((other->booking->within == job->booking->within || other->booking->is_live) &&
             footprints_share_a_host(&other->footprint, &job->footprint))
             return other;
     }
     return NULL;
 }
 
-/* Gives the step before, and why the job waited for it. A reservation waits for nothing. */
+/* Gives the step before, and why the job waited for it. A reservation or a running job waits for nothing. */
 static PathStep step_back(const Survey *survey, const Entries *ending, const Entry *entry)
 {
     const Booking *job = entry->booking;
-    if (job->is_reservation)
+    if (job->is_reservation || job->is_live)
         return (PathStep){0};
     const Entry *before = awaited_dependency(survey, job);
     if (before)
@@ -71,7 +71,7 @@ CriticalPath critical_path_of(Survey *survey)
     Entries ending = ending_in_order(survey);
     const Entry *entry = NULL;
     EACH (candidate, ending)
-        if (!(*candidate)->booking->is_reservation)
+        if (!(*candidate)->booking->is_reservation && !(*candidate)->booking->is_live)
             entry = *candidate;
     CriticalPath backwards = {0};
     while (entry && backwards.count < survey->entries.count) {

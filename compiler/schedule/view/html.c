@@ -72,7 +72,7 @@ static void add_booking(Text *out, const Survey *survey, const Entry *entry)
 {
     const Booking *booking = entry->booking;
     separate(out);
-    text_printf(out, "\n{\"status\":\"%s\"", booking_status_name(booking->status));
+    text_printf(out, "\n{\"status\":\"%s\"", shown_status(booking));
     add_string_member(out, "name", booking->name);
     text_add(out, booking->is_reservation ? ",\"reservation\":true" : "");
     const Entry *within = survey_find(survey, booking->within);
@@ -117,6 +117,7 @@ static void add_data(Text *out, const Schedule *schedule)
                                          [WAIT_RESOURCES] = "resources"};
     Survey survey = survey_of(schedule, SURVEY_CURRENT);
     text_printf(out, "{\"now\":%jd", (intmax_t)schedule->now);
+    add_string_member(out, "live", survey_live_summary(&survey));
     add_hosts(out, &survey.index);
     text_add(out, ",\n\"bookings\":[");
     EACH (entry, survey.entries)

@@ -9,7 +9,11 @@ Survey survey_of(const Schedule *schedule, SurveyScope scope)
     survey.index = host_index_of(arena, schedule->cluster);
     EACH (item, schedule->bookings) {
         const Booking *booking = *item;
-        if (scope == SURVEY_CURRENT && booking->kept && booking->end <= schedule->now)
+        survey.live_jobs += booking->is_live && !booking->is_reservation && !booking->is_unknown;
+        survey.live_reservations += booking->is_live && booking->is_reservation;
+        survey.has_unknown_jobs |= booking->is_unknown;
+        if (scope == SURVEY_CURRENT ? booking->is_hidden || (booking->kept && booking->end <= schedule->now)
+                                    : booking->is_live)
             continue;
         Entry *entry = NEW(arena, Entry);
         *entry =
@@ -25,4 +29,19 @@ const Entry *survey_find(const Survey *survey, const Booking *booking)
     char key[24];
     (void)snprintf(key, sizeof key, "%p", (const void *)booking);
     return map_get(&survey->by_address, key);
+}
+
+const char *survey_live_summary(Survey *survey)
+{
+    uint32_t jobs = survey->live_jobs, reservations = survey->live_reservations;
+    if (!jobs && !reservations && !survey->has_unknown_jobs)
+        return NULL;
+    Text text = {0};
+    text_printf(&text, "The cluster has %u running job%s", jobs, jobs == 1 ? "" : "s");
+    if (survey->has_unknown_jobs)
+        text_add(&text, " that you may see, others that you may not,");
+    if (reservations || survey->has_unknown_jobs)
+        text_printf(&text, " and %u reservation%s", reservations, reservations == 1 ? "" : "s");
+    text_add(&text, "; only what your jobs wait for or run in is shown.");
+    return text_finish(&text, &survey->arena);
 }

@@ -45,20 +45,30 @@ typedef struct {
 
 typedef VECTOR(const Entry *) Entries;
 
+static inline const char *shown_status(const Booking *booking)
+{
+    return booking->is_live && !booking->is_reservation ? "running" : booking_status_name(booking->status);
+}
+
 typedef struct {
     Arena arena;
     const Schedule *schedule;
     HostIndex index;
     Entries entries;
     Map by_address;
+    uint32_t live_jobs, live_reservations; /* shown or not */
+    bool has_unknown_jobs;
 } Survey;
 
+/* The second is for accounting, and so has nothing of a live cluster's own. */
 typedef enum { SURVEY_CURRENT, SURVEY_WITH_ENDED } SurveyScope;
 
 /* The caller frees its arena. */
 Survey survey_of(const Schedule *schedule, SurveyScope scope);
 /* NULL if the booking is NULL or left out. */
 const Entry *survey_find(const Survey *survey, const Booking *booking);
+/* A sentence about what a live cluster has of its own; NULL if nothing. */
+const char *survey_live_summary(Survey *survey);
 
 /* Why a booking on the critical path starts no sooner. */
 typedef enum {

@@ -48,6 +48,7 @@ static void measure(Table *table)
 {
     TimeAxis *axis = &table->axis;
     *axis = (TimeAxis){.from = INT64_MAX, .to = INT64_MIN};
+    int64_t own_end = INT64_MIN;
     EACH (entry, table->survey.entries) {
         const Booking *booking = (*entry)->booking;
         if (!booking->allocation)
@@ -58,7 +59,12 @@ static void measure(Table *table)
         note_time(table, booking->start);
         if (booking->end != FOREVER)
             note_time(table, booking->end);
+        if (!booking->is_live && booking->end != FOREVER && booking->end > own_end)
+            own_end = booking->end;
     }
+    /* A site's reservation may last for a year. */
+    if (table->survey.live_reservations && own_end > table->survey.schedule->now)
+        axis->to = own_end;
     table->any_earlier = axis->from < table->survey.schedule->now;
     if (table->any_earlier || !table->any_placed)
         axis->from = table->survey.schedule->now;
@@ -89,6 +95,8 @@ static const char *name_cell(Table *table, const Booking *booking)
     Arena *arena = &table->survey.arena;
     if (booking->is_reservation)
         return arena_printf(arena, "[%s]", booking->name);
+    if (booking->is_live && booking->user)
+        return arena_printf(arena, "%s of %s", booking->name, booking->user);
     if (booking->within)
         return arena_printf(arena, "%s in [%s]", booking->name, booking->within->name);
     return booking->name;
@@ -109,7 +117,7 @@ static void fill_grid(Table *table)
         const Booking *booking = (*entry)->booking;
         const char *cells[GRID_COLUMNS] = {
             [COLUMN_NAME] = name_cell(table, booking),
-            [COLUMN_STATUS] = booking_status_name(booking->status),
+            [COLUMN_STATUS] = shown_status(booking),
             [COLUMN_START] = booking->allocation ? time_cell(table, booking->start) : "-",
             [COLUMN_END] = booking->allocation ? time_cell(table, booking->end) : "-",
             [COLUMN_HOSTS] = hosts_cell(table, &(*entry)->footprint),
@@ -125,7 +133,7 @@ static void show_bar(const Table *table, const Booking *booking)
 {
     const TimeAxis *axis = &table->axis;
     size_t first = time_axis_column(axis, booking->start);
-    size_t end = booking->end == FOREVER ? axis->width : time_axis_column(axis, booking->end);
+    size_t end = booking->end > axis->to ? axis->width : time_axis_column(axis, booking->end);
     if (first == axis->width)
         first--;
     size_t length = end > first ? end - first : 1;
@@ -221,13 +229,16 @@ static bool fit_chart(Table *table, size_t count)
     return fits;
 }
 
-static void show_totals(const Table *table)
+static void show_totals(Table *table)
 {
     uint32_t by_status[BOOKING_SKIPPED + 1] = {0};
-    uint32_t jobs = 0;
+    uint32_t jobs = 0, reservations = 0;
     EACH (entry, table->survey.entries) {
-        jobs += !(*entry)->booking->is_reservation;
-        by_status[(*entry)->booking->status] += !(*entry)->booking->is_reservation;
+        const Booking *booking = (*entry)->booking;
+        if (booking->is_live)
+            continue;
+        ++*(booking->is_reservation ? &reservations : &jobs);
+        by_status[booking->status] += !booking->is_reservation;
     }
     text_printf(table->out, "%u job%s", jobs, jobs == 1 ? "" : "s");
     const char *separator = ": ";
@@ -237,10 +248,12 @@ static void show_totals(const Table *table)
         text_printf(table->out, "%s%u %s", separator, by_status[status], booking_status_name(status));
         separator = ", ";
     }
-    uint32_t reservations = table->survey.entries.count - jobs;
     if (reservations)
         text_printf(table->out, "; %u reservation%s", reservations, reservations == 1 ? "" : "s");
     text_add(table->out, ".\n");
+    const char *live = survey_live_summary(&table->survey);
+    if (live)
+        text_printf(table->out, "%s\n", live);
 }
 
 static void show_key(const Table *table)

@@ -4,6 +4,12 @@
 
 #include "compiler/schedule/schedule.h"
 
+/*
+ * Hides a live cluster's own bookings from the views, but for the reservations that jobs are in, the jobs
+ * that they depend on, and for each job that waits, one booking whose end lets it start.
+ */
+void schedule_hide_bystanders(Schedule *schedule);
+
 /* A table with a Gantt chart, for a terminal of that many columns. */
 void schedule_show_table(const Schedule *schedule, size_t columns, bool colour, Text *out);
 /* One self-contained page. */

@@ -31,6 +31,7 @@
  *
  * @typedef {object} Schedule
  * @property {number} now
+ * @property {string} [live] a sentence about the jobs and reservations that a live cluster has of its own
  * @property {string[]} hosts
  * @property {number[]} down places among the hosts, ascending
  * @property {number} cores

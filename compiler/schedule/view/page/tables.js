@@ -102,12 +102,13 @@ function showPath() {
 function showSummary() {
     const refused = schedule.bookings.length - placed.length;
     const lastEnd = jobs.reduce((time, job) => Math.max(time, job.held.end ?? time), -Infinity);
+    const own = jobs.filter((job) => job.status !== "running").length;
     const unlimited = jobs.filter((job) => endOf(job) === Infinity).length;
     const down = schedule.down.length ? `, ${formatNumber(schedule.down.length)} down` : "";
     /** @type {[string, string][]} */
     const figures = [
         ["Hosts", formatNumber(schedule.hosts.length) + down],
-        ["Jobs placed", formatNumber(jobs.length) + (unlimited ? `, ${formatNumber(unlimited)} with no end` : "")],
+        ["Jobs placed", formatNumber(own) + (unlimited ? `, ${formatNumber(unlimited)} with no end` : "")],
         ["Reservations", formatNumber(reservations.length)],
         ["Not placed", formatNumber(refused)],
         ["Last end", lastEnd > -Infinity ? `${formatTime(lastEnd)}, in ${formatDuration(lastEnd - schedule.now)}` : "–"],
@@ -115,5 +116,5 @@ function showSummary() {
     const cards = figures.map((figure) => element("div", ...factElements([figure])));
     cards[3].classList.toggle("trouble", refused > 0);
     byId("summary").replaceChildren(...cards);
-    byId("now").textContent = `As of ${formatTime(schedule.now)}. Times are UTC.`;
+    byId("now").textContent = `As of ${formatTime(schedule.now)}. Times are UTC. ${schedule.live ?? ""}`.trim();
 }

@@ -1,0 +1,104 @@
+"""Prints one JSON object that describes this Flux instance, through requests that any user may make.
+
+With the argument `jobs`, it also has what each running job holds. jsl runs it for `--cluster live`.
+"""
+import collections
+import contextlib
+import json
+import pwd
+import sys
+from typing import Any, Dict, List, Set, Tuple
+
+import flux
+import flux.constants
+import flux.idset
+import flux.job
+import flux.kvs
+
+Object = Dict[str, Any]
+Held = Dict[int, Dict[str, Set[int]]]  # by rank, the ids of each type
+
+
+def members(idset: str) -> Set[int]:
+    return set(flux.idset.IDset(idset))
+
+
+def encoded(ids: Set[int]) -> str:
+    return str(flux.idset.IDset(",".join(map(str, sorted(ids)))))
+
+
+def held_by(resources: Object) -> Held:
+    return {rank: {kind: members(ids) for kind, ids in entry["children"].items()}
+            for entry in resources["execution"]["R_lite"] for rank in members(entry["rank"])}
+
+
+def portions(held: Held) -> List[Object]:
+    return [{"rank": rank, **{kind: encoded(ids) for kind, ids in children.items()}}
+            for rank, children in sorted(held.items())]
+
+
+def user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
+
+
+def whole_inventory(handle: flux.Flux, status: Object) -> Any:
+    """Only the instance's owner may read the copy of R that has the scheduler's own graph."""
+    with contextlib.suppress(OSError):
+        return flux.kvs.get(handle, "resource.R")
+    return status["R"]
+
+
+def own_resources(handle: flux.Flux, jobs: List[Object]) -> Dict[int, Held]:
+    """Of the jobs that share a host, those whose R this user may read. The requests go out together."""
+    tenants = collections.Counter(rank for job in jobs for rank in job["ranks"])
+    asked = {job["id"]: handle.rpc("job-info.lookup", {"id": job["id"], "keys": ["R"], "flags": 0})
+             for job in jobs if any(tenants[rank] > 1 for rank in job["ranks"])}
+    known = {}
+    for jobid, answer in asked.items():
+        with contextlib.suppress(OSError):
+            known[jobid] = held_by(json.loads(answer.get()["R"]))
+    return known
+
+
+def running_jobs(handle: flux.Flux, allocated: Held) -> Tuple[List[Object], Held]:
+    """Returns them, and what none accounts for. A job whose R is private gets all that may be its own."""
+    listed = flux.job.job_list(handle, max_entries=0, attrs=["userid", "t_run", "expiration", "ranks"],
+                               userid=flux.constants.FLUX_USERID_UNKNOWN,
+                               states=flux.constants.FLUX_JOB_STATE_RUNNING).get_jobs()
+    jobs = [{**job, "ranks": members(job["ranks"])} for job in listed if job.get("ranks")]
+    known = own_resources(handle, jobs)
+    for held in known.values():
+        for rank in held.keys() & allocated.keys():
+            for kind, ids in allocated[rank].items():
+                ids -= held[rank].get(kind, set())
+    private = {job["id"]: {rank: allocated[rank] for rank in job["ranks"] if rank in allocated}
+               for job in jobs if job["id"] not in known}
+    explained = {rank for held in private.values() for rank in held}
+    return ([{"id": flux.job.JobID(job["id"]).f58, "user": user_name(job["userid"]),
+              "start": int(job.get("t_run", 0)), "end": -int(-job.get("expiration", 0) // 1),
+              "holds": portions(known.get(job["id"]) or private.get(job["id"], {}))} for job in jobs],
+            {rank: held for rank, held in allocated.items() if rank not in explained and any(held.values())})
+
+
+def survey(with_jobs: bool) -> Object:
+    handle = flux.Flux()
+    asked = [handle.rpc(topic, nodeid=0) for topic in ("resource.status", "resource.sched-status", "config.get")]
+    status, scheduled, config = (answer.get() for answer in asked)
+    # What the instance does leave out, whatever its configuration says by now.
+    config["resource"] = {"exclude": status["exclude"]} if status["exclude"] else {}
+    answer = {"R": whole_inventory(handle, status), "config": config,
+              "down": encoded(set(held_by(scheduled["down"])) | members(status["offline"]))}
+    if with_jobs:
+        answer["jobs"], unexplained = running_jobs(handle, held_by(scheduled["allocated"]))
+        answer["unexplained"] = portions(unexplained)
+    return answer
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(survey(sys.argv[1:] == ["jobs"])))
+    except OSError as error:
+        sys.exit(error.strerror or str(error))
