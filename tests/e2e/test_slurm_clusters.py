@@ -113,6 +113,8 @@ def test_partitions_are_queues(read, lines, queue):
     ("NodeName=a[1-", '3:1: bad hostlist "a[1-": expected a number'),
     ("NodeName=a[0-9999]b[0-9999]", '3:1: the hostlist "a[0-9999]b[0-9999]" is over the limit'),
     ("NodeName=a Gres=gpu:1T", "3:1: the cluster is over the limit"),
+    ("NodeName= CPUs=2", "3:1: CPUs=2 is no name for a node"),
+    ('NodeName=a Features="ib', "3:12: the quote after Features= is not closed"),
     ("NodeName=n1", "3:1: the node n1 is defined twice"),
     ("NodeName=a Gres=gpu:a:b:2", "3:12: Gres must be a list such as"),
     ("NodeName=a CpuSpecList=1;2", "3:12: CpuSpecList must be a list such as"),
@@ -134,6 +136,12 @@ def test_a_line_that_matters_must_be_read(fault, line, message):
 
 def test_other_lines_are_passed_over(read):
     assert read(b"# caf\xe9\nNewSetting=1\n{% what %}\nProlog=\"/a b\n" + NODES.encode()) == read(NODES)
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_line_ends(read, line_end):
+    text = "# nodes\nNodeName=a \\\n\tCPUs=2\n" + NODES
+    assert read(text.replace("\n", line_end)) == read(text)
 
 
 def test_a_conf_needs_nodes(fault):

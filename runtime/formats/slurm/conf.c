@@ -41,9 +41,11 @@ static bool is_among(const char *key, const char *words, const char *separators)
     return false;
 }
 
-/* Text from a web page or a word processor may only look right. */
+/* A quote that is left is a stray one. Text from a web page or a word processor may only look right. */
 static bool check_characters(const SlurmField *field, ClusterError *error)
 {
+    if (*field->value == '"')
+        return slurm_fail(error, field, "the quote after %s= is not closed at the end of a word", field->key);
     SlurmField place = *field;
     place.position.column += (uint32_t)(field->value - field->key);
     for (const char *at = field->value; *at; place.position.column += !utf8_is_continuation(*++at)) {
@@ -262,7 +264,7 @@ bool slurm_conf_read(SlurmSite *site, const SlurmConf *conf)
         is_in_statement = field->key && (is_in_statement || statement);
         if (statement)
             ok = field->value ? statement->read(&reader, statement, field) : refuse_word(site->error, field);
-        else if (!is_in_statement && field->value)
+        else if (!is_in_statement && field->key && field->value)
             ok = read_setting(&reader, field);
     }
     ok = ok && apply_settings(&reader);

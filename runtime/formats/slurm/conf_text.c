@@ -44,6 +44,9 @@ bool slurm_load(Input *input, jslm_buffer *text, ClusterError *error)
             !input_advance(input, input->chunk_size, error))
             return false;
     } while (input->chunk_size);
+    if (!strchr(text->data, '\n')) /* then its lines end in CR alone */
+        for (char *at = text->data; (at = strchr(at, '\r'));)
+            *at = '\n';
     return true;
 }
 
@@ -117,7 +120,7 @@ static bool split_open_file(Splitter *splitter, FILE *stream, const File *file)
     if (!ok)
         snprintf(error->file, sizeof error->file, "%s", file->path);
     input_close(&input);
-    ok = ok && split_text(splitter, text.data, file);
+    ok = ok && (!text.data || split_text(splitter, text.data, file));
     jslm_buffer_free(&text);
     return ok;
 }

@@ -61,8 +61,9 @@ static Form form_of(Piece text)
 {
     Form form = NOT_SLURM;
     bool has_begun = false;
+    char line_end = holds(text, "\n") ? '\n' : '\r';
     for (Piece line; text.at < text.end; text.at = line.end + (line.end < text.end)) {
-        line = skip(cut_at(text, '\n'), " \t\r");
+        line = skip(cut_at(text, line_end), " \t\r");
         Piece code = cut_at(line, '#');
         char key[32];
         if (form == NOT_SLURM && is_foreign(line))

@@ -30,7 +30,7 @@ static bool has_key(const char *word, const char *key)
 
 static bool end_record(Reader *reader)
 {
-    if (!reader->kind)
+    if (!reader->kind || !reader->fields.data)
         return true;
     SlurmRecord record = {RECORDS(reader->fields, SlurmField), RECORD_COUNT(reader->fields, SlurmField)};
     reader->fields.length = 0;

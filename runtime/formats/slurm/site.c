@@ -20,7 +20,9 @@ static jslm_status add_node(void *context, const char *name)
         return JSLM_NO_MEMORY;
     *node = *addition->node;
     site->member_count = plus(site->member_count, addition->member_count);
-    if (site->nodes.count == known)
+    if (strpbrk(name, "=\"'"))
+        slurm_fail(site->error, addition->names, "%.64s is no name for a node", name);
+    else if (site->nodes.count == known)
         slurm_fail(site->error, addition->names, "the node %.64s is defined twice", name);
     else if (site->member_count >= JSLM_MAX_MEMBERS)
         slurm_fail(site->error, addition->names, "the cluster is over the limit of %u vertices",
@@ -134,8 +136,9 @@ jslm_cluster *slurm_assemble(SlurmSite *site)
 {
     Assembly assembly;
     const char **names = (const char **)new_array(site->nodes.count, sizeof *names);
-    if (assembly_open(&assembly, (jslm_position){1, 1}, site->error) &&
-        (names || cluster_fail_memory(site->error))) {
+    if (!assembly_open(&assembly, (jslm_position){1, 1}, site->error) || !names) {
+        cluster_fail_memory(site->error);
+    } else {
         assemble_hosts(site, &assembly, names);
         slurm_assemble_queues(site, &assembly);
     }
