@@ -22,6 +22,8 @@ static void check_error(const ClusterError *error, const uint8_t *data, size_t s
     REQUIRE(error->status == CLUSTER_INVALID || error->status == CLUSTER_TOO_LARGE);
     REQUIRE(error->message[0] && is_text(error->message) && !strpbrk(error->message, "\n\r\033"));
     REQUIRE(!error->file[0]); /* bytes have no path, so they include nothing */
+    if (size && !memchr(data, '\n', size) && memchr(data, '\r', size))
+        return; /* Slurm's readers then count lines by CR, and the others do not */
     uint32_t line = 1, width = 0;
     for (size_t i = 0; i < size; i++) {
         width += line == error->position.line && data[i] != '\n';

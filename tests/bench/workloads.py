@@ -72,7 +72,8 @@ class Workloads:
         node, partition = lines_of(SOURCES / "scontrol.txt")
         path = self.scratch / f"scontrol-{nodes}.txt"
         path.write_text("".join([*(node.format(number=i, gpus=i % 4 * 2) for i in range(nodes)),
-                                 *(partition.format(first=i, last=nodes - 1) for i in range(10))]))
+                                 *(partition.format(first=i, last=nodes - 1, default="NO" if i else "YES")
+                                   for i in range(10))]))
         return path
 
     def stream(self, name: str, racks: int) -> Path:

@@ -158,7 +158,8 @@ def test_include(jsl):
 
 
 @pytest.mark.parametrize("text, message", [
-    ("\nPartitionName=q Nodes=x", "more.conf:2:17: no NodeName"), ("Include slurm.conf", "more.conf:1:1: slurm.conf inc"),
+    ("\nPartitionName=q Nodes=x", "more.conf:2:17: no NodeName"),
+    ("Include slurm.conf", "more.conf:1:1: slurm.conf inc"),
     ("NodeName=a".encode("utf-16"), "more.conf:1:1: the file is UTF-16")])
 def test_a_fault_names_the_included_file(jsl, fault, text, message):
     jsl.write("more.conf", text)
@@ -235,5 +236,6 @@ def test_nothing_else_is_taken_for_a_cluster(jsl, text):
 def test_jobs_are_placed_by_model_and_memory(jsl):
     jsl.write("slurm.conf", "NodeName=a Gres=gpu:v100\nNodeName=b Gres=gpu:a100\nNodeName=c RealMemory=4096\n")
     for request, host in ('gpu where model == "a100"', "b"), ("memory 2MiB", "c"):
-        placed = jsl("match", "-", "--cluster", "slurm.conf", "--json", stdin=f"job j {{ node {{ core; {request} }}; run true }}")
+        job = f"job j {{ node {{ core; {request} }}; run true }}"
+        placed = jsl("match", "-", "--cluster", "slurm.conf", "--json", stdin=job)
         assert f'"{host}"' in placed.out and '"a"' not in placed.out
