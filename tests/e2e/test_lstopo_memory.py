@@ -3,7 +3,7 @@ import pytest
 
 
 def element(kind, index, cpus, nodes, inside="", memory=0):
-    sets = " ".join(f'{prefix}cpuset="{cpus:#x}" {prefix}nodeset="{nodes:#x}"' for prefix in ("", "complete_", "allowed_"))
+    sets = " ".join(f'{of}cpuset="{cpus:#x}" {of}nodeset="{nodes:#x}"' for of in ("", "complete_", "allowed_"))
     size = f' local_memory="{memory << 30}"' if memory else ""
     return f'<object type="{kind}" os_index="{index}" {sets} online_cpuset="{cpus:#x}"{size}>\n{inside}</object>\n'
 
