@@ -191,7 +191,7 @@ static bool is_surely_limited(const Trial *trial, const Job *job)
 {
     AdmissionVerdict verdict = trial->admission.verdict;
     return (verdict == REFUSED_DURATION || (verdict == REFUSED_SIZE && job->tasks.count < 2)) &&
-           !job->within.text && !trial->reply->may_overrule(job);
+           !trial->admission.is_doubtful && !job->within.text && !trial->reply->may_overrule(job);
 }
 
 static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason *reason,

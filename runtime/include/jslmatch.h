@@ -319,9 +319,8 @@ typedef struct {
     const char *hosts; /* a hostlist; NULL is every host, and "" is none */
     const char *ranks; /* an idset, for clusters whose names repeat: only those of the hosts; or NULL */
     bool is_default;
-    bool down; /* it starts no jobs now */
-    bool
-        as_written; /* as in Flux: to its limits, no duration is for ever, and slots in no node are 0 nodes */
+    bool down;                                /* it starts no jobs now */
+    bool as_flux, as_slurm;                   /* its limits are read as that scheduler reads them */
     double default_duration, max_duration;    /* seconds; 0 is none */
     jslm_bounds nodes, cores, gpus;           /* of a whole job */
     uint64_t max_node_cores, max_node_memory; /* of a job on one node, the second in bytes; 0 is none */

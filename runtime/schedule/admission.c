@@ -6,6 +6,27 @@
 
 enum { MOST_LISTED = 8 };
 
+static void clear(Applicant *applicant)
+{
+    jslm_job_free(applicant->job);
+    jslm_buffer_free(&applicant->larger_ranks);
+    *applicant = (Applicant){0};
+}
+
+/* The new one goes first, so that a reason can say that a host which the job names is outside its queue. */
+void require_also(Applicant *applicant, jslm_constraint constraint)
+{
+    jslm_job *job = applicant->job;
+    jslm_constraint *all = &applicant->all;
+    if (job->constraint != all) {
+        applicant->parts[2] = job->constraint ? *job->constraint : (jslm_constraint){.kind = JSLM_AND};
+        *all = (jslm_constraint){JSLM_AND, .operands = &applicant->parts[2], .operand_count = 1};
+        job->constraint = all;
+    }
+    all->operands--;
+    applicant->parts[2 - all->operand_count++] = constraint;
+}
+
 Gate *gate_new(const jslm_cluster *cluster)
 {
     Gate *gate = new_array(1, sizeof *gate);
@@ -23,7 +44,7 @@ void gate_free(Gate *gate)
     jslm_buffer_free(&gate->trial);
     jslm_buffer_free(&gate->admitted);
     jslm_buffer_free(&gate->last_bytes);
-    jslm_job_free(gate->last.job);
+    clear(&gate->last);
     free(gate);
 }
 
@@ -51,7 +72,7 @@ static uint32_t find_queue(const jslm_cluster *cluster, const char *name, size_t
 
 static bool start(Gate *gate, const jslm_plan *plan, Applicant *applicant)
 {
-    jslm_job_free(applicant->job);
+    clear(applicant);
     *applicant =
         (Applicant){.job = jslm_plan_decode(plan),
                     .admission = {.queue = JSLM_NONE, .position = jslm_plan_position(plan, JSLM_NONE)}};
@@ -69,11 +90,8 @@ static void apply_to(Gate *gate, const jslm_plan *plan, uint32_t queue, Applican
     if (named && *applicant->queue.name) {
         *named = applicant->queue.name;
     } else if (*applicant->queue.name || applicant->queue.hosts || applicant->queue.ranks) {
-        applicant->parts[0] =
-            (jslm_constraint){JSLM_QUEUE, .values = &applicant->queue.name, .value_count = 1};
-        applicant->parts[1] = job->constraint ? *job->constraint : (jslm_constraint){.kind = JSLM_AND};
-        applicant->both = (jslm_constraint){JSLM_AND, .operands = applicant->parts, .operand_count = 2};
-        job->constraint = &applicant->both;
+        require_also(applicant,
+                     (jslm_constraint){JSLM_QUEUE, .values = &applicant->queue.name, .value_count = 1});
     }
     apply_limits(gate, applicant);
     if (applicant->admission.verdict == ADMITTED && applicant->queue.down)
@@ -151,8 +169,7 @@ static jslm_status conclude(Gate *gate)
 {
     if (!gate->is_out_of_memory)
         return JSLM_OK;
-    jslm_job_free(gate->last.job);
-    gate->last.job = NULL;
+    clear(&gate->last);
     gate->is_out_of_memory = false;
     return JSLM_NO_MEMORY;
 }
@@ -199,7 +216,7 @@ jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except
         if (could_run(gate, &applicant, ADMITTED) && *applicant.queue.name)
             fitting[count++] = applicant.queue.name;
     }
-    jslm_job_free(applicant.job);
+    clear(&applicant);
     Writer writer = writer_open(names);
     for (size_t i = 0; i < count; i++) {
         write_text(&writer, i == 0 ? "" : i + 1 < count ? ", " : " or ");

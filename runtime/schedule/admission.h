@@ -21,6 +21,7 @@ typedef struct {
     AdmissionVerdict verdict;
     jslm_plan plan; /* the one that was given, if it is refused */
     Packing packing;
+    bool is_doubtful;       /* whether the queue refuses this depends on how its site is set up */
     uint32_t queue;         /* JSLM_NONE if it is in none */
     jslm_position position; /* to blame: a request for its size, and else the constraint */
     char unknown[64];       /* the name that no queue has */

@@ -65,6 +65,8 @@ static Demand weigh(Scales *scales, const jslm_request *request)
     of[MEASURE_GPUS] += asks_for(request, "gpu");
     if (is_slot && !of[MEASURE_CORES])
         of[MEASURE_CORES] = larger(of[MEASURE_NODES], 1);
+    if (request->sharing == JSLM_EXCLUSIVE || (is_slot && request->sharing != JSLM_SHARED))
+        of[MEASURE_WHOLE_NODES] = of[MEASURE_NODES];
     bool is_loose = is_slot && !of[MEASURE_NODES] && !of[MEASURE_LOOSE_SLOTS];
     if (is_node || is_loose) {
         of[MEASURE_LOOSE_SLOTS] = is_loose;
@@ -103,7 +105,8 @@ static const jslm_request *largest_of_type(const jslm_request *requests, size_t 
 
 const jslm_request *demand_source(const jslm_job *job, Measure measure)
 {
-    static const char *const types[MEASURE_COUNT] = {"node", "core", "gpu", "memory", "", "core", "memory"};
+    static const char *const types[MEASURE_COUNT] = {"node", "core", "gpu",  "memory",
+                                                     "",     "node", "core", "memory"};
     const jslm_request *found = largest_of_type(job->requests, job->request_count, types[measure]);
     return found ? found : job->requests;
 }

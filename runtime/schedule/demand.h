@@ -10,7 +10,8 @@ typedef enum {
     MEASURE_GPUS,
     MEASURE_MEMORY,      /* in bytes */
     MEASURE_LOOSE_SLOTS, /* that neither lie in a node nor hold one, and so may spread over any number */
-    MEASURE_NODE_CORES,  /* this and the next are of its largest node, or loose slot */
+    MEASURE_WHOLE_NODES,
+    MEASURE_NODE_CORES, /* this and the next are of its largest node, or loose slot */
     MEASURE_NODE_MEMORY,
     MEASURE_COUNT
 } Measure;

@@ -3,11 +3,13 @@
 #define JSL_RUNTIME_SCHEDULE_GATE_H
 
 #include "runtime/schedule/admission.h"
+#include "runtime/schedule/demand.h"
 
 /* A job on its way into one queue. */
 typedef struct {
-    jslm_job *job; /* decoded, and changed to suit the queue */
-    jslm_constraint parts[2], both;
+    jslm_job *job;                               /* decoded, and changed to suit the queue */
+    jslm_constraint parts[3], all, larger_hosts; /* its own constraint is the last part */
+    jslm_buffer larger_ranks;
     jslm_queue queue;
     Admission admission;
     bool names_queue;
@@ -27,14 +29,36 @@ struct Gate {
     Applicant last;
 };
 
-/* limits.c */
+/* ---- admission.c ---- */
+
+/* At most twice. */
+void require_also(Applicant *applicant, jslm_constraint constraint);
+
+/* ---- limits.c ---- */
 
 /* Refuses the applicant, or cuts it down to the queue's limits. */
 void apply_limits(Gate *gate, Applicant *applicant);
-/* The fewest hosts that the job could have on the idle cluster, as far as packing finds; 0 if it does not
- * fit. */
-uint64_t fewest_hosts(Gate *gate, const jslm_job *job);
+/* The first measure in which the job is beyond the queue's least or most; MEASURE_COUNT if there is none. */
+Measure beyond(const Applicant *applicant, Extreme bound, Demand demand);
+/* Whether its slots could spread over more nodes than the queue allows. */
+bool needs_packing(const Applicant *applicant);
 __attribute__((format(printf, 3, 4))) void refuse_applicant(Applicant *applicant, AdmissionVerdict verdict,
                                                             const char *format, ...);
+
+/* ---- cut.c ---- */
+
+void cut_to_limits(Gate *gate, Applicant *applicant);
+
+/* ---- trial.c ---- */
+
+/* The fewest hosts that the job could have, as far as packing finds; 0 if it does not fit. */
+uint64_t fewest_hosts(Gate *gate, const jslm_job *job);
+/* Call it after a trial, which finds the unit of memory. */
+Packing packing_of(const Gate *gate, const jslm_job *job, uint64_t most_hosts);
+/* How many of the job's `slot`, up to `wanted`, fit on so many `hosts` with at most `each` on one. */
+uint64_t room_for_slots(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each, uint64_t hosts,
+                        uint64_t wanted);
+/* Writes the idset of the hosts that have more cores than that. False if there are none. */
+bool list_larger_hosts(Gate *gate, uint64_t cores, jslm_buffer *ranks);
 
 #endif

@@ -3,10 +3,8 @@
 #include <stdio.h>
 
 #include "runtime/formats/timestamp.h"
-#include "runtime/schedule/demand.h"
 #include "runtime/schedule/gate.h"
-#include "runtime/util/bisect.h"
-#include "runtime/util/units.h"
+#include "runtime/util/support.h"
 
 void refuse_applicant(Applicant *applicant, AdmissionVerdict verdict, const char *format, ...)
 {
@@ -31,7 +29,7 @@ static void limit_duration(Applicant *applicant)
     double *duration = &applicant->job->duration, asked = *duration;
     if (*duration <= 0)
         *duration =
-            queue->default_duration > 0 || queue->as_written ? queue->default_duration : queue->max_duration;
+            queue->default_duration > 0 || queue->as_flux ? queue->default_duration : queue->max_duration;
     if (queue->max_duration <= 0 || (*duration > 0 && *duration <= queue->max_duration))
         return;
     char words[96] = "it has no duration";
@@ -39,57 +37,6 @@ static void limit_duration(Applicant *applicant)
         (void)snprintf(words, sizeof words, asked > 0 ? "%s asked" : "it has the default duration of %s",
                        duration_of(*duration).text);
     refuse_limit(applicant, REFUSED_DURATION, words, AT_MOST, duration_of(queue->max_duration).text);
-}
-
-/* ---- Trying a job on the idle cluster ---- */
-
-static bool open_trials(Gate *gate)
-{
-    if (gate->idle)
-        return true;
-    gate->workspace = gate->workspace ? gate->workspace : jslm_workspace_new(gate->cluster);
-    gate->idle = gate->workspace ? jslm_state_new(gate->cluster) : NULL;
-    jslm_vertex_info info;
-    for (uint32_t vertex = 0; gate->idle && jslm_cluster_vertex(gate->cluster, vertex, &info); vertex++) {
-        if (info.down)
-            gate->is_out_of_memory |= jslm_state_set_down(gate->idle, vertex, false) == JSLM_NO_MEMORY;
-        if (!gate->memory_unit && strcmp(info.type, "memory") == 0)
-            jslm_cluster_amount(gate->cluster, vertex, &gate->memory_unit);
-    }
-    gate->is_out_of_memory |= !gate->idle;
-    return gate->idle != NULL;
-}
-
-static Packing packing_of(const Gate *gate, const jslm_job *job, uint64_t most_hosts)
-{
-    Demand least = demand_of(job, AT_LEAST, NULL);
-    Ratio ratio = {0, 1};
-    if (gate->memory_unit && !jslm_unit_ratio("B", gate->memory_unit, &ratio))
-        ratio = (Ratio){0, 1};
-    return (Packing){most_hosts, least.of[MEASURE_CORES], least.of[MEASURE_GPUS],
-                     jslm_scale_up(least.of[MEASURE_MEMORY], ratio)};
-}
-
-uint64_t fewest_hosts(Gate *gate, const jslm_job *job)
-{
-    if (!open_trials(gate))
-        return 0;
-    Packing packing = packing_of(gate, job, 0);
-    jslm_plan plan;
-    jslm_binding *binding = NULL;
-    jslm_result result = {0};
-    gate->trial.length = 0;
-    jslm_status status = jslm_plan_make(job, &gate->trial, &plan, NULL);
-    status = status == JSLM_OK ? jslm_bind(gate->cluster, &plan, &binding, NULL) : status;
-    status = status == JSLM_OK ? pack_in(gate->workspace, &packing) : status;
-    if (status == JSLM_OK)
-        status = jslm_match(gate->idle, binding, gate->workspace,
-                            &(jslm_match_options){JSLM_API, .dry_run = true}, &result, NULL);
-    uint64_t hosts =
-        result.allocation ? larger(allocation_host_count(gate->cluster, result.allocation), 1) : 0;
-    jslm_binding_free(binding);
-    gate->is_out_of_memory |= status == JSLM_NO_MEMORY || hosts == UINT64_MAX;
-    return hosts;
 }
 
 /* ---- Size ---- */
@@ -105,16 +52,16 @@ static jslm_bounds bounds_of(const jslm_queue *queue, Measure measure)
     return all[measure];
 }
 
-/* Loose slots have at least one node, and at most one each. */
+/* Loose slots have at least one node, and at most one each; but Slurm adds nodes up to its least. */
 static uint64_t measured(const Applicant *applicant, Demand demand, Measure measure, Extreme extreme)
 {
-    uint64_t loose =
-        measure == MEASURE_NODES && !applicant->queue.as_written ? demand.of[MEASURE_LOOSE_SLOTS] : 0;
+    const jslm_queue *queue = &applicant->queue;
+    uint64_t loose = measure == MEASURE_NODES && !queue->as_flux ? demand.of[MEASURE_LOOSE_SLOTS] : 0;
+    loose = loose && queue->as_slurm ? larger(loose, queue->nodes.min) : loose;
     return extreme == AT_MOST ? plus(demand.of[measure], loose) : larger(demand.of[measure], loose > 0);
 }
 
-/* The first measure in which the job is beyond the queue's least or most; MEASURE_COUNT if there is none. */
-static Measure beyond(const Applicant *applicant, Extreme bound, Demand demand)
+Measure beyond(const Applicant *applicant, Extreme bound, Demand demand)
 {
     Measure measure = 0;
     for (; measure < MEASURE_COUNT; measure++) {
@@ -147,143 +94,138 @@ static Phrase phrase_of(Measure measure, uint64_t amount, const char *ending)
     return phrase;
 }
 
+bool needs_packing(const Applicant *applicant)
+{
+    const jslm_queue *queue = &applicant->queue;
+    Demand most = demand_of(applicant->job, AT_MOST, NULL);
+    return queue->nodes.has_max && !queue->as_flux && most.of[MEASURE_LOOSE_SLOTS] &&
+           measured(applicant, most, MEASURE_NODES, AT_MOST) > queue->nodes.max;
+}
+
+static void refuse_size(Applicant *applicant, const char *asked, Extreme bound, Measure measure,
+                        const jslm_request *blamed)
+{
+    jslm_bounds bounds = bounds_of(&applicant->queue, measure);
+    refuse_limit(applicant, REFUSED_SIZE, asked, bound,
+                 phrase_of(measure, bound == AT_MOST ? bounds.max : bounds.min, "").text);
+    applicant->admission.position = blamed->position;
+}
+
 static bool is_within(Applicant *applicant, Extreme bound)
 {
     Demand demand = demand_of(applicant->job, !bound, NULL);
     Measure measure = beyond(applicant, bound, demand);
     if (measure == MEASURE_COUNT)
         return true;
-    jslm_bounds bounds = bounds_of(&applicant->queue, measure);
     bool is_loose = measure == MEASURE_NODES && !demand.of[MEASURE_NODES];
     Phrase asked = phrase_of(measure, measured(applicant, demand, measure, !bound),
                              is_loose && bound == AT_LEAST ? " at most could hold its slots" : " asked");
-    refuse_limit(applicant, REFUSED_SIZE,
-                 is_loose && applicant->queue.as_written ? "it asks for no `node`" : asked.text, bound,
-                 phrase_of(measure, bound == AT_MOST ? bounds.max : bounds.min, "").text);
-    applicant->admission.position = demand_source(applicant->job, measure)->position;
+    refuse_size(applicant, is_loose && applicant->queue.as_flux ? "it asks for no `node`" : asked.text, bound,
+                measure, demand_source(applicant->job, measure));
     return false;
 }
 
-static bool needs_packing(const Applicant *applicant)
+/* Slurm cuts no range down. It raises the low end only where it does not enforce its limits at submission. */
+static bool is_range_within(Applicant *applicant)
 {
     const jslm_queue *queue = &applicant->queue;
-    Demand most = demand_of(applicant->job, AT_MOST, NULL);
-    return queue->nodes.has_max && !queue->as_written && most.of[MEASURE_LOOSE_SLOTS] &&
-           measured(applicant, most, MEASURE_NODES, AT_MOST) > queue->nodes.max;
-}
-
-/* One end of one range or choice, which is being cut. Those before it have been, and those after will be. */
-typedef struct {
-    Gate *gate;
-    Applicant *applicant;
-    jslm_request *request;
-    Extreme bound;
-} Cut;
-
-static bool allows(const Cut *cut)
-{
-    const jslm_job *job = cut->applicant->job;
-    if (beyond(cut->applicant, cut->bound, demand_of(job, cut->bound, cut->request + 1)) != MEASURE_COUNT)
-        return false;
-    if (cut->bound == AT_LEAST || cut->request->kind == JSLM_RESOURCE || !needs_packing(cut->applicant))
+    uint64_t least = demand_of(applicant->job, AT_LEAST, NULL).of[MEASURE_NODES];
+    uint64_t most = demand_of(applicant->job, AT_MOST, NULL).of[MEASURE_NODES];
+    bool is_too_high = queue->nodes.has_max && most > queue->nodes.max && most < JSLM_MAX_COUNT;
+    if (!queue->as_slurm || least == most || (!is_too_high && least >= queue->nodes.min))
         return true;
-    uint64_t hosts = fewest_hosts(cut->gate, job);
-    return hosts && hosts <= cut->applicant->queue.nodes.max;
-}
-
-static bool allows_count(const Cut *cut, uint64_t count)
-{
-    jslm_count written = cut->request->count;
-    cut->request->count = (jslm_count){.min = count};
-    bool is_allowed = allows(cut);
-    cut->request->count = written;
-    return is_allowed;
-}
-
-static uint64_t next_in_range(jslm_count range, uint64_t least)
-{
-    uint64_t count = range.min;
-    if (range.op == '+')
-        return plus(count, times((least - count + range.operand - 1) / range.operand, range.operand));
-    while (count < least) {
-        uint64_t base = count;
-        for (uint64_t i = 1; range.op == '^' && i < range.operand && count != UINT64_MAX; i++)
-            count = times(count, base);
-        count = range.op == '*' ? times(count, range.operand) : count;
-    }
-    return count;
-}
-
-/* At least one value is always left, and so the check that follows can say what is wrong with it. */
-static void cut_count(const Cut *cut)
-{
-    jslm_count *count = &cut->request->count;
-    bool is_list = count->kind == JSLM_COUNT_LIST, keeps_low = cut->bound == AT_MOST;
-    if (allows_count(cut, count_at(*count, cut->bound)))
-        return;
-    uint64_t last = is_list ? count->value_count - 1 : count->max - count->min, at;
-    BISECT(at, last, allows_count(cut, is_list ? count->values[at] : count->min + at) == keeps_low);
-    if (is_list) {
-        count->values += keeps_low ? 0 : at;
-        count->value_count = keeps_low ? larger(at, 1) : count->value_count - at;
-    } else if (keeps_low) {
-        count->max = count->min + larger(at, 1) - 1;
-    } else {
-        uint64_t least = next_in_range(*count, count->min + at);
-        count->min = least <= count->max ? least : count->min;
-        count->max = least <= count->max ? count->max : count->min;
-    }
-}
-
-static void cut_choice(const Cut *cut)
-{
-    jslm_request *choice = cut->request, *alternatives = (jslm_request *)choice->children;
-    size_t count = choice->child_count, kept = 0;
-    choice->child_count = 1;
-    for (size_t i = 0; i < count; i++) {
-        choice->children = &alternatives[i];
-        if (allows(cut))
-            alternatives[kept++] = alternatives[i];
-    }
-    choice->children = alternatives;
-    choice->child_count = larger(kept, 1);
-}
-
-/* In the order of their addresses, as `demand_of` takes them. */
-static void cut_all(Cut cut, const jslm_request *requests, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        cut.request = (jslm_request *)&requests[i];
-        if (cut.request->kind == JSLM_CHOICE)
-            cut_choice(&cut);
-        else if (cut.request->count.kind != JSLM_COUNT_EXACT)
-            cut_count(&cut);
-    }
-    for (size_t i = 0; i < count; i++)
-        cut_all(cut, requests[i].children, requests[i].child_count);
+    refuse_size(applicant,
+                phrase_of(MEASURE_NODES, is_too_high ? most : least,
+                          is_too_high ? " ends its range" : " starts its range")
+                    .text,
+                is_too_high ? AT_MOST : AT_LEAST, MEASURE_NODES,
+                demand_source(applicant->job, MEASURE_NODES));
+    applicant->admission.is_doubtful = !is_too_high;
+    return false;
 }
 
 static void limit_spread(Gate *gate, Applicant *applicant)
 {
     uint64_t hosts = fewest_hosts(gate, applicant->job), most = applicant->queue.nodes.max;
     applicant->admission.packing = packing_of(gate, applicant->job, most);
-    if (hosts <= most)
+    if (hosts > most)
+        refuse_size(applicant, phrase_of(MEASURE_NODES, hosts, " needed for its slots").text, AT_MOST,
+                    MEASURE_NODES, applicant->job->requests);
+}
+
+/* The job's one request, apart from what it asks `per node`, if that is a loose slot; else NULL. */
+static jslm_request *lone_loose_slot(const jslm_job *job, Demand demand)
+{
+    const jslm_request *found = NULL;
+    for (const jslm_request *root = job->requests; root < job->requests + job->request_count; root++) {
+        if (!root->per_node && (found || root->kind != JSLM_SLOT))
+            return NULL;
+        found = root->per_node ? found : root;
+    }
+    return found && demand.of[MEASURE_LOOSE_SLOTS] == count_at(found->count, AT_LEAST) ? (jslm_request *)found
+                                                                                       : NULL;
+}
+
+/* Whether there are hosts enough for slots that the queue makes spread. */
+static void check_room_to_spread(Gate *gate, Applicant *applicant)
+{
+    const jslm_queue *queue = &applicant->queue;
+    const jslm_job *job = applicant->job;
+    Demand demand = demand_of(job, AT_LEAST, NULL);
+    jslm_request *slot = lone_loose_slot(job, demand);
+    if (!slot || (queue->nodes.min < 2 && !queue->max_node_cores && !queue->max_node_memory) ||
+        !fewest_hosts(gate, job))
         return;
-    char words[64];
-    (void)snprintf(words, sizeof words, "its slots need %ju nodes", (uintmax_t)hosts);
-    refuse_limit(applicant, REFUSED_SIZE, words, AT_MOST, phrase_of(MEASURE_NODES, most, "").text);
-    applicant->admission.position = applicant->job->requests->position;
+    uint64_t slots = demand.of[MEASURE_LOOSE_SLOTS],
+             room = room_for_slots(gate, job, slot, 1, queue->nodes.min, queue->nodes.min);
+    if (room < queue->nodes.min)
+        refuse_size(applicant, phrase_of(MEASURE_NODES, room, " could hold one of its slots").text, AT_LEAST,
+                    MEASURE_NODES, slot);
+    Demand one = demand_of(&(jslm_job){.requests = slot, .request_count = 1}, AT_LEAST, NULL);
+    for (Measure measure = MEASURE_NODE_CORES;
+         measure < MEASURE_COUNT && applicant->admission.verdict == ADMITTED; measure++) {
+        jslm_bounds bounds = bounds_of(queue, measure);
+        if (!bounds.has_max || !one.of[measure])
+            continue;
+        uint64_t each = (bounds.max - (demand.of[measure] - one.of[measure])) / one.of[measure];
+        room = room_for_slots(gate, job, slot, each, queue->nodes.has_max ? queue->nodes.max : slots, slots);
+        char words[96];
+        (void)snprintf(words, sizeof words, "%ju slots asked, and there is room for %ju", (uintmax_t)slots,
+                       (uintmax_t)room);
+        if (room < slots)
+            refuse_size(applicant, words, AT_MOST, measure, slot);
+    }
+}
+
+/* A job that has a node to itself has all its cores. */
+static void limit_whole_nodes(Gate *gate, Applicant *applicant)
+{
+    jslm_job *job = applicant->job;
+    if (!applicant->queue.max_node_cores || !demand_of(job, AT_LEAST, NULL).of[MEASURE_WHOLE_NODES] ||
+        !list_larger_hosts(gate, applicant->queue.max_node_cores, &applicant->larger_ranks) ||
+        !fewest_hosts(gate, job))
+        return;
+    applicant->larger_hosts = (jslm_constraint){
+        JSLM_RANKS, .values = (const char **)&applicant->larger_ranks.data, .value_count = 1};
+    require_also(applicant,
+                 (jslm_constraint){JSLM_NOT, .operands = &applicant->larger_hosts, .operand_count = 1});
+    if (!fewest_hosts(gate, job))
+        refuse_size(applicant, "it has all the cores of a whole node", AT_MOST, MEASURE_NODE_CORES,
+                    demand_source(job, MEASURE_NODES));
 }
 
 void apply_limits(Gate *gate, Applicant *applicant)
 {
-    const jslm_job *job = applicant->job;
+    const AdmissionVerdict *verdict = &applicant->admission.verdict;
     limit_duration(applicant);
-    if (applicant->admission.verdict != ADMITTED || !is_within(applicant, AT_MOST) ||
-        !is_within(applicant, AT_LEAST))
+    if (*verdict != ADMITTED || !is_within(applicant, AT_MOST) || !is_within(applicant, AT_LEAST) ||
+        !is_range_within(applicant))
         return;
-    cut_all((Cut){gate, applicant, NULL, AT_LEAST}, job->requests, job->request_count);
-    cut_all((Cut){gate, applicant, NULL, AT_MOST}, job->requests, job->request_count);
+    cut_to_limits(gate, applicant);
     if (is_within(applicant, AT_MOST) && is_within(applicant, AT_LEAST) && needs_packing(applicant))
         limit_spread(gate, applicant);
+    if (*verdict == ADMITTED)
+        check_room_to_spread(gate, applicant);
+    if (*verdict == ADMITTED)
+        limit_whole_nodes(gate, applicant);
 }

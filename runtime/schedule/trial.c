@@ -1,0 +1,96 @@
+/* What admission learns by trying a job on the idle cluster. */
+#include "runtime/schedule/gate.h"
+#include "runtime/util/units.h"
+
+static bool open_trials(Gate *gate)
+{
+    if (gate->idle)
+        return true;
+    gate->workspace = gate->workspace ? gate->workspace : jslm_workspace_new(gate->cluster);
+    gate->idle = gate->workspace ? jslm_state_new(gate->cluster) : NULL;
+    jslm_vertex_info info;
+    for (uint32_t vertex = 0; gate->idle && jslm_cluster_vertex(gate->cluster, vertex, &info); vertex++) {
+        if (info.down)
+            gate->is_out_of_memory |= jslm_state_set_down(gate->idle, vertex, false) == JSLM_NO_MEMORY;
+        if (!gate->memory_unit && strcmp(info.type, "memory") == 0)
+            jslm_cluster_amount(gate->cluster, vertex, &gate->memory_unit);
+    }
+    gate->is_out_of_memory |= !gate->idle;
+    return gate->idle != NULL;
+}
+
+Packing packing_of(const Gate *gate, const jslm_job *job, uint64_t most_hosts)
+{
+    Demand least = demand_of(job, AT_LEAST, NULL);
+    Ratio ratio = {0, 1};
+    if (gate->memory_unit && !jslm_unit_ratio("B", gate->memory_unit, &ratio))
+        ratio = (Ratio){0, 1};
+    return (Packing){most_hosts, least.of[MEASURE_CORES], least.of[MEASURE_GPUS],
+                     jslm_scale_up(least.of[MEASURE_MEMORY], ratio)};
+}
+
+uint64_t fewest_hosts(Gate *gate, const jslm_job *job)
+{
+    if (!open_trials(gate))
+        return 0;
+    Packing packing = packing_of(gate, job, 0);
+    jslm_plan plan;
+    jslm_binding *binding = NULL;
+    jslm_result result = {0};
+    gate->trial.length = 0;
+    jslm_status status = jslm_plan_make(job, &gate->trial, &plan, NULL);
+    status = status == JSLM_OK ? jslm_bind(gate->cluster, &plan, &binding, NULL) : status;
+    status = status == JSLM_OK ? pack_in(gate->workspace, &packing) : status;
+    if (status == JSLM_OK)
+        status = jslm_match(gate->idle, binding, gate->workspace,
+                            &(jslm_match_options){JSLM_API, .dry_run = true}, &result, NULL);
+    uint64_t hosts =
+        result.allocation ? larger(allocation_host_count(gate->cluster, result.allocation), 1) : 0;
+    jslm_binding_free(binding);
+    gate->is_out_of_memory |= status == JSLM_NO_MEMORY || hosts == UINT64_MAX;
+    return hosts;
+}
+
+/* How many hosts, up to `most`, have room for `each` of the job's slots beside what it asks `per node`. */
+static uint64_t hosts_with_room(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each,
+                                uint64_t most)
+{
+    jslm_request loose = *slot, within = loose;
+    within.count = (jslm_count){.min = each};
+    *slot = (jslm_request){
+        .type = "node", .count = {JSLM_COUNT_RANGE, 1, most}, .children = &within, .child_count = 1};
+    uint64_t hosts = fewest_hosts(gate, job);
+    *slot = loose;
+    return hosts;
+}
+
+uint64_t room_for_slots(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each, uint64_t hosts,
+                        uint64_t wanted)
+{
+    uint64_t room = 0;
+    for (uint64_t nth = 1; nth <= each && hosts && room < wanted; nth++)
+        room += hosts = hosts_with_room(gate, job, slot, nth, smaller(hosts, wanted - room));
+    return room;
+}
+
+bool list_larger_hosts(Gate *gate, uint64_t cores, jslm_buffer *ranks)
+{
+    const jslm_cluster *cluster = gate->cluster;
+    jslm_idset larger_ones = {0};
+    jslm_vertex_info host, inner;
+    jslm_status status = JSLM_OK;
+    for (uint32_t i = 0, vertex;
+         status == JSLM_OK && jslm_cluster_vertex(cluster, vertex = jslm_cluster_host(cluster, i), &host);
+         i++) {
+        uint64_t count = 0;
+        while (count <= cores && ++vertex < host.end && jslm_cluster_vertex(cluster, vertex, &inner))
+            count += strcmp(inner.type, "core") == 0;
+        if (count > cores)
+            status = jslm_idset_add(&larger_ones, (uint32_t)host.rank, (uint32_t)host.rank);
+    }
+    ranks->length = 0;
+    status = status == JSLM_OK ? jslm_idset_format(&larger_ones, ranks) : status;
+    jslm_idset_free(&larger_ones);
+    gate->is_out_of_memory |= status != JSLM_OK;
+    return status == JSLM_OK && ranks->length;
+}
