@@ -5,6 +5,9 @@ import subprocess
 import verdicts
 from verdicts import JSL
 
+# 22.05 widens a job that names no nodes to MinNodes. 26.05 does so only if it does not enforce limits at submission.
+WIDENS = " 22." in subprocess.check_output(["sbatch", "--version"], text=True)
+
 
 def slot_contents(pick, has_gpus):
     gpu = f"gpu {pick([1, 1, 2, 3, 5])}" + pick(["", "", ' where model == "a100"', ' where model == "v100"'])
@@ -18,9 +21,10 @@ def request(chance):
     queue = pick(["", "", "batch", "debug", "debug", "wide", "wide", "gpu", "gpu", "shared"] * 4 + ["nope"])
     slot = slot_contents(pick, chance.random() < (0.8 if queue == "gpu" else 0.05))
     nodes = pick([1, 1, 1, 2, 2, 3, 3, 4, 7, 12, "1..4", "2..8", "4..5"])
+    loose = [slot, f"slot {pick([2, 3, 4, 6, 10, 20, 50])} {{ {slot} }}"]
     return [queue and f'queue "{queue}"',
             pick(["", "", f"duration {pick(['10m', '10m', '30m', '31m', '12h', '1d', '3d'])}"]),
-            pick([slot, f"slot {pick([2, 3, 4, 6, 10, 20, 50])} {{ {slot} }}", f"node {nodes}",
+            pick([*(loose if queue != "wide" or WIDENS else []), f"node {nodes}",
                   f"node {nodes} {{ {slot} }}", f"node {nodes} {{ slot {pick([2, 3, 4])} {{ {slot} }} }}"]),
             pick([""] * 14 + [f'require "{each}"' for each in
                               ("ib", "ssd", "ib and ssd", "ib or ssd", "nvme", "not host:fat[0-1]",

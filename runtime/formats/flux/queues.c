@@ -152,6 +152,7 @@ static bool keep_holders(Reader *reader, const JsonValue *term)
 /* `requires` may be NULL. */
 static void add_queue(Reader *reader, jslm_queue queue, const JsonValue *requires, const JsonValue *place)
 {
+    queue.as_flux = true;
     const JsonValue *first = json_value_first(requires);
     if (first)
         memset(reader->is_member, true, inventory_host_count(reader->inventory));

@@ -30,6 +30,10 @@ static const QueueKey keys[] = {
      "The most cores that a job in this queue may have on one node."},
     {"max-node-memory", QUEUE_BYTES, AT(max_node_memory), NULL, "max-node-memory 64GiB",
      "The most memory that a job in this queue may have on one node."},
+    {"as-slurm", QUEUE_FLAG, AT(as_slurm), NULL, "as-slurm",
+     "The queue's limits are read as Slurm reads a partition's."},
+    {"as-flux", QUEUE_FLAG, AT(as_flux), NULL, "as-flux",
+     "The queue's limits are read as Flux reads them."},
 };
 /* clang-format on */
 

@@ -126,7 +126,8 @@ static void assemble_queue(const SlurmSite *site, Assembly *assembly, const Slur
     jslm_buffer hostlist = {0};
     ClusterError *error = site->error;
     if (write_hosts(site, &partition->nodes, &hostlist)) {
-        jslm_queue queue = {JSLM_API, partition->name.value, hostlist.data, .is_default = is_default};
+        jslm_queue queue = {JSLM_API, partition->name.value, hostlist.data, .is_default = is_default,
+                            .as_slurm = true};
         assembly->position = partition->name.position;
         if (read_state(&partition->state, &queue.down, error) && read_durations(partition, &queue, error) &&
             read_sizes(partition, &queue, error))
