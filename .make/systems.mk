@@ -28,7 +28,7 @@ test-kubernetes: $(BUILD)/jsl | need-test
 
 # Each run has a Slurm of its own, so they can go side by side. The first three are sites that run the same tests.
 SLURM_SITES := test-slurm-plain test-slurm-threads test-slurm-whole-nodes
-SLURM_RUNS := $(SLURM_SITES) test-slurm-import test-slurm-round-trip test-slurm-clusters
+SLURM_RUNS := $(SLURM_SITES) test-slurm-import test-slurm-round-trip test-slurm-clusters test-slurm-verdicts
 $(SLURM_SITES): SLURM_TESTS := real_slurm slurm_dependencies slurm_sweeps slurm_steps slurm_mpi
 test-slurm-threads: SITE := --hyperthreads --user nobody --set MinJobAge=20 --set MaxArraySize=4 --set MpiDefault=pmix
 test-slurm-whole-nodes: SITE := --whole-nodes
@@ -36,8 +36,9 @@ test-slurm-import: SITE := --set FirstJobId=50000 --four-gpus
 test-slurm-import: SLURM_TESTS := slurm_import
 test-slurm-round-trip: SITE := --controller-only tests/systems/declared-nodes.conf
 test-slurm-round-trip: SLURM_TESTS := slurm_round_trip slurm_options
-test-slurm-clusters: SLURM_TESTS := $(patsubst tests/systems/test_%.py,%, \
-	$(wildcard $(patsubst %,tests/systems/test_slurm_%.py,readers live checks verdicts)))
+test-slurm-clusters: SLURM_TESTS := slurm_readers slurm_live slurm_checks slurm_submit
+test-slurm-verdicts: SITE := --controller-only tests/systems/verdicts.conf
+test-slurm-verdicts: SLURM_TESTS := slurm_verdicts
 
 .PHONY: test-slurm need-slurm $(SLURM_RUNS)
 need-slurm: | need-test
@@ -54,7 +55,7 @@ test-flux: $(BUILD)/jsl | need-test
 		JSL=$(abspath $<) PYTHONPATH=$(abspath tests/e2e) flux start --test-size=4 \
 			$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_on_flux.py \
 			tests/systems/test_flux_mpi.py tests/systems/test_flux_dependencies.py \
-			$(wildcard $(patsubst %,tests/systems/test_flux_%.py,live checks verdicts)) < /dev/null; \
+			$(patsubst %,tests/systems/test_flux_%.py,live checks verdicts) < /dev/null; \
 	else \
 		echo 'test-flux: SKIPPED, and nothing was tested: `flux` is not on PATH'; \
 	fi

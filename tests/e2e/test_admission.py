@@ -66,7 +66,7 @@ REFUSALS = [
     ('queue "wide"; node 1..2', "node", "2 nodes asked; the queue wide takes at least 3 nodes"),
     ('queue "wide"; slot 2 { core }', "slot", "2 nodes at most could hold its slots; the queue wide takes at least 3"),
     ('queue "wide"; node 6 { core 7 }', "core", "42 cores asked; the queue wide allows at most 40 cores"),
-    ('queue "wide"; node 3 { core }; gpu 2 per node', "gpu", "6 GPUs asked; the queue wide allows at most 4 GPUs"),
+    ('queue "wide"; node 3 { core; gpu 2 }', "gpu", "6 GPUs asked; the queue wide allows at most 4 GPUs"),
     ('queue "shared"; node { slot 3 { core 2 } }', "core", "6 cores per node asked; the queue shared allows at most 4"),
     ('queue "shared"; core; memory 9GiB', "memory", "9 GiB memory per node asked; the queue shared allows at most 8 GiB"),
     ('queue "shared"; slot 33 { core }', "slot", "33 slots asked, and there is room for 32; the queue shared allows"),
@@ -129,7 +129,7 @@ def test_with_no_default_queue_a_job_must_name_one(jsl):
 
 
 def test_a_job_in_a_reservation_has_no_default_queue(place):
-    source = 'reservation r { start "2027-01-05T00:00Z"; duration 3d; node 1 }\njob a within r { core; run true }'
+    source = 'reservation r { start "2027-01-05T00:00Z"; duration 3d; node 1 }\njob a { within r; core; run true }'
     assert [hosts(each) for each in place(source, *NOW, command="schedule")] == ["n0", "n0"]
 
 

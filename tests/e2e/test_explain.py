@@ -14,6 +14,8 @@ EXAMPLE = re.compile(r"(Wrong|Right)(?:, saved as ([\w-]+))?(?:, with `jsl (.*)`
 NO_SHORT_EXAMPLE = {
     "too-many-diagnostics",  # takes a thousand mistakes
     "undecided",  # takes a packing that the search cannot settle
+    "may-not-fit",  # takes a live scheduler
+    "refused",  # likewise
     "bad-plan",  # takes a binary file
     "bad-state",  # takes a file from an earlier run
 }

@@ -47,7 +47,9 @@ jsl_relay() {
 # SIGNAL: a step that still waits for room is given up. Tasks that outlast a TERM and their script have ten seconds.
 jsl_signal_tasks() {
     mapfile -t jsl_steps < <(jsl_ask_for_steps | awk -v name="$HOSTNAME-$$" 'sub(/.*@/, "", $1) && $1 == name { print $2 }')
-    { ((${#jsl_steps[@]})) && scancel --signal="$1" "${jsl_steps[@]}"; } || kill -s "$1" "$jsl_srun" 2>/dev/null
+    # scancel also fails if the tasks end while it signals them, and srun must then be left to report them.
+    { ((${#jsl_steps[@]})) && { scancel --signal="$1" "${jsl_steps[@]}" || jsl_ask_for_steps >/dev/null; }; } ||
+        kill -s "$1" "$jsl_srun" 2>/dev/null
     jsl_log_size='' # the cause is known
     [[ $1 == TERM ]] || return 0
     (while kill -0 "$PPID"; do sleep 1; done && sleep 10 && kill "$jsl_srun") &>/dev/null &

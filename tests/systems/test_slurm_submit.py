@@ -1,0 +1,67 @@
+"""What `jsl submit` checks on a real Slurm that does not enforce its limits. Run it inside with-slurm.sh, as root."""
+import os
+import re
+import subprocess
+
+import pytest
+
+
+def slurm(*words):
+    return subprocess.check_output(words, text=True)
+
+
+@pytest.fixture
+def submit(tmp_path):
+    slurm("scontrol", "create", "PartitionName=short", "Nodes=n[0-3]", "MaxTime=30", "MaxNodes=2")
+
+    def run(body, *flags, status):
+        """Submits a sound job, and then this one. Gives the codes, all that was said, and what was queued."""
+        source = f'job first {{ option slurm "--hold"; run true }}\njob it {{ after first; {body}; run true }}'
+        done = subprocess.run([os.environ["JSL"], "submit", "--to", "slurm", *flags, "-"], input=source, text=True,
+                              capture_output=True, cwd=tmp_path)
+        assert done.returncode == status, done.stderr
+        queued = slurm("squeue", "--noheader", "--states=pending", "--format=%j").split()
+        slurm("scancel", "--me")
+        return re.findall(r"^\w+\[(.*)\]:", done.stderr, re.M), done.stderr, sorted(queued)
+    yield run
+    slurm("scontrol", "delete", "PartitionName=short")
+
+
+@pytest.mark.parametrize("flags", [(), ("--dry-run",)])
+@pytest.mark.parametrize("body, code, words", [
+    ('queue "short"; duration 1h', "never-fits", "1h asked; the queue short allows at most 30m"),
+    ('queue "short"; node 3', "never-fits", "it would fit the queue main or debug"),
+    ("node 5", "never-fits", "the largest request that would fit has `node 4`"),
+    ('queue "debgu"', "never-fits", "did you mean `debug`?"),
+    ("core; memory 500GiB", "never-fits", "the largest node has 65536 MiB"),
+    ('gpu where model == "h100"', "never-fits", 'model is "a100"'),
+    ('option slurm "--licenses=none"', "refused", "Invalid license specification"),
+])
+def test_an_impossible_program_submits_nothing(submit, body, code, words, flags):
+    codes, said, queued = submit(body, *flags, status=1)
+    assert codes == [code] and words in said and not queued
+
+
+def test_no_check_leaves_it_to_slurm(submit):
+    assert submit('queue "short"; duration 1h', "--no-check", status=0) == ([], "", ["first", "it"])
+
+
+def test_a_limit_that_an_option_may_lift_is_a_warning(submit):
+    codes, _, queued = submit('queue "short"; duration 1h; option slurm "--time-min=10"', status=0)
+    assert codes == ["may-not-fit"] and queued == ["first", "it"]
+
+
+@pytest.fixture
+def drained():
+    slurm("scontrol", "update", "NodeName=n3", "State=drain", "Reason=test")
+    yield
+    slurm("scontrol", "update", "NodeName=n3", "State=resume")
+
+
+@pytest.mark.usefixtures("drained")
+def test_a_drained_node_is_a_warning_only_if_it_would_help(submit):
+    codes, said, queued = submit("node 4", status=0)
+    assert codes == ["unavailable"] and "n3 is down" in said and queued == ["first", "it"]
+    assert submit("node 4", "--deny-warnings", status=1)[2] == []
+    assert submit("node 5", status=1)[0] == ["never-fits"]
+    assert submit('option slurm "--tmp=100T"', status=1)[0] == ["refused"]
