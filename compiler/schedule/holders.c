@@ -1,6 +1,6 @@
 /*
  * A timeline holds a thing once, and a real cluster may give it out twice: to a reservation and the jobs in
- * it, or to jobs that share cores. So one that collides holds, host by host, only what the earlier ones
+ * it, or to jobs that share cores. So each holds, host by host, only what the earlier ones
  * leave.
  */
 #include "compiler/schedule/holders.h"
@@ -18,43 +18,50 @@ typedef struct {
 
 typedef VECTOR(Share) Shares;
 
+/* What is left to hold of a share, for a time. */
+typedef struct {
+    int64_t start, end;
+    HoldingList holdings;
+} Piece;
+
+/* Of a vertex. They are asked for too often to look them up each time. */
+typedef struct {
+    uint32_t end, host;
+    uint64_t size;
+} Extent;
+
 typedef struct {
     Schedule *schedule;
     Arena arena;
     Shares **by_host;        /* by vertex */
+    Extent *extents;         /* likewise */
     VECTOR(Shares) reserved; /* the shares of each reservation */
     VECTOR(uint64_t) free;   /* of each vertex of one host that has no children */
     HoldingList rest;
+    VECTOR(Piece) pieces; /* of one timeline */
 } Tenancy;
-
-static bool try_hold(const Tenancy *tenancy, jslm_timeline *timeline, HoldingList holdings, int64_t start,
-                     int64_t end)
-{
-    jslm_allocation *allocation = NULL;
-    jslm_status status =
-        jslm_allocation_make(tenancy->schedule->cluster, holdings.items, holdings.count, &allocation, NULL);
-    if (status == JSLM_OK)
-        status = jslm_timeline_hold(timeline, allocation, start, end, NULL, NULL);
-    must_have_memory(status != JSLM_NO_MEMORY);
-    jslm_allocation_free(allocation);
-    return status == JSLM_OK;
-}
 
 /* ---- What is left of a host ---- */
 
-static uint64_t size_of(const Tenancy *tenancy, uint32_t vertex)
+static const Extent *extent_of(const Tenancy *tenancy, uint32_t vertex)
 {
-    const char *unit;
-    return jslm_cluster_amount(tenancy->schedule->cluster, vertex, &unit);
+    Extent *extent = &tenancy->extents[vertex];
+    if (!extent->end) {
+        const char *unit;
+        jslm_vertex_info info = vertex_info(tenancy->schedule->cluster, vertex);
+        *extent =
+            (Extent){info.end, info.host, jslm_cluster_amount(tenancy->schedule->cluster, vertex, &unit)};
+    }
+    return extent;
 }
 
 static void count_share(Tenancy *tenancy, const Share *share, bool is_offered)
 {
     for (const jslm_holding *held = share->holdings; held < share->holdings + share->count; held++) {
-        uint32_t end = vertex_info(tenancy->schedule->cluster, held->vertex).end;
+        uint32_t end = extent_of(tenancy, held->vertex)->end;
         for (uint32_t vertex = held->vertex; vertex < end; vertex++) {
             uint64_t *left = &tenancy->free.items[vertex - share->host];
-            uint64_t amount = held->amount ? held->amount : size_of(tenancy, vertex);
+            uint64_t amount = held->amount ? held->amount : extent_of(tenancy, vertex)->size;
             *left = is_offered ? *left + amount : *left > amount ? *left - amount : 0;
         }
     }
@@ -63,12 +70,11 @@ static void count_share(Tenancy *tenancy, const Share *share, bool is_offered)
 /* Adds what is free of a holding to `rest`, and says whether that is all of it. */
 static bool add_rest(Tenancy *tenancy, uint32_t host, jslm_holding wanted)
 {
-    const jslm_cluster *cluster = tenancy->schedule->cluster;
-    uint32_t end = vertex_info(cluster, wanted.vertex).end, before = tenancy->rest.count;
-    uint64_t amount = wanted.amount ? wanted.amount : size_of(tenancy, wanted.vertex);
+    uint32_t end = extent_of(tenancy, wanted.vertex)->end, before = tenancy->rest.count;
+    uint64_t amount = wanted.amount ? wanted.amount : extent_of(tenancy, wanted.vertex)->size;
     uint64_t left = tenancy->free.items[wanted.vertex - host];
     bool is_whole = left >= amount;
-    for (uint32_t child = wanted.vertex + 1; child < end; child = vertex_info(cluster, child).end)
+    for (uint32_t child = wanted.vertex + 1; child < end; child = extent_of(tenancy, child)->end)
         is_whole &= add_rest(tenancy, host, (jslm_holding){.vertex = child});
     if (is_whole)
         tenancy->rest.count = before;
@@ -88,7 +94,7 @@ static bool takes_from(const Booking *booking, const Booking *reservation)
 static int64_t find_rest(Tenancy *tenancy, const Share *share, const Share *offer, int64_t time)
 {
     const Share all = {.holdings = &(jslm_holding){.vertex = share->host}, .count = 1, .host = share->host};
-    uint32_t size = vertex_info(tenancy->schedule->cluster, share->host).end - share->host;
+    uint32_t size = extent_of(tenancy, share->host)->end - share->host;
     for (tenancy->free.count = 0; tenancy->free.count < size;)
         PUSH(&tenancy->arena, tenancy->free, 0);
     count_share(tenancy, offer ? offer : &all, true);
@@ -110,18 +116,44 @@ static int64_t find_rest(Tenancy *tenancy, const Share *share, const Share *offe
 }
 
 /* In the reservation that has this `offer` of the host, or on the cluster's timeline for NULL. */
-static void hold_rest(Tenancy *tenancy, const Share *share, const Share *offer)
+static void cut_share(Tenancy *tenancy, const Share *share, const Share *offer)
 {
     const Booking *booking = share->booking, *window = offer ? offer->booking : booking;
     int64_t start = booking->start > window->start ? booking->start : window->start;
     int64_t end = booking->end < window->end ? booking->end : window->end;
     for (start = start > tenancy->schedule->now ? start : tenancy->schedule->now; start < end;) {
         int64_t change = find_rest(tenancy, share, offer, start);
-        if (tenancy->rest.count)
-            try_hold(tenancy, offer ? window->inner : tenancy->schedule->timeline, tenancy->rest, start,
-                     change < end ? change : end);
+        HoldingList rest = tenancy->rest;
+        if (rest.count) {
+            rest.items = arena_copy(&tenancy->arena, rest.items, rest.count * sizeof *rest.items);
+            PUSH(&tenancy->arena, tenancy->pieces, (Piece){start, change < end ? change : end, rest});
+        }
         start = change;
     }
+}
+
+static int compare_windows(const void *left, const void *right)
+{
+    const Piece *a = left, *b = right;
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+                                : (a->end < b->end) - (a->end > b->end);
+}
+
+/* In order of time, as a timeline is slow to go back. A refusal means that the state's bookings hold it. */
+static void hold_pieces(Tenancy *tenancy, jslm_timeline *timeline)
+{
+    if (tenancy->pieces.count)
+        qsort(tenancy->pieces.items, tenancy->pieces.count, sizeof(Piece), compare_windows);
+    EACH (piece, tenancy->pieces) {
+        jslm_allocation *allocation = NULL;
+        jslm_status status = jslm_allocation_make(tenancy->schedule->cluster, piece->holdings.items,
+                                                  piece->holdings.count, &allocation, NULL);
+        if (status == JSLM_OK)
+            status = jslm_timeline_hold(timeline, allocation, piece->start, piece->end, NULL, NULL);
+        must_have_memory(status != JSLM_NO_MEMORY);
+        jslm_allocation_free(allocation);
+    }
+    tenancy->pieces.count = 0;
 }
 
 /* ---- Bookings ---- */
@@ -130,7 +162,7 @@ static Shares shares_of(Tenancy *tenancy, const Booking *booking, HoldingList ho
 {
     Shares shares = {0};
     EACH (holding, holdings) {
-        uint32_t host = vertex_info(tenancy->schedule->cluster, holding->vertex).host;
+        uint32_t host = extent_of(tenancy, holding->vertex)->host;
         if (!shares.count || shares.items[shares.count - 1].host != host)
             PUSH(&tenancy->arena, shares, (Share){booking, holding, .host = host});
         shares.items[shares.count - 1].count++;
@@ -182,7 +214,7 @@ static HoldingList offered_by(Tenancy *tenancy, const Holder *reservation)
     EACH (share, shares) {
         for (uint32_t i = 0; i < share->count; i++)
             PUSH(&tenancy->arena, offered, share->holdings[i]);
-        uint32_t end = share->holdings->vertex == share->host ? 0 : vertex_info(cluster, share->host).end;
+        uint32_t end = share->holdings->vertex == share->host ? 0 : extent_of(tenancy, share->host)->end;
         for (uint32_t vertex = share->host + 1; vertex < end; vertex++) {
             const char *type = vertex_info(cluster, vertex).type;
             if (same_text(type, "memory") || same_text(type, "gpu"))
@@ -217,9 +249,8 @@ static Booking *add_holder(Tenancy *tenancy, const Holder *holder)
     if (!booking)
         return NULL;
     Shares shares = enter(tenancy, booking, holder->holdings);
-    if (!try_hold(tenancy, schedule->timeline, holder->holdings, start, holder->end))
-        EACH (share, shares)
-            hold_rest(tenancy, share, NULL);
+    EACH (share, shares)
+        cut_share(tenancy, share, NULL);
     if (holder->is_reservation)
         PUSH(&tenancy->arena, tenancy->reserved, shares_of(tenancy, booking, offered));
     return booking;
@@ -227,12 +258,12 @@ static Booking *add_holder(Tenancy *tenancy, const Holder *holder)
 
 /* A job that runs on a reservation's hosts is in the way of the jobs there, whether it is one of them or not.
  */
-static void hold_in_reservation(Tenancy *tenancy, const Share *offer)
+static void cut_into_reservation(Tenancy *tenancy, const Share *offer)
 {
     EACH (share, *tenancy->by_host[offer->host])
         if ((share->booking->is_live || offer->booking->is_live) &&
             takes_from(share->booking, offer->booking))
-            hold_rest(tenancy, share, offer);
+            cut_share(tenancy, share, offer);
 }
 
 /* Reservations first; then the last to end, so that a job seldom has to be cut in time. */
@@ -250,8 +281,9 @@ void scheduler_add_holders(Scheduler *scheduler, const Holders *holders)
         return;
     Schedule *schedule = scheduler->schedule;
     Tenancy tenancy = {.schedule = schedule};
-    tenancy.by_host =
-        arena_alloc(&tenancy.arena, jslm_cluster_vertex_count(schedule->cluster) * sizeof(Shares *));
+    uint32_t vertex_count = jslm_cluster_vertex_count(schedule->cluster);
+    tenancy.by_host = arena_alloc(&tenancy.arena, vertex_count * sizeof(Shares *));
+    tenancy.extents = arena_alloc(&tenancy.arena, vertex_count * sizeof(Extent));
     EACH (booking, schedule->bookings)
         if ((*booking)->allocation && (*booking)->end > schedule->now)
             enter_kept(&tenancy, *booking);
@@ -264,8 +296,12 @@ void scheduler_add_holders(Scheduler *scheduler, const Holders *holders)
         if (booking && !booking->is_reservation && scheduler->options.follows_jobs)
             map_put(scheduler->arena, &scheduler->jobs, booking->name, booking);
     }
-    EACH (offers, tenancy.reserved)
+    hold_pieces(&tenancy, schedule->timeline);
+    EACH (offers, tenancy.reserved) {
         EACH (offer, *offers)
-            hold_in_reservation(&tenancy, offer);
+            cut_into_reservation(&tenancy, offer);
+        if (offers->count)
+            hold_pieces(&tenancy, offers->items->booking->inner);
+    }
     arena_free(&tenancy.arena);
 }

@@ -68,7 +68,7 @@ def test_sbatch_partition_names_the_default_queue(site):
     site.answers["partition"] += partition("debug", "n1")
 
     def default(**variables):
-        return re.findall(r'queue "(\w+)" \{[^}]*default', site("import", **variables).out)
+        return re.findall(r'queue "(\w+)".*\{ default', site("import", **variables).out)
     assert default() == default(SBATCH_PARTITION="") == ["main"]
     assert default(SBATCH_PARTITION="debug") == default(SBATCH_PARTITION="debug,main") == ["debug"]
     assert site("import", SBATCH_PARTITION="gone", status=2).err == (
