@@ -25,10 +25,8 @@ void holder_take(Arena *arena, Holder *holder, const jslm_cluster *cluster, uint
     for (uint32_t vertex = host + 1, end = info_of(cluster, host).end; vertex < end; vertex++) {
         jslm_vertex_info info = info_of(cluster, vertex);
         bool is_core = same_text(info.type, "core");
-        const jslm_idset *ids = is_core                       ? &portion->cores
-                                : same_text(info.type, "gpu") ? &portion->gpus
-                                                              : NULL;
-        bool is_taken = ids && jslm_idset_contains(ids, (uint32_t)info.id);
+        bool is_taken = (is_core || same_text(info.type, "gpu")) &&
+                        jslm_idset_contains(is_core ? &portion->cores : &portion->gpus, (uint32_t)info.id);
         cores += is_core;
         cores_taken += is_core && is_taken;
         if (is_taken)

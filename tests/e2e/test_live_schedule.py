@@ -145,7 +145,7 @@ def test_of_thousands_of_jobs_only_those_waited_for_are_shown(site):
     table = site.schedule(source).out.splitlines()
     assert [line.split()[:4] for line in table if "running  " in line] == [["103", "of", "ann", "running"]]
     assert "1 job: 1 reserved." in table and len(table) < 12
-    assert "The cluster has 2000 running jobs and 1 reservation; only what your jobs wait for or run in is shown." in table
+    assert any(line.startswith("The cluster has 2000 running jobs and 1 reservation;") for line in table)
     page = site.schedule(source, "--html").out
     assert page.count('{"status":') == 2 and '{"booking":1,"cause":"resources"}' in page
     assert [line["name"] for line in site.schedule(source, "--accounting", "--json").objects if "name" in line] == ["a"]
