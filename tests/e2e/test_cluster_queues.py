@@ -121,12 +121,13 @@ def test_a_flux_queue_is_the_hosts_with_what_it_requires(jsl):
 
 def test_an_excluded_host_is_in_no_queue(jsl):
     text = flux(resource=RESOURCE | {"exclude": "0"}, queues={"q": {"requires": ["small"]}})
-    assert queues(jsl, text) == {"q": {"hosts": "n1"}}
+    assert queues(jsl, text) == {"q": {"hosts": "n1", "as-flux": True}}
 
 
 def test_flux_policy_is_inherited_key_by_key(jsl):
     policy = limits("1h", max={"nnodes": 2, "ngpus": 0}, min={"ncores": 2}) | defaults(duration="90", queue="plain")
-    inherited = {"default-duration": 90, "max-duration": 3600, "max-nodes": 2, "min-cores": 2, "max-gpus": 0}
+    inherited = {"default-duration": 90, "max-duration": 3600, "max-nodes": 2, "min-cores": 2, "max-gpus": 0,
+                 "as-flux": True}
     assert queues(jsl, flux(policy=policy, queues={
         "child": {"parent": "wide", "policy": limits(max={"ncores": 9})},
         "plain": {"policy": {"access": {"allow-user": ["a"]}, "scheduler": {"x": 1}}},
@@ -137,14 +138,14 @@ def test_flux_policy_is_inherited_key_by_key(jsl):
         "child": inherited | {"hosts": "n[1-2]", "max-duration": 43200, "max-nodes": 4, "max-cores": 9},
         "plain": inherited | {"default": True},
         "wide": inherited | {"hosts": "n[1-2]", "max-duration": 43200, "max-nodes": 4},
-        "free": {},
+        "free": {"as-flux": True},
         "endless": {key: value for key, value in inherited.items() if key != "max-duration"},
     }
 
 
 def test_flux_limits_with_no_queues_are_the_queue_with_no_name(jsl):
     text = flux(policy=limits("10m"))
-    assert queues(jsl, text) == {"": {"default": True, "max-duration": 600}}
+    assert queues(jsl, text) == {"": {"default": True, "max-duration": 600, "as-flux": True}}
     assert queues(jsl, jsl("import", "-", stdin=text).out) == queues(jsl, text)
     assert queues(jsl, flux(policy=limits("0"), queues={})) == {}
 
@@ -157,7 +158,7 @@ def test_flux_limits_that_contradict_each_other(jsl):
     assert (found["short"]["default-duration"], found["short"]["max-duration"]) == (3600, 600)
     imported = jsl("import", "-", stdin=text)
     assert "does not keep the `default-duration` of the queue `short`" in imported.err
-    assert queues(jsl, imported.out)["short"] == {"max-duration": 600, "min-nodes": 2}
+    assert queues(jsl, imported.out)["short"] == {"max-duration": 600, "min-nodes": 2, "as-flux": True}
 
 
 @pytest.mark.parametrize("tables, said, blamed", [
