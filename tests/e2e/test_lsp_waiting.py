@@ -52,7 +52,8 @@ def test_a_cancellation_does_not_touch_a_later_request_of_its_id(lsp):
 
 
 def test_a_cancellation_is_seen_beyond_one_read(jsl):
-    session = (frame({"id": 1, "method": "initialize", "params": {}}) + cancel(1) + frame({"id": 2, "method": "workspace/symbol", "params": {"query": ""}})
+    session = (frame({"id": 1, "method": "initialize", "params": {}}) + cancel(1)
+               + frame({"id": 2, "method": "workspace/symbol", "params": {"query": ""}})
                + frame({"method": "jsl/padding", "params": "x" * 300000}) + cancel(2)
                + frame({"id": 3, "method": "shutdown"}) + cancel(3))
     (jsl.folder / "session").write_bytes(session)
@@ -63,7 +64,8 @@ def test_a_cancellation_is_seen_beyond_one_read(jsl):
 
 def test_a_running_preview_is_stopped(lsp):
     lsp.open(r"job a for i in 1..100000 { core 1 + i; run x \(i) }")
-    number = lsp.send("workspace/executeCommand", {"command": "jsl.preview", "arguments": [lsp.uri("job.jsl"), "slurm"]})
+    number = lsp.send("workspace/executeCommand",
+                      {"command": "jsl.preview", "arguments": [lsp.uri("job.jsl"), "slurm"]})
     lsp.ask("hover", 0)
     lsp.write(cancel(number))
     assert outcomes(lsp, 1) == [(number, CANCELLED)]

@@ -85,6 +85,12 @@ def test_the_nodes_tell_whether_a_refusal_is_only_for_now(site, body, nodes, con
                       config=config) == [{"job": "a", "refusal": NO_NODES, "for_now": for_now}]
 
 
+@pytest.mark.parametrize("queue", ["munge", "authentication", "standby"])
+def test_a_refusal_that_quotes_a_name_is_no_silence(site, queue):
+    found = site.check(f'job a {{ queue "{queue}"; run x }}', refusals=f"={queue} invalid partition specified: {queue}")
+    assert [each["refusal"] for each in found] == [f"invalid partition specified: {queue}"]
+
+
 def test_a_silent_controller_is_no_refusal(site):
     site.replace("sleep", "")
     done = site.drive("job a { run x }", "--check", status=2, refusals=f"#SBATCH {SILENT}")

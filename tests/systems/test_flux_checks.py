@@ -35,9 +35,9 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("flux")
     (folder / "R").write_text(flux("R", "encode", "-r0-3", "-c0-1", "-psmall:0", "-plarge:1-3", "-Hn[0-3]"))
     (folder / "site.toml").write_text(f'resource = {{ path = "{folder}/R", noverify = true }}\n{QUEUES}')
+    script = 'flux queue start --all --quiet; echo "$FLUX_URI"; read _; flux cancel --all --quiet'
     instance = subprocess.Popen(["flux", "start", "--test-size=4", "--test-hosts=n[0-3]", f"--config-path={folder}",
-                                 "sh", "-c", 'flux queue start --all --quiet; echo "$FLUX_URI"; read _; flux cancel --all'],
-                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+                                 "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     yield instance.stdout.readline().strip(), (folder / "site.toml").read_text()
     instance.communicate("\n")
 
@@ -77,10 +77,10 @@ def test_each_kind_of_refusal(check):
 
 def test_the_verdict_is_that_of_a_submission(check, driver):
     pick = random.Random(1)
-    bodies = {f"j{n}": "; ".join([pick.choice(["core", 'queue "large"; core', 'queue "free"; core', 'queue "no"; core'])
-                                  .replace("core", pick.choice(["core {}", "slot {} {{ core }}", "node {} {{ core 2 }}"]))
-                                  .format(pick.randint(1, 4)), f"duration {pick.choice([1, 10, 11, 60, 61])}m"])
-              for n in range(60)}
+    queues = ["", 'queue "large"; ', 'queue "free"; ', 'queue "no"; ']
+    shapes = ["core {}", "slot {} {{ core }}", "node {} {{ core 2 }}"]
+    bodies = {f"j{n}": pick.choice(queues) + pick.choice(shapes).format(pick.randint(1, 4))
+              + f"; duration {pick.choice([1, 10, 11, 60, 61])}m" for n in range(60)}
     objected, refused = check(bodies), set()
     shown = driver("\n".join(f"job {name} {{ {body}; run true }}" for name, body in bodies.items()),
                    "--dry-run", "--no-check")

@@ -343,7 +343,7 @@ def test_an_imported_script_asks_what_flux_batch_does(folder, directives):
     (folder / "sim.sh").write_text(f"#!/bin/sh\n{header}flux run true\n")
     program = run(JSL, "import", "sim.sh")
     assert program.returncode == 0, program.stderr
-    ours = json.loads(submit(program.stdout, "--dry-run").stdout)["jobspec"]
+    ours = json.loads(submit(program.stdout, "--dry-run", "--no-check").stdout)["jobspec"]
     assert summary(ours) == summary(json.loads(flux("batch", "--dry-run", "sim.sh")))
     wrapper = ours["attributes"]["system"]["files"]["jsl-task"]["data"]
     assert ("jsl_warn TERM programs 120" in wrapper) == ("--signal" in header)

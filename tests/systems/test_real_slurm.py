@@ -277,7 +277,7 @@ def test_a_reservation_is_refused_to_others(tmp_path):
 @as_operator
 def test_a_refusal_takes_everything_back(tmp_path):
     done = submit(tmp_path, reservation("undone", "node", 2095) + """job undone { run touch ran }
-        job b { after undone; queue "missing"; run true }""")
+        job b { after undone; queue "missing"; run true }""", "--no-check")
     assert (done.returncode, done.stdout) == (2, "")
     assert "Slurm refused 1-b.sbatch" in done.stderr and "cancelled" in done.stderr
     assert slurm("squeue", "-h", "--states=all", "--name=undone", "-o", "%T") == "CANCELLED\n"

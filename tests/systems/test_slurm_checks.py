@@ -1,7 +1,9 @@
 """The driver's questions to a real Slurm. Run it inside with-slurm.sh, as root, with nothing beside it."""
 import json
 import os
+import random
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
@@ -34,12 +36,21 @@ def check(driver):
     return run
 
 
+@contextmanager
+def taken_out(nodes, state):
+    for each in ("drain", state):  # a node that is only down comes back by itself
+        slurm("scontrol", "update", f"NodeName={nodes}", f"State={each}", "Reason=test")
+    try:
+        yield
+    finally:
+        slurm("scontrol", "update", f"NodeName={nodes}", "State=resume")
+        slurm("sh", "-c", 'until [ "$(sinfo -h -p main -o %t)" = idle ]; do sleep 0.2; done')
+
+
 @pytest.fixture(params=["drain", "down"])
 def without_n3(request):
-    slurm("scontrol", "update", "NodeName=n3", f"State={request.param}", "Reason=test")
-    yield
-    slurm("scontrol", "update", "NodeName=n3", "State=resume")
-    slurm("sh", "-c", 'until [ "$(sinfo -h -p main -n n3 -o %t)" = idle ]; do sleep 0.2; done')
+    with taken_out("n3", request.param):
+        yield
 
 
 @pytest.fixture
@@ -95,6 +106,23 @@ def test_with_all_nodes_up_only_the_impossible_is_refused(check):
 def test_a_missing_node_is_told_from_an_impossible_request(check, without_n3):
     assert check(program({**NEED_N3, **IMPOSSIBLE, "fine": "node 3"})) == {
         **dict.fromkeys(NEED_N3, (NO_NODES, True)), **dict.fromkeys(IMPOSSIBLE, (NO_NODES, False))}
+
+
+def test_with_every_node_drained_the_driver_knows_what_slurm_would_say_with_none(check):
+    pick, bodies = random.Random(1), {}
+    for number in range(200):
+        slot = "; ".join([f"core {pick.choice([1, 2, 8, 16, 32, 34])}",
+                          *pick.choice([[], [], ["gpu"], ["gpu 2"], ['gpu where model == "v100"']]),
+                          *pick.choice([[], [], ["memory 16GiB"], ["memory 40GiB"]])])
+        body = f"slot {pick.choice([1, 1, 2, 3, 5, 9])} {{ {slot} }}"
+        body = pick.choice([body, f"node {pick.randint(1, 5)} {{ {body} }}"])
+        wanted = pick.choice(["", "", "", "ssd", "big", "ssd or big", "not host:n2", "host:n[1-3]"])
+        bodies[f"j{number}"] = body + f'; require "{wanted}"' * bool(wanted)
+    impossible = check(program(bodies))
+    with taken_out("n[0-3]", "drain"):
+        found = check(program(bodies))
+    assert {name: for_now for name, (_, for_now) in found.items()} == {name: name not in impossible for name in bodies}
+    assert 30 < len(impossible) < 170
 
 
 def test_a_job_that_waits_for_a_node_is_submitted_with_a_warning(without_n3, driver):

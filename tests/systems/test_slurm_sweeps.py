@@ -22,10 +22,14 @@ def made(folder, prefix):
 
 
 def wrap(folder, monkeypatch, command, code):
-    """Puts `code` before a command of Slurm's. It has the real one in $real, and the count of calls in $call."""
+    """Puts `code` before a command of Slurm's. It has the real one in $real, and the count of calls in $call.
+
+    The driver's check goes straight to the real one.
+    """
     (folder / "bin").mkdir(exist_ok=True)
     (folder / "bin" / command).write_text(f"""#!/bin/bash
-        real={which(command)}; echo "$*" >>{folder}/{command}.log; call=$(wc -l <{folder}/{command}.log)
+        real={which(command)}; [[ $1 != --test-only ]] || exec $real "$@"
+        echo "$*" >>{folder}/{command}.log; call=$(wc -l <{folder}/{command}.log)
         {code}
         exec $real "$@" """)
     (folder / "bin" / command).chmod(0o755)
@@ -107,7 +111,7 @@ TIMED_OUT = "echo 'error: Socket timed out on send/recv operation' >&2; exit 1"
     ("sbatch", f'[ $call = 2 ] && {{ {TIMED_OUT}; }}'),
     ("sbatch", f'[ $call = 2 ] && {{ $real "$@" >/dev/null; {TIMED_OUT}; }}'),
     ("sbatch", f'[ $call = 2 ] && {{ {TIMED_OUT}; }}; [ $call = 3 ] && $real "$@" >/dev/null'),
-    ("scontrol", f'[ $call = 2 ] && {{ $real "$@"; sleep 3; {TIMED_OUT}; }}'),
+    ("scontrol", f'[ $1 = release ] && mkdir once 2>&- && {{ $real "$@"; sleep 3; {TIMED_OUT}; }}'),
 ], ids=["not taken", "taken", "taken late", "released"])
 def test_a_lost_answer_runs_no_job_twice(tmp_path, monkeypatch, command, code):
     wrap(tmp_path, monkeypatch, command, code)
@@ -122,7 +126,7 @@ def test_a_lost_answer_runs_no_job_twice(tmp_path, monkeypatch, command, code):
 @pytest.mark.parametrize("deed", [":", '$real "$@"'], ids=["not made", "made"])
 def test_a_reservation_whose_answer_is_lost_is_made_and_taken_back(tmp_path, monkeypatch, deed):
     wrap(tmp_path, monkeypatch, "scontrol", f'[ $1 = create ] && mkdir once 2>&- && {{ {deed}; {TIMED_OUT}; }}')
-    done = submit(tmp_path, reservation("lost", "node", 2096) + 'job a { queue "missing"; run true }')
+    done = submit(tmp_path, reservation("lost", "node", 2096) + 'job a { queue "missing"; run true }', "--no-check")
     assert "Slurm refused 0-a.sbatch" in done.stderr and "deleted the reservation lost" in done.stderr
     assert "lost" not in slurm("scontrol", "show", "reservation")
 
@@ -136,7 +140,7 @@ def test_a_reservation_that_was_there_before_is_left_alone(tmp_path):
 
 
 def test_a_refusal_that_quotes_the_users_words_is_no_silence(tmp_path):
-    done = submit(tmp_path, 'job a { queue "standby"; run true }')
+    done = submit(tmp_path, 'job a { queue "standby"; run true }', "--no-check")
     assert done.returncode == 2 and "Slurm refused" in done.stderr and "trying again" not in done.stderr
 
 

@@ -109,13 +109,14 @@ list_nodes() (
 
 # Slurm has the same words for nodes that are drained as for nodes that do not exist.
 waits_for_nodes() {
-    local +x each is_routed=''
+    local +x each is_routed='' counts_memory=''
     [[ ! ${limits[$clusters]-} =~ JobSubmitPlugins\ *=\ *[[:alpha:]] ]] || is_routed=yes
+    [[ ! ${limits[$clusters]-} =~ SelectTypeParameters\ *=\ *[A-Z_,]*MEMORY ]] || counts_memory=yes
     [[ ${#host_choice[@]} != 0 ]] || : >"$scratch/excluded"
     for each in ${clusters//,/ }; do
         survey_nodes "$each"
-        (cd "$scratch" && WITHIN=$within LC_ALL=C awk -v "is_routed=$is_routed" -f "$folder/nodes.awk" \
-            request excluded "survey-$each") && return
+        (cd "$scratch" && WITHIN=$within LC_ALL=C awk -v "is_routed=$is_routed" -v "counts_memory=$counts_memory" \
+            -f "$folder/nodes.awk" request excluded "survey-$each") && return
     done
     return 1
 }

@@ -27,8 +27,8 @@ was_silent() {
 }
 
 was_unreachable() {
-    was_silent ||
-        grep -qE 'no answer in|configuration (source|file)|[Aa]uthentication|[Mm]unge|[Pp]rotocol version' "$scratch/complaint"
+    was_silent || grep -qE 'no answer in|configuration (source|file)|authentication (error|cred)|protocol version' \
+        "$scratch/complaint"
 }
 
 # Prints what the last command said, on one line.

@@ -2,7 +2,8 @@
 #
 # The files are `request`, a script's directives; `excluded`, hosts that it must avoid; and the reservations from
 # scontrol, followed by the nodes from sinfo. WITHIN in the environment is the job's reservation. With is_routed, a
-# plugin may choose the partition. What is not understood counts as no demand, so that no job is wrongly refused.
+# plugin may choose the partition; with counts_memory, Slurm adds up the memory of a node's tasks.
+# What is not understood counts as no demand, so that no job is wrongly refused.
 
 BEGIN {
     split("N nodes n ntasks c cpus-per-task p partition C constraint G gpus w nodelist x exclude O overcommit", pair, " ")
@@ -87,7 +88,7 @@ function read_needs(part) {
     if (tasks != nodes * node_tasks) node_tasks = 1 # it is then only the most that a node gets
     most_nodes = asked[part, "nodes"] ~ /^[0-9]+$/ ? nodes : tasks
     task_cpus = (part, "overcommit") in asked ? 0 : larger(asked[part, "cpus-per-task"], 1)
-    task_memory = task_cpus * mebibytes(asked[part, "mem-per-cpu"])
+    task_memory = counts_memory ? task_cpus * mebibytes(asked[part, "mem-per-cpu"]) : 0
     task_gpus = gpus_asked(asked[part, "gpus-per-task"])
     all_gpus = gpus_asked(asked[part, "gpus"])
     node_gpus = gpus_asked(asked[part, "gpus-per-node"])
