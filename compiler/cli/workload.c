@@ -198,9 +198,10 @@ static Status check_queues(const Workload *workload)
     Diagnostics diagnostics = {.arena = workload->arena};
     Jobs jobs = {0};
     EACH (planned, workload->jobs)
-        if (planned->job && planned->job->queue.text)
+        if (planned->job && (planned->job->queue.text || planned->job->requirements.count))
             PUSH(workload->arena, jobs, (Job *)planned->job);
     check_queue_properties(&jobs, workload->choice.cluster, &diagnostics);
+    check_required_hosts(&jobs, workload->choice.cluster, &diagnostics);
     apply_deny_warnings(workload->choice.arguments, &diagnostics);
     return show_diagnostics(&diagnostics);
 }

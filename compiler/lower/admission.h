@@ -18,5 +18,7 @@ const char *nearest_queue(const jslm_cluster *cluster, const Admission *admissio
 const char *other_queues(Arena *arena, Gate *gate, const jslm_plan *plan, const Admission *admission);
 /* On a cluster without queues: warns of each `queue` that names no property, if hosts have any. */
 void check_queue_properties(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *diagnostics);
+/* Warns of each `require` that leaves out a host that the cluster does not have. */
+void check_required_hosts(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *diagnostics);
 
 #endif

@@ -291,4 +291,5 @@ void check_program_fits(const Program *program, const jslm_cluster *cluster, Dia
     check_jobs_fit(&program->reservations, cluster, diagnostics);
     check_jobs_fit(&program->jobs, cluster, diagnostics);
     check_queue_properties(&program->jobs, cluster, diagnostics);
+    check_required_hosts(&program->jobs, cluster, diagnostics);
 }

@@ -133,3 +133,12 @@ def test_a_queue_names_only_hosts_of_the_cluster(jsl):
     source = 'cluster c {\n  hosts "n[0-3]"\n  node 4 { core }\n  queue "q" on "n[3-4]"\n}\n'
     said = jsl("build", "--to", "rv2", "-", stdin=source, status=1).err
     assert "unknown host `n4`" in said and ":4:16" in said
+
+
+@pytest.mark.parametrize("command", [["check", "--cluster", "c"], ["match"]])
+@pytest.mark.parametrize("query, warns", [
+    ("-host:n[3-4]", True), ("not (ssd or host:n4)", True), ("-host:n[2-3]", False), ("host:n[0-4]", False),
+])
+def test_leaving_out_an_unknown_host_draws_a_warning(jsl, command, query, warns):
+    source = f'cluster c {{ hosts "n[0-3]"; node 4 {{ core }} }}\njob a {{ require "{query}"; run x }}\n'
+    assert ("the cluster has no host `n4`" in jsl(*command, "-", stdin=source).err) == warns
