@@ -36,6 +36,7 @@ test-slurm-import: SITE := --set FirstJobId=50000 --four-gpus
 test-slurm-import: SLURM_TESTS := slurm_import
 test-slurm-round-trip: SITE := --controller-only tests/systems/declared-nodes.conf
 test-slurm-round-trip: SLURM_TESTS := slurm_round_trip slurm_options
+test-slurm-clusters: SITE := --set PrivateData=jobs
 test-slurm-clusters: SLURM_TESTS := slurm_readers slurm_live slurm_checks slurm_submit
 test-slurm-verdicts: SITE := --controller-only tests/systems/verdicts.conf
 test-slurm-verdicts: SLURM_TESTS := slurm_verdicts
