@@ -174,20 +174,8 @@ static jslm_status conclude(Gate *gate)
     return JSLM_NO_MEMORY;
 }
 
-jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue, Admission *admission)
+static jslm_status write_admitted(Gate *gate, const jslm_plan *plan, Admission *admission)
 {
-    *admission = (Admission){.plan = *plan, .queue = JSLM_NONE};
-    if (!jslm_cluster_queue_count(gate->cluster))
-        return JSLM_OK;
-    if (!is_like_last(gate, plan)) {
-        gate->last_bytes.length = 0;
-        gate->is_out_of_memory = !buffer_append(&gate->last_bytes, plan->bytes, plan->size);
-        gate->last_plan = (jslm_plan){(const unsigned char *)gate->last_bytes.data, plan->size, plan->hash};
-        if (!gate->is_out_of_memory)
-            apply(gate, &gate->last_plan, &gate->last);
-    }
-    if (gate->is_out_of_memory || (may_have_no_queue && !gate->last.names_queue))
-        return conclude(gate);
     *admission = gate->last.admission;
     admission->plan = *plan;
     if (admission->verdict > ADMITTED_TO_WAIT)
@@ -202,6 +190,34 @@ jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue
         memcpy(admission->reason, error.message, sizeof admission->reason);
     }
     return memory_status(status != JSLM_NO_MEMORY);
+}
+
+jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue, Admission *admission)
+{
+    *admission = (Admission){.plan = *plan, .queue = JSLM_NONE};
+    if (!jslm_cluster_queue_count(gate->cluster))
+        return JSLM_OK;
+    if (!is_like_last(gate, plan)) {
+        gate->last_bytes.length = 0;
+        gate->is_out_of_memory = !buffer_append(&gate->last_bytes, plan->bytes, plan->size);
+        gate->last_plan = (jslm_plan){(const unsigned char *)gate->last_bytes.data, plan->size, plan->hash};
+        if (!gate->is_out_of_memory)
+            apply(gate, &gate->last_plan, &gate->last);
+    }
+    if (gate->is_out_of_memory || (may_have_no_queue && !gate->last.names_queue))
+        return conclude(gate);
+    return write_admitted(gate, plan, admission);
+}
+
+jslm_status gate_limit(Gate *gate, const jslm_plan *plan, const jslm_queue *queue, Admission *admission)
+{
+    if (start(gate, plan, &gate->last)) {
+        gate->last.queue = *queue;
+        apply_limits(gate, &gate->last);
+    }
+    jslm_status status = gate->is_out_of_memory ? conclude(gate) : write_admitted(gate, plan, admission);
+    clear(&gate->last);
+    return status;
 }
 
 jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except, jslm_buffer *names)

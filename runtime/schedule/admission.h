@@ -40,6 +40,11 @@ void gate_free(Gate *gate);
  * is. These fail only for lack of memory.
  */
 jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue, Admission *admission);
+/*
+ * Applies only the limits and the default duration of a queue that the cluster need not have, for a job whose
+ * constraint has its hosts already.
+ */
+jslm_status gate_limit(Gate *gate, const jslm_plan *plan, const jslm_queue *queue, Admission *admission);
 /* Appends "a, b or c": the named queues but `except` where the job could ever run. */
 jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except, jslm_buffer *names);
 
