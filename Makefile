@@ -45,7 +45,7 @@ LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 files = $(sort $(shell find $(1) -name '$(2)'))
 FORMAT_SOURCES := $(call files,runtime/formats,*.c)
 SCHEDULE_SOURCES := $(call files,runtime/schedule,*.c)
-MATCH_SOURCES := $(filter-out $(FORMAT_SOURCES) $(SCHEDULE_SOURCES),$(call files,runtime,*.c))
+MATCH_SOURCES := $(filter-out $(FORMAT_SOURCES) $(SCHEDULE_SOURCES) runtime/flux/%,$(call files,runtime,*.c))
 # lstopo's XML needs expat and hwloc, so libjslformats leaves it out.
 READER_SOURCES := $(filter-out runtime/formats/cluster.c runtime/formats/hwloc/%,$(FORMAT_SOURCES))
 CLI_SOURCES := $(call files,compiler/cli,*.c)

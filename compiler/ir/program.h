@@ -103,6 +103,7 @@ typedef enum { JOB_PLAIN, JOB_BATCH, JOB_RESERVATION } JobKind;
 /* What a reservation has besides resources, a duration, requirements and a bank. It has no tasks. */
 typedef struct {
     TimeSetting start;     /* since the epoch */
+    bool may_start_later;  /* `not-before`: the earliest window from `start` */
     Strings users, groups; /* anyone, if both are empty */
 } Window;
 
