@@ -103,20 +103,13 @@ static bool move_reservation(Schedule *schedule, Booking *reservation, bool *mov
     return status != JSLM_NO_MEMORY && hold_booking(schedule->timeline, reservation, NULL) != JSLM_NO_MEMORY;
 }
 
-/* The host that is down, or else the vertex: `name` followed by `id`. */
-typedef struct {
-    const char *name; /* NULL if all is up */
-    char id[24];
-} Down;
-
-static Down find_down(const Schedule *schedule, const jslm_allocation *allocation)
+Down find_down(const jslm_cluster *cluster, const jslm_timeline *timeline, const jslm_allocation *allocation)
 {
     jslm_vertex_info info;
-    if (!jslm_cluster_vertex(schedule->cluster, jslm_timeline_down_vertex(schedule->timeline, allocation),
-                             &info))
+    if (!jslm_cluster_vertex(cluster, jslm_timeline_down_vertex(timeline, allocation), &info))
         return (Down){0};
     if (info.host != JSLM_NONE)
-        jslm_cluster_vertex(schedule->cluster, info.host, &info);
+        jslm_cluster_vertex(cluster, info.host, &info);
     Down down = {.name = info.name ? info.name : info.type};
     if (!info.name)
         (void)snprintf(down.id, sizeof down.id, "%" PRId64, info.id);
@@ -125,15 +118,20 @@ static Down find_down(const Schedule *schedule, const jslm_allocation *allocatio
 
 bool note_down_host(const Schedule *schedule, Booking *job)
 {
-    Down down = find_down(schedule, job->allocation);
+    Down down = find_down(schedule->cluster, schedule->timeline, job->allocation);
     return !down.name || booking_set_reason(job, "%s%s is down", down.name, down.id);
+}
+
+const char *why_not_moved(const Booking *reservation)
+{
+    return reservation->by_shape ? "could not be moved to equal free hosts" : "was asked for by name";
 }
 
 static bool mend(Schedule *schedule, Booking *booking)
 {
     if (!booking->is_reservation)
         return note_down_host(schedule, booking);
-    Down down = find_down(schedule, booking->allocation);
+    Down down = find_down(schedule->cluster, schedule->timeline, booking->allocation);
     bool moved = false;
     if (!down.name)
         return true;
@@ -141,9 +139,7 @@ static bool mend(Schedule *schedule, Booking *booking)
         return false;
     if (moved)
         return booking_set_reason(booking, "it was moved, as %s%s is down", down.name, down.id);
-    return booking_set_reason(booking, "%s%s is down, and it %s", down.name, down.id,
-                              booking->by_shape ? "could not be moved to equal free hosts"
-                                                : "was asked for by name");
+    return booking_set_reason(booking, "%s%s is down, and it %s", down.name, down.id, why_not_moved(booking));
 }
 
 static jslm_status hold_again(const Schedule *schedule, Booking *booking)

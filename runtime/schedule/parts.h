@@ -20,6 +20,11 @@ static inline int64_t later(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+static inline int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
 static inline jslm_status memory_status(bool ok)
 {
     return ok ? JSLM_OK : JSLM_NO_MEMORY;
@@ -70,7 +75,22 @@ bool refuse_booking(Booking *booking, BookingStatus status, const char *reason);
 /* JSLM_INVALID if it collides. */
 jslm_status hold_booking(jslm_timeline *timeline, Booking *booking, jslm_error *error);
 
+/* ---- queue.c ---- */
+
+/* A `user` of NULL is admitted. */
+bool reservation_admits(const Booking *reservation, const char *user, Names groups);
+
 /* ---- kept.c ---- */
+
+/* The host that is down, or else the vertex: `name` followed by `id`. */
+typedef struct {
+    const char *name; /* NULL if all is up */
+    char id[24];
+} Down;
+
+Down find_down(const jslm_cluster *cluster, const jslm_timeline *timeline, const jslm_allocation *allocation);
+/* Words to follow "it". */
+const char *why_not_moved(const Booking *reservation);
 
 /* Gives a job its reason, if some of its allocation is down. */
 bool note_down_host(const Schedule *schedule, Booking *job);

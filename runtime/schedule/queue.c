@@ -28,13 +28,13 @@ static bool names_contain(Names names, const char *wanted)
     return false;
 }
 
-static bool admits(const Booking *reservation, const JobRequest *job)
+bool reservation_admits(const Booking *reservation, const char *user, Names groups)
 {
-    if (!job->request.user || (!reservation->users.count && !reservation->groups.count) ||
-        names_contain(reservation->users, job->request.user))
+    if (!user || (!reservation->users.count && !reservation->groups.count) ||
+        names_contain(reservation->users, user))
         return true;
-    for (uint32_t i = 0; i < job->groups.count; i++)
-        if (names_contain(reservation->groups, job->groups.items[i]))
+    for (uint32_t i = 0; i < groups.count; i++)
+        if (names_contain(reservation->groups, groups.items[i]))
             return true;
     return false;
 }
@@ -126,7 +126,7 @@ static bool place(Attempt *attempt)
 static bool place_within(Attempt *attempt, Booking *reservation)
 {
     jslm_time_options *times = &attempt->times;
-    if (!admits(reservation, attempt->job))
+    if (!reservation_admits(reservation, attempt->job->request.user, attempt->job->groups))
         return booking_set_reason(give_up(attempt, BOOKING_NEVER), "%s may not use the reservation %s",
                                   attempt->job->request.user, reservation->name);
     attempt->booking->within = reservation;
