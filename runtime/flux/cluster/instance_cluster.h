@@ -8,11 +8,12 @@
 
 #include "runtime/formats/cluster.h"
 
-/* What is known of the job that the instance runs in. Each text may be NULL. */
-typedef struct {
+/* What is known of the job that an instance runs in. Each member may be NULL. */
+typedef struct InstanceParent {
     const char *r;       /* under Flux: `flux --parent job info ID R` */
     const char *grant;   /* `flux --parent job info ID jsl`, which another scheduler does not write */
-    const char *outer_r; /* R of the outermost instance, which tells how many cores the hosts really have */
+    const char *outer_r; /* R of the instance that runs the job, which tells the job's share of each host */
+    const struct InstanceParent *outer; /* the job that that instance runs in */
 
     /* The broker's SLURM_JOB_ID, SLURM_MEM_PER_NODE, SLURM_MEM_PER_CPU and SLURM_JOB_CPUS_PER_NODE. */
     const char *slurm_job, *slurm_node_memory, *slurm_cpu_memory, *slurm_cpus;

@@ -2,6 +2,8 @@
 #include "runtime/formats/hwloc/library.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
 
 #include "runtime/formats/error.h"
 
@@ -25,4 +27,19 @@ bool load_hwloc_library(HwlocLibrary *library, ClusterError *error)
     HWLOC_FUNCTIONS(X)
 #undef X
     return true;
+}
+
+hwloc_topology_t load_hwloc_topology(const HwlocLibrary *hwloc, const char *xml)
+{
+    hwloc_topology_t topology;
+    if (hwloc->topology_init(&topology) != 0)
+        return NULL;
+    if (hwloc->topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
+        (!xml || hwloc->topology_set_xmlbuffer(topology, xml, (int)strlen(xml) + 1) == 0) &&
+        hwloc->topology_load(topology) == 0)
+        return topology;
+    int cause = errno;
+    hwloc->topology_destroy(topology);
+    errno = cause;
+    return NULL;
 }

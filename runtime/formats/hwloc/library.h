@@ -29,5 +29,7 @@ typedef struct {
 
 /* The library stays loaded. CLUSTER_UNREADABLE if it is not installed. */
 bool load_hwloc_library(HwlocLibrary *library, ClusterError *error);
+/* With no XML, it is this machine's. hwloc trusts the XML. NULL on failure, with errno set. */
+hwloc_topology_t load_hwloc_topology(const HwlocLibrary *hwloc, const char *xml);
 
 #endif

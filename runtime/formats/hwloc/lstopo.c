@@ -12,22 +12,6 @@
 
 enum { TRIAL_SECONDS = 10 };
 
-/* With no XML, it is this machine's. NULL on failure, with errno set. */
-static hwloc_topology_t load_topology(const HwlocLibrary *hwloc, const jslm_buffer *xml)
-{
-    hwloc_topology_t topology;
-    if (hwloc->topology_init(&topology) != 0)
-        return NULL;
-    if (hwloc->topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
-        (!xml || hwloc->topology_set_xmlbuffer(topology, xml->data, (int)xml->length + 1) == 0) &&
-        hwloc->topology_load(topology) == 0)
-        return topology;
-    int cause = errno;
-    hwloc->topology_destroy(topology);
-    errno = cause;
-    return NULL;
-}
-
 /* ---- This machine ------------------------------------------------------------------------------------- */
 
 /* hwloc has already left out what the cgroup forbids. This thread's binding is what its children would get.
@@ -47,7 +31,7 @@ jslm_cluster *cluster_read_this_machine(ClusterError *error)
     if (!load_hwloc_library(&hwloc, error))
         return NULL;
     jslm_cluster *cluster = NULL;
-    hwloc_topology_t topology = load_topology(&hwloc, NULL);
+    hwloc_topology_t topology = load_hwloc_topology(&hwloc, NULL);
     if (topology && keep_bound_part(&hwloc, topology))
         cluster = machine_to_cluster(&hwloc, topology, NOWHERE, error);
     else
@@ -70,7 +54,7 @@ static _Noreturn void run_trial(const HwlocLibrary *hwloc, const jslm_buffer *xm
         signal(endings[i], SIG_DFL);
     alarm(TRIAL_SECONDS);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-    _exit(load_topology(hwloc, xml) && write(report, "", 1) == 1 ? 0 : 1);
+    _exit(load_hwloc_topology(hwloc, xml->data) && write(report, "", 1) == 1 ? 0 : 1);
 }
 
 /* hwloc trusts its XML, and may crash on a file that was damaged or edited. So a child process tries it
@@ -103,7 +87,7 @@ static jslm_cluster *read_xml(const jslm_buffer *xml, jslm_position start, Clust
     HwlocLibrary hwloc;
     if (!load_hwloc_library(&hwloc, error) || !try_loading(&hwloc, xml, start, error))
         return NULL;
-    hwloc_topology_t topology = load_topology(&hwloc, xml);
+    hwloc_topology_t topology = load_hwloc_topology(&hwloc, xml->data);
     if (!topology) {
         cluster_fail_memory(error);
         return NULL;

@@ -2,7 +2,23 @@
 #ifndef JSL_FORMATS_RV1_PARTS_H
 #define JSL_FORMATS_RV1_PARTS_H
 
+#include "runtime/formats/jgf/jgf.h"
 #include "runtime/formats/model/inventory.h"
+
+typedef struct {
+    JsonCollector document; /* all but the graph */
+    const JsonValue *execution;
+    Inventory inventory;       /* the hosts of "execution" */
+    const JsonValue *topology; /* RFC 49's "children", or NULL */
+    JgfReader *jgf;            /* NULL unless there is a graph */
+    unsigned graph_depth;      /* objects and arrays that are open in the graph */
+} Rv1Reader;
+
+/* Reads the document, and assembles nothing. Close the reader either way. */
+bool rv1_read_parts(Input *input, Rv1Reader *reader, ClusterError *error);
+/* The graph as it was written, once. NULL after a fault. */
+jslm_cluster *rv1_take_graph(Rv1Reader *reader);
+void rv1_close(Rv1Reader *reader);
 
 bool rv1_check_version(const JsonValue *root, ClusterError *error);
 bool rv1_read_execution(const JsonValue *execution, Inventory *inventory);

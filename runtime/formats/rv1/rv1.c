@@ -3,13 +3,6 @@
 #include "runtime/formats/readers.h"
 #include "runtime/formats/rv1/parts.h"
 
-typedef struct {
-    JsonCollector document;
-    const Rv1Amendment *amendment; /* or NULL */
-    JgfReader *jgf;                /* NULL until a graph starts */
-    unsigned graph_depth;          /* objects and arrays that are open in the graph */
-} Reader;
-
 static bool is_graph_next(const JsonCollector *document)
 {
     const JsonValue *open = document->open;
@@ -18,7 +11,7 @@ static bool is_graph_next(const JsonCollector *document)
            strcmp(document->key.data, "graph") == 0;
 }
 
-static bool start_graph(Reader *reader, const JsonToken *token)
+static bool start_graph(Rv1Reader *reader, const JsonToken *token)
 {
     if (reader->jgf)
         return cluster_fail(reader->document.error, CLUSTER_INVALID, json_token_position(token),
@@ -30,7 +23,7 @@ static bool start_graph(Reader *reader, const JsonToken *token)
 
 static bool read_token(void *context, const JsonToken *token)
 {
-    Reader *reader = context;
+    Rv1Reader *reader = context;
     if (reader->graph_depth > 0) {
         reader->graph_depth += (token->kind & (TOKEN_OBJECT | TOKEN_ARRAY)) != 0;
         reader->graph_depth -= token->kind == TOKEN_END;
@@ -71,13 +64,40 @@ static const JsonValue *find_topology(const JsonValue *root, ClusterError *error
     return is_foreign ? NULL : json_value_optional(scheduling, "children", TOKEN_ARRAY, error);
 }
 
-static void assemble_graph(Reader *reader, Inventory *inventory)
+bool rv1_read_parts(Input *input, Rv1Reader *reader, ClusterError *error)
+{
+    *reader = (Rv1Reader){.document.error = error, .inventory.error = error};
+    if (!json_stream_read(input, read_token, reader, error))
+        return false;
+    const JsonValue *root = reader->document.root;
+    if (!json_value_expect(root, TOKEN_OBJECT, "Rv1", error) ||
+        !(reader->execution = json_value_required(root, "execution", TOKEN_OBJECT, error)) ||
+        !rv1_check_version(root, error) || !rv1_read_execution(reader->execution, &reader->inventory))
+        return false;
+    reader->topology = find_topology(root, error);
+    return cluster_ok(error);
+}
+
+jslm_cluster *rv1_take_graph(Rv1Reader *reader)
 {
     jslm_cluster *graph = jgf_reader_finish(reader->jgf);
     jgf_reader_free(reader->jgf);
     reader->jgf = NULL;
+    return graph;
+}
+
+void rv1_close(Rv1Reader *reader)
+{
+    inventory_free(&reader->inventory);
+    jgf_reader_free(reader->jgf);
+    json_collector_free(&reader->document);
+}
+
+static void assemble_graph(Rv1Reader *reader, bool with_queues)
+{
+    jslm_cluster *graph = rv1_take_graph(reader);
     if (graph)
-        rv1_assemble_graph(graph, inventory, !reader->amendment);
+        rv1_assemble_graph(graph, &reader->inventory, with_queues);
     jslm_cluster_free(graph);
 }
 
@@ -88,25 +108,19 @@ static void assemble_hosts(const JsonValue *topology, Inventory *inventory)
     inventory_assemble_rest(inventory, root);
 }
 
-static bool read_document(Reader *reader, Inventory *inventory)
+static bool assemble(Rv1Reader *reader, const Rv1Amendment *amendment)
 {
-    const JsonValue *root = reader->document.root, *execution;
+    Inventory *inventory = &reader->inventory;
     ClusterError *error = inventory->error;
-    if (!json_value_expect(root, TOKEN_OBJECT, "Rv1", error) ||
-        !(execution = json_value_required(root, "execution", TOKEN_OBJECT, error)) ||
-        !rv1_check_version(root, error) || !rv1_read_execution(execution, inventory))
-        return false;
-    const JsonValue *topology = find_topology(root, error);
-    const Rv1Amendment *amendment = reader->amendment;
-    if (!cluster_ok(error) || (amendment && !amendment->before_assembly(inventory, amendment->context)) ||
-        !assembly_open(&inventory->assembly, root->position, error))
+    if ((amendment && !amendment->before_assembly(inventory, amendment->context)) ||
+        !assembly_open(&inventory->assembly, reader->document.root->position, error))
         return false;
     if (reader->jgf)
-        assemble_graph(reader, inventory);
+        assemble_graph(reader, !amendment);
     else if (inventory_host_count(inventory) > 0)
-        assemble_hosts(topology, inventory);
+        assemble_hosts(reader->topology, inventory);
     else
-        JSON_FAIL(error, execution, "this R has no hosts");
+        JSON_FAIL(error, reader->execution, "this R has no hosts");
     return cluster_ok(error) && (!amendment || amendment->after_assembly(inventory, amendment->context));
 }
 
@@ -128,12 +142,9 @@ jslm_cluster *rv1_read(Input *input, ClusterError *error)
 
 jslm_cluster *rv1_read_amended(Input *input, const Rv1Amendment *amendment, ClusterError *error)
 {
-    Reader reader = {.document = {.error = error}, .amendment = amendment};
-    Inventory inventory = {.error = error};
-    bool ok = json_stream_read(input, read_token, &reader, error) && read_document(&reader, &inventory);
-    jslm_cluster *cluster = ok ? finish(&inventory.assembly, reader.document.root) : NULL;
-    inventory_free(&inventory);
-    jgf_reader_free(reader.jgf);
-    json_collector_free(&reader.document);
+    Rv1Reader reader;
+    bool ok = rv1_read_parts(input, &reader, error) && assemble(&reader, amendment);
+    jslm_cluster *cluster = ok ? finish(&reader.inventory.assembly, reader.document.root) : NULL;
+    rv1_close(&reader);
     return cluster;
 }
