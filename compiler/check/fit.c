@@ -128,6 +128,8 @@ static void check_time_fits(Checker *checker, const Job *job, const Job *outer)
 
 static void check_start_fits(Checker *checker, const Job *job, const Job *reservation)
 {
+    if (reservation->window->may_start_later)
+        return;
     double closing = reservation->window->start.seconds + reservation->duration.seconds;
     EACH (dependency, job->dependencies) {
         double start = dependency->kind == NOT_BEFORE ? strtod(dependency->value, NULL) : 0;

@@ -47,9 +47,11 @@ static bool is_reservation(const PlannedJob *planned)
 static void add_all(Placement *placement, Scheduler *scheduler, const Diagnostics *diagnostics)
 {
     const Workload *workload = &placement->workload;
-    EACH (planned, workload->jobs)
-        if (is_reservation(planned))
-            scheduler_add_reservation(scheduler, planned);
+    /* One that may start later goes around those that may not. */
+    for (int may_start_later = 0; may_start_later <= 1; may_start_later++)
+        EACH (planned, workload->jobs)
+            if (is_reservation(planned) && planned->job->window->may_start_later == may_start_later)
+                scheduler_add_reservation(scheduler, planned);
     for (uint64_t round = 0; round < placement->repeat && !diagnostics->errors && workload->jobs.count;
          round++) {
         EACH (planned, workload->jobs) {

@@ -60,7 +60,8 @@ static void report_namesake(Diagnostics *diagnostics, const Job *job, const Book
 /* As after the program has been submitted. Slurm keeps a reservation's length in whole minutes. */
 static bool is_made_already(const Booking *live, const ReservationRequest *request)
 {
-    double end = (double)request->start + jslm_plan_duration(&request->request.plan);
+    int64_t start = request->may_start_later ? live->start : request->start;
+    double end = (double)start + jslm_plan_duration(&request->request.plan);
     return live->start >= request->start && fabs((double)live->end - end) < 60;
 }
 
@@ -74,9 +75,12 @@ void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned)
 {
     const Job *job = planned->job;
     Diagnostics *diagnostics = scheduler->diagnostics;
-    ReservationRequest request = {request_of(scheduler, planned), whole_seconds(job->window->start.seconds),
-                                  names_of(job->window->users), names_of(job->window->groups),
-                                  is_by_shape(job)};
+    ReservationRequest request = {request_of(scheduler, planned),
+                                  whole_seconds(job->window->start.seconds),
+                                  names_of(job->window->users),
+                                  names_of(job->window->groups),
+                                  is_by_shape(job),
+                                  job->window->may_start_later};
     Booking *namesake = schedule_find_reservation(scheduler->schedule, job->id);
     if (namesake && namesake->is_live) {
         if (is_made_already(namesake, &request))

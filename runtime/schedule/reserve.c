@@ -1,18 +1,19 @@
-/* Making a reservation: exactly its window, or a verdict that says what is in the way. */
+/* Making a reservation: its window, or a verdict that says what is in the way. */
 #include <stdio.h>
 
 #include "runtime/schedule/parts.h"
 #include "runtime/schedule/state.h"
 
 /* A reservation may be asked for again and again, and is the same one each time. */
-static jslm_status confirm(Schedule *schedule, Booking *known, Booking *asked, ReservationResult *result,
-                           jslm_error *error)
+static jslm_status confirm(Schedule *schedule, Booking *known, Booking *asked, bool may_start_later,
+                           ReservationResult *result, jslm_error *error)
 {
     jslm_status status = state_recall(schedule, known, error);
     if (status != JSLM_OK)
         return status;
     result->booking = known;
-    if (known->end != asked->end || !jslm_plan_same_request(&known->plan, &asked->plan)) {
+    bool suits = may_start_later ? known->end >= asked->end : known->end == asked->end;
+    if (!suits || !jslm_plan_same_request(&known->plan, &asked->plan)) {
         result->verdict = RESERVATION_NAME_TAKEN;
         return JSLM_OK;
     }
@@ -29,7 +30,8 @@ static void give_reason(ReservationResult *result, const char *reason)
     (void)snprintf(result->reason.text, sizeof result->reason.text, "%s", reason);
 }
 
-/* The bookings in its window that hold what it would get from an empty cluster. */
+/* The bookings that hold what it would get from an empty cluster: in its window, or if it may wait for good.
+ */
 static bool find_rivals(const Schedule *schedule, const jslm_binding *binding, jslm_time_options window,
                         Booking *asked, ReservationResult *result)
 {
@@ -45,7 +47,8 @@ static bool find_rivals(const Schedule *schedule, const jslm_binding *binding, j
     EACH_BOOKING (item, schedule) {
         const Booking *other = *item;
         if (result->rival_count == MOST_RIVALS || !other->allocation || other->within ||
-            other->start >= asked->end || other->end <= asked->start ||
+            (other->start >= asked->end && window.latest != JSLM_FOREVER) || other->end <= asked->start ||
+            (window.latest == JSLM_FOREVER && other->end != JSLM_FOREVER) ||
             !jslm_allocations_compete(other->allocation, asked->allocation))
             continue;
         result->verdict = RESERVATION_COLLIDES;
@@ -55,10 +58,13 @@ static bool find_rivals(const Schedule *schedule, const jslm_binding *binding, j
 }
 
 /* False when out of memory. */
-static bool make(Schedule *schedule, const jslm_binding *binding, Booking *asked, ReservationResult *result)
+static bool make(Schedule *schedule, const ReservationRequest *reservation, Booking *asked,
+                 ReservationResult *result)
 {
-    jslm_time_options window = {
-        .earliest = asked->start, .latest = asked->start, .duration = plan_seconds(&asked->plan)};
+    const jslm_binding *binding = reservation->request.binding;
+    jslm_time_options window = {.earliest = asked->start > schedule->now ? asked->start : schedule->now,
+                                .latest = reservation->may_start_later ? JSLM_FOREVER : asked->start,
+                                .duration = plan_seconds(&asked->plan)};
     jslm_error error;
     if (!find_start(schedule, schedule->timeline, binding, window, asked))
         return false;
@@ -96,10 +102,10 @@ jslm_status schedule_add_reservation(Schedule *schedule, const ReservationReques
     Booking *known = schedule_find_reservation(schedule, asked->name);
     jslm_status status = JSLM_OK;
     if (known)
-        status = confirm(schedule, known, asked, result, error);
-    else if (asked->start < schedule->now)
+        status = confirm(schedule, known, asked, reservation->may_start_later, result, error);
+    else if (asked->start < schedule->now && !reservation->may_start_later)
         result->verdict = RESERVATION_IN_THE_PAST;
-    else if (!make(schedule, reservation->request.binding, asked, result))
+    else if (!make(schedule, reservation, asked, result))
         status = out_of_memory(error);
     if (result->booking != asked)
         booking_free(asked);

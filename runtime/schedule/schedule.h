@@ -1,7 +1,8 @@
 /*
- * Jobs and reservations laid out in time: each reservation gets exactly its window, and each job in turn the
- * earliest start at which it fits. Like libjslmatch, nothing here prints or exits. A call that fails, also
- * for lack of memory, changes nothing. What is passed in is copied, and a booking that is dropped is freed.
+ * Jobs and reservations laid out in time: each reservation gets the window it asks for, and each job in turn
+ * the earliest start at which it fits. Like libjslmatch, nothing here prints or exits. A call that fails,
+ * also for lack of memory, changes nothing. What is passed in is copied, and a booking that is dropped is
+ * freed.
  */
 #ifndef JSL_RUNTIME_SCHEDULE_SCHEDULE_H
 #define JSL_RUNTIME_SCHEDULE_SCHEDULE_H
@@ -92,6 +93,7 @@ typedef struct {
     int64_t start;
     Names users, groups;
     bool by_shape;
+    bool may_start_later; /* it takes the earliest window from `start`, or from now */
 } ReservationRequest;
 
 typedef enum {

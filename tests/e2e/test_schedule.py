@@ -79,6 +79,34 @@ def test_jobs_in_a_reservation_take_turns(jsl):
         "stranger": "never"}
 
 
+SOON = 'reservation soon { not-before "2027-01-01T00:30Z"; duration 1h; node 3 }\n'
+
+
+def test_a_reservation_with_not_before_takes_the_earliest_window(jsl):
+    assert minutes(jsl, SOON) == {"soon": 30}
+    assert minutes(jsl, SOON.replace("2027", "2026")) == {"soon": 0}
+    assert minutes(jsl, SOON + DAT + "job in { within soon; duration 1m; run x }") == {"dat": 60, "soon": 120, "in": 120}
+
+
+def test_a_kept_reservation_with_not_before_is_found_again(jsl):
+    assert minutes(jsl, SOON + DAT, "--state", "state") == {"dat": 60, "soon": 120}
+    assert minutes(jsl, SOON, "--state", "state", "--release", "dat") == {"soon": 120}
+    for changed in (SOON.replace("00:30", "02:01"), SOON.replace("1h", "2h"), SOON.replace("node 3", "node 2")):
+        result = jsl("schedule", "--now", NOW, "--state", "state", "-", stdin=CLUSTER + changed, status=1)
+        assert "another reservation called `soon`" in result.err
+
+
+def test_a_reservation_with_not_before_names_only_what_never_ends(jsl):
+    assert minutes(jsl, "job short { node; duration 1h; run x }\njob endless { node 2; run x }", "--state", "state")
+    result = jsl("schedule", "--now", NOW, "--state", "state", "-", stdin=CLUSTER + SOON, status=1)
+    assert "collides with job `endless`" in result.err and "short" not in result.err
+
+
+def test_slurm_cannot_seek_the_earliest_window(jsl):
+    assert "earliest" in jsl("check", "--to", "slurm", "-", stdin=SOON, status=1).err
+    assert "exactly that time" in jsl("check", "--to", "slurm", "--lossy", "-", stdin=SOON).err
+
+
 def test_only_its_users_may_use_a_reservation(jsl):
     job = "job hero { within dat; duration 1m; run x }"
     assert minutes(jsl, DAT + job, "--user", "alice")["hero"] == 60

@@ -108,7 +108,9 @@ void apply_not_before(const Scope *scope, const Statement *statement, Place *pla
 {
     const Expr *argument = statement->arguments.items[0];
     Value seconds = {.kind = VALUE_DECIMAL};
-    if (evaluate_time(scope, argument, setting, &seconds.decimal))
+    if (place->draft->job->window)
+        apply_start(scope, statement, place, setting);
+    else if (evaluate_time(scope, argument, setting, &seconds.decimal))
         add_dependency(scope, place,
                        (Dependency){.kind = NOT_BEFORE,
                                     .value = value_text(scope, argument->span, seconds),

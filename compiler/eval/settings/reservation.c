@@ -26,9 +26,18 @@ void apply_start(const Scope *scope, const Statement *statement, Place *place, c
 {
     Window *window = window_of(scope, statement, place);
     Value seconds = {.kind = VALUE_DECIMAL};
-    if (window && evaluate_time(scope, statement->arguments.items[0], setting, &seconds.decimal) &&
-        claim(scope, place, setting->name, statement->header, seconds))
+    bool may_start_later = setting->apply == apply_not_before;
+    if (!window || !evaluate_time(scope, statement->arguments.items[0], setting, &seconds.decimal))
+        return;
+    if (window->start.span.origin && window->may_start_later != may_start_later) {
+        Diagnostic *both = complain(scope, E_WINDOW, statement->header,
+                                    "a reservation has either a `start` or a `not-before`, not both");
+        add_note_at(both, window->start.span, "the other is here");
+        add_advice(both, "keep `start` for exactly that time, or `not-before` for the earliest from then");
+    } else if (claim(scope, place, setting->name, statement->header, seconds)) {
         window->start = (TimeSetting){seconds.decimal, here(scope, statement->header)};
+        window->may_start_later = may_start_later;
+    }
 }
 
 static void add_member(const Scope *scope, const Expr *expr, Value name, Strings *members)
@@ -94,8 +103,8 @@ void apply_within(const Scope *scope, const Statement *statement, Place *place, 
 
 bool suits_reservation(const Scope *scope, const Statement *statement)
 {
-    static const char *const words[] = {"start",   "duration", "users", "groups",
-                                        "require", "bank",     "queue", "option"};
+    static const char *const words[] = {"start",   "not-before", "duration", "users", "groups",
+                                        "require", "bank",       "queue",    "option"};
     if (statement->kind != STATEMENT_PLAIN)
         return statement->kind == STATEMENT_VIA;
     for (size_t i = 0; i < LENGTH_OF(words); i++)
@@ -115,7 +124,8 @@ void finish_reservation(const Scope *scope, const Draft *draft)
                             job->duration.span.origin && *missing == 'd' ? job->duration.span : job->span,
                             "reservation `%s` needs a %s`%s`", job->id, *missing == 'd' ? "limited " : "",
                             missing),
-                   "write `%s`", setting_named(missing)->form.usage);
+                   "write `%s`%s", setting_named(missing)->form.usage,
+                   *missing == 's' ? ", or `not-before` for the earliest window from then" : "");
 }
 
 void evaluate_reservation(const Declaration *declaration)

@@ -55,7 +55,7 @@ static const Setting settings[] = {
     {"attr", KEYED("attr user.KEY = VALUE"), REACH_JOB, apply_attr, 0,
      "Any other attribute of the jobspec, under `user` or `system`."},
     {"not-before", ONE("not-before \"2027-01-05T08:00Z\""), REACH_JOB, apply_not_before, 0,
-     "The job waits until that time. Nothing is held for it."},
+     "A job waits until that time, and nothing is held for it. A reservation takes the earliest window from then."},
     {"dependency", ONE("dependency \"SCHEME:VALUE?KEY=VALUE\""), REACH_JOB, apply_dependency, 0,
      "Any dependency of Flux's RFC 26, as written."},
     {"limit", ONE("limit 10"), REACH_JOB, apply_limit, 0,

@@ -54,6 +54,8 @@ static bool suits_owner(const Context *context, const Setting *setting)
 {
     Apply *apply = setting->apply;
     bool is_for_any = may_be(context, OWNER_DEFAULTS);
+    if (context->owner == OWNER_RESERVATION && (apply == apply_start || apply == apply_not_before))
+        return !context_block_has(context, "start") && !context_block_has(context, "not-before");
     if (context->owner == OWNER_RESERVATION)
         return suits_reservation(
             &(Scope){.evaluator = &(Evaluator){0}, .lexical = scope_of_file(&(Module){0})},

@@ -22,7 +22,7 @@ static const WordDoc words[] = {
     {"cluster", WORD_DECLARATION, "cluster NAME { ... }",
      "Describes a machine, for matching and for checking that jobs fit. Its counts multiply inward."},
     {"reservation", WORD_DECLARATION, "reservation NAME { start \"TIME\"; duration 12h; ... }",
-     "Holds its resources for exactly that window. A job `within` it runs only there and then."},
+     "Holds its resources for that window, or with `not-before` the earliest. A job `within` it runs only there."},
 
     {"let", WORD_ANYWHERE, "let NAME = VALUE",
      "Names a value for the rest of its block. At the top of a file, every job and template sees it."},

@@ -132,6 +132,11 @@ static void check_reservation(const Emitter *emitter, const Job *reservation)
     slurm_add_reservation(emitter, reservation, &unused);
     text_free(&unused);
     slurm_check_name(emitter, "a reservation", (TextSetting){reservation->id, reservation->span});
+    if (window->may_start_later)
+        report_loss(emitter,
+                    (Loss){"earliest-window", "it starts at exactly that time, or Slurm refuses it",
+                           window->start.span},
+                    "a reservation at the earliest from some time");
     check_members(emitter, "a user", &window->users, reservation->span);
     check_members(emitter, "a group", &window->groups, reservation->span);
     check_member(emitter, "an account", reservation->bank);
