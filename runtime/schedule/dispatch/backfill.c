@@ -1,6 +1,6 @@
 /*
  * Conservative backfill: a job starts now only if that leaves each job before it its earliest start. Those
- * plans are made only once some later job could start, and only as far ahead as that one would run. So a full
+ * plans are made only once some later job could start, and only as far ahead as can bear on it. So a full
  * cluster costs one search for each kind of job, however many wait.
  */
 #include "runtime/schedule/dispatch/parts.h"
@@ -73,7 +73,16 @@ static bool start(Dispatcher *dispatcher, uint32_t index, const jslm_allocation 
     return true;
 }
 
-/* False if it has no start within the horizon. */
+/* Plans that were left out may lie within a further one, and then all are made again. */
+static void widen_horizon(Dispatcher *dispatcher, int64_t needed)
+{
+    int64_t now = dispatcher->now;
+    int64_t horizon = now + earlier(2 * (needed - now), NO_LIMIT + FORESEEABLE);
+    dispatcher->is_stale = dispatcher->is_cut_short && horizon > dispatcher->horizon + SECOND;
+    dispatcher->horizon = later(dispatcher->horizon, horizon);
+}
+
+/* False if that took no search. */
 static bool plan_next(Dispatcher *dispatcher)
 {
     Job *job = waiting_at(dispatcher, dispatcher->planned++);
@@ -88,6 +97,8 @@ static bool plan_next(Dispatcher *dispatcher)
                                                NULL) == JSLM_OK;
     class->distant_in = found ? 0 : dispatcher->pass;
     dispatcher->is_cut_short |= !found;
+    if (found && end_of(dispatcher, class, at) > dispatcher->horizon)
+        widen_horizon(dispatcher, end_of(dispatcher, class, at));
     return true;
 }
 
@@ -95,17 +106,9 @@ static bool plan_next(Dispatcher *dispatcher)
 static void plan_some(Dispatcher *dispatcher)
 {
     uint32_t goal = (uint32_t)smaller(2 * (uint64_t)dispatcher->planned + 1, dispatcher->scanned);
-    while (dispatcher->planned < goal)
+    while (dispatcher->planned < goal && !dispatcher->is_stale)
         if (plan_next(dispatcher) && !has_time(dispatcher))
             return;
-}
-
-/* Plans that were left out may lie within a further one, and then all are made again. */
-static void widen_horizon(Dispatcher *dispatcher, int64_t needed)
-{
-    int64_t now = dispatcher->now;
-    dispatcher->horizon = now + earlier(2 * (needed - now), NO_LIMIT + FORESEEABLE);
-    dispatcher->is_stale = dispatcher->is_cut_short;
 }
 
 static void consider_next(Dispatcher *dispatcher)

@@ -5,6 +5,7 @@
 #include "runtime/util/bisect.h"
 
 static const double slice_seconds = 0.01;
+enum { SLICES_FOR_EACH_TURN = 4 };
 
 double monotonic_seconds(void)
 {
@@ -110,10 +111,17 @@ int64_t dispatcher_work(Dispatcher *dispatcher, int64_t now)
     dispatcher->deadline = monotonic_seconds() + slice_seconds;
     catch_up(dispatcher, now);
     int64_t next = tend_reservations(dispatcher);
-    if (next <= dispatcher->now || !start_jobs(dispatcher))
+    if (next <= dispatcher->now)
         return now;
+    dispatcher->is_behind = !start_jobs(dispatcher);
+    /* Where jobs end faster than a pass does, the survey still gets a turn now and then. */
+    if (dispatcher->is_behind &&
+        (dispatcher->is_unsorted || ++dispatcher->late_slices % SLICES_FOR_EACH_TURN))
+        return now;
+    if (dispatcher->is_behind)
+        dispatcher->deadline = monotonic_seconds() + slice_seconds;
     next = earlier(next, survey_jobs(dispatcher));
-    if (next <= dispatcher->now || dispatcher->is_stale)
+    if (next <= dispatcher->now || dispatcher->is_stale || dispatcher->is_behind)
         return now;
     return dispatcher->waiting.count ? earlier(next, dispatcher->next_end) : next;
 }

@@ -95,9 +95,9 @@ struct Dispatcher {
     /* The pass over the waiting jobs. The first `planned` have what plans they need; up to `scanned`, none
      * can start. */
     uint64_t pass, starts;
-    uint32_t planned, scanned, blocked_classes;
+    uint32_t planned, scanned, blocked_classes, late_slices;
     int64_t horizon;
-    bool is_stale, is_unsorted, is_cut_short;
+    bool is_stale, is_unsorted, is_cut_short, is_behind;
 
     Survey survey;
 };

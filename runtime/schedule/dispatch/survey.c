@@ -156,8 +156,9 @@ static void forecast(Dispatcher *dispatcher, Job *job)
         jslm_timeline_hold(timeline, found, start, end, NULL, NULL);
     tell(dispatcher, shown, shown->start,
          class->obstacle                     ? class->obstacle
-         : found && start <= dispatcher->now ? "a job that is past its end still holds what it needs"
-                                             : "it would delay a job that is ahead of it");
+         : !found || start > dispatcher->now ? "it would delay a job that is ahead of it"
+         : dispatcher->is_behind             ? "the scheduler is still planning the jobs that are ahead of it"
+                                             : "a job that is past its end still holds what it needs");
 }
 
 static bool forecast_next(Dispatcher *dispatcher)
