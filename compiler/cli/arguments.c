@@ -6,6 +6,7 @@
 
 #include "compiler/cli/command.h"
 #include "compiler/cli/message.h"
+#include "compiler/site/live.h"
 #include "compiler/target/catalog/catalog.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_POLICY] = {.name = "--policy", .value = "NAME"},
     [FLAG_FORMAT] = {.name = "--format", .value = "FORMAT"},
     [FLAG_RESERVE] = {.name = "--reserve"},
+    [FLAG_RESERVATION] = {.name = "--reservation", .value = "NAME"},
     [FLAG_NOW] = {.name = "--now", .value = "TIME"},
     [FLAG_USER] = {.name = "--user", .value = "NAME"},
     [FLAG_STATE] = {.name = "--state", .value = "FILE"},
@@ -158,8 +160,10 @@ static Status check_files(const Arguments *arguments)
         return arguments->files.count ? wrong_call(command, NULL, "give `%s` or a file, not both",
                                                    spellings[has_shape ? FLAG_SHAPE : FLAG_CLUSTER].name)
                                       : STATUS_OK;
-    /* What a state keeps can be shown or released with nothing new. */
-    if (!arguments->files.count && !flag_given(arguments, FLAG_STATE))
+    /* What a state keeps can be shown or released with nothing new, and what a live cluster has shown. */
+    bool is_live =
+        command == &schedule_command && same_text(flag_value(arguments, FLAG_CLUSTER), LIVE_CLUSTER);
+    if (!arguments->files.count && !flag_given(arguments, FLAG_STATE) && !is_live)
         return wrong_call(command, NULL, "no file given; `-` is standard input");
     if (arguments->files.count > 1 && !command->many_files)
         return wrong_call(command, NULL, "one file at a time, but both `%s` and `%s` were given",

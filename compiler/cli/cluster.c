@@ -121,7 +121,7 @@ static Status ask_scheduler(ClusterChoice *choice)
     Arena *arena = choice->arguments->arena;
     choice->scheduler = live_scheduler(arena);
     keep(choice, live_cluster_in_use(choice->scheduler, arena,
-                                     choice->wants_holders ? &choice->holders : NULL, &error));
+                                     choice->wants_holders ? &choice->holders : NULL, &choice->plan, &error));
     return choice->cluster ? STATUS_OK : trouble("%s", error.message);
 }
 

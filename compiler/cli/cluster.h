@@ -5,6 +5,7 @@
 #include "compiler/cli/command.h"
 #include "compiler/ir/program.h"
 #include "compiler/site/holder.h"
+#include "compiler/site/plan.h"
 #include "jslmatch.h"
 
 /* Set `arguments`, whose arena comes to own the cluster, and perhaps `wants_holders`; leave the rest zeroed.
@@ -13,6 +14,7 @@ typedef struct {
     const Arguments *arguments;
     bool wants_holders; /* what is in use, if the cluster is live */
     Holders holders;
+    LivePlan plan; /* in place of the holders, from a scheduler that tells it */
     const jslm_cluster *cluster;
     const char *declared_at; /* tells one `cluster` block from another */
     const char *scheduler;   /* that it came from, if it is live */

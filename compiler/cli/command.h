@@ -33,6 +33,7 @@ typedef enum {
     FLAG_FIX,
     FLAG_FORMAT,
     FLAG_RESERVE,
+    FLAG_RESERVATION,
     FLAG_NOW,
     FLAG_USER,
     FLAG_STATE,
@@ -75,7 +76,7 @@ struct Command {
 
 extern const Command build_command, check_command, match_command, run_command, submit_command,
     schedule_command;
-extern const Command explain_command, fmt_command, import_command, lsp_command;
+extern const Command cancel_command, explain_command, fmt_command, import_command, lsp_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */
 Status arguments_parse(Arguments *arguments, int count, char **words);

@@ -86,8 +86,10 @@ Status lay_out(Placement *placement, SchedulerOptions options, Schedule **laid_o
     options.user = flag_value(arguments, FLAG_USER);
     options.groups = groups_of(arguments->arena, options.user);
     Scheduler *scheduler = scheduler_start(schedule, options, &diagnostics);
-    if (!diagnostics.errors)
+    if (!diagnostics.errors) {
         scheduler_add_holders(scheduler, &placement->workload.choice.holders);
+        scheduler_add_plan(scheduler, &placement->workload.choice.plan);
+    }
     placement->set_up = clock_seconds() - started;
     if (!diagnostics.errors && (status = resize_named(arguments, schedule)) != STATUS_OK)
         return status;
@@ -97,7 +99,8 @@ Status lay_out(Placement *placement, SchedulerOptions options, Schedule **laid_o
     if (show_diagnostics(&diagnostics) != STATUS_OK)
         return STATUS_BAD_INPUT;
     EACH (booking, schedule->bookings)
-        if ((*booking)->allocation && (*booking)->reason)
+        if ((*booking)->reason &&
+            ((*booking)->is_live ? (*booking)->is_reservation : !!(*booking)->allocation))
             show_line(arena_printf(arguments->arena, "jsl: %s: %s", (*booking)->name, (*booking)->reason));
     return state ? state_file_save(state, schedule) : STATUS_OK;
 }

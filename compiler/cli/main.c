@@ -6,9 +6,9 @@
 #include "compiler/cli/output.h"
 #include "compiler/target/local/launch.h"
 
-static const Command *const commands[] = {&build_command,   &check_command,    &fmt_command, &import_command,
-                                          &match_command,   &schedule_command, &run_command, &submit_command,
-                                          &explain_command, &lsp_command};
+static const Command *const commands[] = {&build_command,  &check_command,    &fmt_command, &import_command,
+                                          &match_command,  &schedule_command, &run_command, &submit_command,
+                                          &cancel_command, &explain_command,  &lsp_command};
 
 static void add_overview(Text *text)
 {
@@ -41,9 +41,8 @@ static Status show_version(void)
 /* A scheduler's own commands. */
 static const struct {
     const char *word, *meant; /* NULL for what is left to the scheduler */
-} habits[] = {{"sbatch", "submit"}, {"srun", "run"},  {"compile", "build"}, {"format", "fmt"},
-              {"queue", NULL},      {"squeue", NULL}, {"jobs", NULL},       {"status", NULL},
-              {"cancel", NULL},     {"scancel", NULL}};
+} habits[] = {{"sbatch", "submit"}, {"srun", "run"}, {"compile", "build"}, {"format", "fmt"}, {"queue", NULL},
+              {"squeue", NULL},     {"jobs", NULL},  {"status", NULL},     {"scancel", NULL}};
 
 static Status reject_command(const char *name, const char *meant)
 {

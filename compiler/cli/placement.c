@@ -17,6 +17,14 @@ static void add_json_number(Text *line, const char *key, int64_t number)
     text_add_integer(line, number);
 }
 
+static void add_json_text(Text *line, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    text_add(line, key);
+    text_add_json_string(line, text);
+}
+
 /* The times are seconds since the epoch, or 0. */
 static jslm_status add_allocation(Placement *placement, const jslm_allocation *allocation, double start,
                                   double end)
@@ -57,14 +65,13 @@ static void print_json(Placement *placement, const Booking *booking)
         text_add(line, ",\"kept\":true");
     if (booking->is_live)
         text_add(line, ",\"live\":true");
-    if (booking->is_live && booking->user) {
-        text_add(line, ",\"user\":");
-        text_add_json_string(line, booking->user);
+    if (booking->is_live) {
+        add_json_text(line, ",\"name\":", source_of(booking).title);
+        add_json_text(line, ",\"user\":", booking->user);
+        add_json_text(line, ",\"bank\":", booking->bank);
+        add_json_text(line, ",\"within\":", booking->within ? booking->within->name : NULL);
     }
-    if (booking->reason) {
-        text_add(line, ",\"reason\":");
-        text_add_json_string(line, booking->reason);
-    }
+    add_json_text(line, ",\"reason\":", booking->reason);
     if (booking->position.line) {
         text_add(line, ",\"file\":");
         text_add_json_string(line, jslm_plan_file(&booking->plan));

@@ -31,7 +31,11 @@ static jslm_cluster *read_cluster(Arena *arena, const json_t *answer, ClusterErr
     jslm_cluster *cluster =
         flux_read_instance(inventory, strlen(inventory), config, strlen(config), &down, error);
     jslm_idset_free(&down);
-    return understood(cluster, "flux", error);
+    if (!understood(cluster, "flux", error) || !json_object_get(answer, "rv2"))
+        return cluster;
+    jslm_cluster *scheduled = scheduled_cluster(arena, text_at(answer, "rv2"), cluster, error);
+    jslm_cluster_free(cluster);
+    return scheduled;
 }
 
 static int64_t rank_at(const jslm_cluster *cluster, uint32_t index)
@@ -76,14 +80,17 @@ static void add_holders(const Question *question, const jslm_cluster *cluster, c
     PUSH(arena, *question->holders, hidden);
 }
 
-jslm_cluster *ask_flux(const Question *question, Arena *scratch, ClusterError *error)
+Call flux_python(Arena *arena, const char *script, const char *argument)
 {
     /* The first statement keeps a file in this folder from being taken for one of Python's modules. */
-    const char *script =
-        arena_printf(scratch, "import sys; sys.path = [*filter(None, sys.path)]\n%s", flux_survey);
-    Call call = {
-        .words = (const char *[]){"flux", "python", "-c", script, question->holders ? "jobs" : NULL, NULL},
-        .name = "flux python"};
+    script = arena_printf(arena, "import sys; sys.path = [*filter(None, sys.path)]\n%s", script);
+    const char *words[] = {"flux", "python", "-c", script, argument, NULL};
+    return (Call){.words = arena_copy(arena, (const void *)words, sizeof words), .name = "flux python"};
+}
+
+jslm_cluster *ask_flux(const Question *question, Arena *scratch, ClusterError *error)
+{
+    Call call = flux_python(scratch, flux_survey, question->holders ? "jobs" : NULL);
     if (!calls_run(scratch, &call, 1, error) || !call_succeeded(&call, error))
         return NULL;
     json_t *answer = json_loadb(call.output, call.output_size, 0, NULL);
@@ -92,8 +99,13 @@ jslm_cluster *ask_flux(const Question *question, Arena *scratch, ClusterError *e
         cluster = read_cluster(scratch, answer, error);
     else
         fail_on_answer(&call, "hosts", error);
-    if (cluster && question->holders)
+    const json_t *plan = json_object_get(answer, "plan");
+    if (cluster && question->holders && !plan)
         add_holders(question, cluster, answer);
+    if (cluster && question->holders && plan && !read_plan(question, cluster, plan, error)) {
+        jslm_cluster_free(cluster);
+        cluster = NULL;
+    }
     json_decref(answer);
     return cluster;
 }

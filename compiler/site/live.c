@@ -36,20 +36,24 @@ void fail_on_answer(const Call *call, const char *wanted, ClusterError *error)
 
 jslm_cluster *live_cluster(const char *scheduler, ClusterError *error)
 {
-    return live_cluster_in_use(scheduler, NULL, NULL, error);
+    return live_cluster_in_use(scheduler, NULL, NULL, NULL, error);
 }
 
-jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, ClusterError *error)
+bool has_scheduler(const char *scheduler, ClusterError *error)
 {
     *error = (ClusterError){0};
-    if (!scheduler) {
-        cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE,
-                     "there is no live cluster, as neither `sbatch` nor `flux` is on PATH");
+    return scheduler || cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE,
+                                     "there is no live cluster, as neither `sbatch` nor `flux` is on PATH");
+}
+
+jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, LivePlan *plan,
+                                  ClusterError *error)
+{
+    if (!has_scheduler(scheduler, error))
         return NULL;
-    }
     Arena scratch = {0};
-    jslm_cluster *cluster =
-        (same_text(scheduler, "slurm") ? ask_slurm : ask_flux)(&(Question){arena, holders}, &scratch, error);
+    jslm_cluster *cluster = (same_text(scheduler, "slurm") ? ask_slurm : ask_flux)(
+        &(Question){arena, holders, plan}, &scratch, error);
     arena_free(&scratch);
     return cluster;
 }

@@ -4,6 +4,7 @@
 
 #include "compiler/site/call.h"
 #include "compiler/site/holder.h"
+#include "compiler/site/plan.h"
 
 /* What `--cluster` calls it, unless a file or a block has that name. */
 #define LIVE_CLUSTER "live"
@@ -17,7 +18,12 @@ const char *live_scheduler(Arena *arena);
  * `scheduler` may be NULL, which is such an error.
  */
 jslm_cluster *live_cluster(const char *scheduler, ClusterError *error);
-/* The same, and adds the running jobs and the reservations to `holders`, in the arena. */
-jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, ClusterError *error);
+/* The same, and adds the running jobs and the reservations to `holders`, or else fills in `plan`, in the
+ * arena. */
+jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, LivePlan *plan,
+                                  ClusterError *error);
+
+/* Ends a reservation; or is false, with such an error. */
+bool live_unreserve(const char *scheduler, const char *name, ClusterError *error);
 
 #endif

@@ -110,6 +110,13 @@ void booking_free(Booking *booking)
     free(booking);
 }
 
+bool booking_copy_terms(Booking *booking, const Booking *like)
+{
+    return (!like->user || (booking->user = strdup(like->user))) &&
+           (!like->bank || (booking->bank = strdup(like->bank))) &&
+           names_add_all(&booking->users, like->users) && names_add_all(&booking->groups, like->groups);
+}
+
 void booking_swap_terms(Booking *a, Booking *b)
 {
     Booking old = *a;

@@ -41,6 +41,7 @@ struct Booking {
     bool is_live;
     bool is_unknown; /* it stands for live jobs that the scheduler does not show */
     bool is_hidden;  /* the caller's own: not worth showing */
+    bool is_listed;  /* likewise: it is live, and shown for its own sake */
     BookingStatus status;
 
     /* These are empty in a kept booking that has ended, until state_recall. */

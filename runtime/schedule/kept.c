@@ -176,12 +176,6 @@ jslm_status schedule_start(Schedule *schedule)
     return status;
 }
 
-static bool copy_terms(Booking *booking, const Booking *like)
-{
-    return (!like->user || (booking->user = strdup(like->user))) &&
-           names_add_all(&booking->users, like->users) && names_add_all(&booking->groups, like->groups);
-}
-
 jslm_status schedule_add_live(Schedule *schedule, const Booking *like, const jslm_holding *holdings,
                               size_t count, Booking **added)
 {
@@ -196,7 +190,7 @@ jslm_status schedule_add_live(Schedule *schedule, const Booking *like, const jsl
     booking->is_unknown = like->is_unknown;
     booking->is_live = booking->kept = true;
     if (status == JSLM_OK)
-        status = memory_status(copy_terms(booking, like) && schedule_reserve(schedule) &&
+        status = memory_status(booking_copy_terms(booking, like) && schedule_reserve(schedule) &&
                                (!booking->is_reservation || schedule_open_reservation(schedule, booking)));
     if (status != JSLM_OK) {
         booking_free(booking);

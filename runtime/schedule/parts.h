@@ -41,6 +41,8 @@ void booking_free(Booking *booking);
 void booking_free_details(Booking *booking);
 /* Swaps the bank, users and groups. */
 void booking_swap_terms(Booking *a, Booking *b);
+/* Gives a new booking the user, bank, users and groups of another. */
+bool booking_copy_terms(Booking *booking, const Booking *like);
 void booking_set_allocation(Booking *booking, const jslm_allocation *owned);
 __attribute__((format(printf, 2, 3))) bool booking_set_reason(Booking *booking, const char *format, ...);
 void booking_clear_reason(Booking *booking);

@@ -40,6 +40,12 @@ void schedule_free(Schedule *schedule);
  */
 jslm_status schedule_add_live(Schedule *schedule, const Booking *like, const jslm_holding *holdings,
                               size_t count, Booking **added);
+/*
+ * Likewise for one that a live scheduler has placed on this same cluster, with the allocation, `within`, bank
+ * and reason of `like` too. It holds what others leave of that. With no allocation it is busy. It fails only
+ * for lack of memory, and the schedule can then only be freed.
+ */
+jslm_status schedule_add_planned(Schedule *schedule, const Booking *like, Booking **added);
 
 /* The oldest booking of that name that has not ended, or else the oldest, or NULL. None that is live. */
 Booking *schedule_find(const Schedule *schedule, const char *name);

@@ -111,6 +111,9 @@ def test_examples_of_every_help(jsl):
         assert examples, words
         for example in examples:
             done = shell(jsl, example.strip())
+            if words == ["cancel"]:
+                assert "`scontrol delete` failed" in done.stdout, "it gets as far as the Slurm that is not there"
+                continue
             ends_without_shutdown = words == ["lsp"]
             assert done.returncode == ends_without_shutdown, f"{example}\n{done.stdout}"
 

@@ -43,7 +43,12 @@ static Status schedule_all(Placement *placement)
         placement->output = standard_output();
         return STATUS_TROUBLE;
     }
-    schedule_hide_bystanders(schedule);
+    /* With nothing of the user's to lay out, the cluster's own is what is asked for. */
+    const ClusterChoice *choice = &placement->workload.choice;
+    bool lists_live = choice->scheduler && !arguments->files.count && !flag_given(arguments, FLAG_STATE);
+    (lists_live ? schedule_list_live : schedule_hide_bystanders)(schedule);
+    if (lists_live && !choice->plan.is_known)
+        show_line("jsl: this scheduler does not tell its plan, so no waiting job is shown");
     show(placement, schedule);
     EACH (booking, schedule->bookings)
         status = worse(status, booking_exit_status(*booking));
@@ -75,6 +80,7 @@ const Command schedule_command = {
         },
     .examples = "  jsl schedule week.jsl --cluster site.jsl\n"
                 "  jsl schedule week.jsl --cluster live\n"
+                "  jsl schedule --cluster live --accounting\n"
                 "  jsl schedule week.jsl --now 2027-01-04T08:00Z --html -o week.html\n",
     .run = run_schedule,
 };

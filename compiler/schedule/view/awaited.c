@@ -36,13 +36,19 @@ static void show_predecessor(Arena *arena, const HostIndex *index, Candidate *ca
     }
 }
 
+void schedule_list_live(Schedule *schedule)
+{
+    EACH (booking, schedule->bookings)
+        (*booking)->is_listed = (*booking)->is_live;
+}
+
 void schedule_hide_bystanders(Schedule *schedule)
 {
     Arena arena = {0};
     VECTOR(Candidate) live = {0};
     EACH (booking, schedule->bookings) {
         /* One that the program asks for again is its own. */
-        (*booking)->is_hidden = (*booking)->is_live && !(*booking)->context;
+        (*booking)->is_hidden = (*booking)->is_live && !source_of(*booking).span.origin;
         if ((*booking)->is_live)
             PUSH(&arena, live, (Candidate){.booking = *booking});
     }
@@ -55,7 +61,7 @@ void schedule_hide_bystanders(Schedule *schedule)
         Bookings waits = source_of(job).waits;
         EACH (wait, waits)
             ((Booking *)*wait)->is_hidden = false;
-        if (job->within)
+        if (job->within && !job->is_live)
             job->within->is_hidden = false;
         if (!job->kept && !job->is_reservation && job->status == BOOKING_RESERVED)
             show_predecessor(&arena, &index, live.items, live.count, job);

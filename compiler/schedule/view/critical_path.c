@@ -56,7 +56,7 @@ static const Entry *previous_holder(const Entries *ending, const Entry *job)
 static PathStep step_back(const Survey *survey, const Entries *ending, const Entry *entry)
 {
     const Booking *job = entry->booking;
-    if (job->is_reservation || job->is_live)
+    if (job->is_reservation || is_bystander(job) || (job->is_live && job->status == BOOKING_ALLOCATED))
         return (PathStep){0};
     const Entry *before = awaited_dependency(survey, job);
     if (before)
@@ -71,7 +71,7 @@ CriticalPath critical_path_of(Survey *survey)
     Entries ending = ending_in_order(survey);
     const Entry *entry = NULL;
     EACH (candidate, ending)
-        if (!(*candidate)->booking->is_reservation && !(*candidate)->booking->is_live)
+        if (!(*candidate)->booking->is_reservation && !is_bystander((*candidate)->booking))
             entry = *candidate;
     CriticalPath backwards = {0};
     while (entry && backwards.count < survey->entries.count) {

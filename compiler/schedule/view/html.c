@@ -74,6 +74,7 @@ static void add_booking(Text *out, const Survey *survey, const Entry *entry)
     separate(out);
     text_printf(out, "\n{\"status\":\"%s\"", shown_status(booking));
     add_string_member(out, "name", booking->name);
+    add_string_member(out, "title", source_of(booking).title);
     text_add(out, booking->is_reservation ? ",\"reservation\":true" : "");
     const Entry *within = survey_find(survey, booking->within);
     if (within)
@@ -118,6 +119,7 @@ static void add_data(Text *out, const Schedule *schedule)
     Survey survey = survey_of(schedule, SURVEY_CURRENT);
     text_printf(out, "{\"now\":%jd", (intmax_t)schedule->now);
     add_string_member(out, "live", survey_live_summary(&survey));
+    text_add(out, survey.lists_live ? ",\"listsLive\":true" : "");
     add_hosts(out, &survey.index);
     text_add(out, ",\n\"bookings\":[");
     EACH (entry, survey.entries)

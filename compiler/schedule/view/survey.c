@@ -9,11 +9,13 @@ Survey survey_of(const Schedule *schedule, SurveyScope scope)
     survey.index = host_index_of(arena, schedule->cluster);
     EACH (item, schedule->bookings) {
         const Booking *booking = *item;
-        survey.live_jobs += booking->is_live && !booking->is_reservation && !booking->is_unknown;
+        if (booking->is_live && !booking->is_reservation && !booking->is_unknown)
+            ++*(booking->status == BOOKING_ALLOCATED ? &survey.live_jobs : &survey.waiting_jobs);
+        survey.lists_live |= booking->is_listed;
         survey.live_reservations += booking->is_live && booking->is_reservation;
         survey.has_unknown_jobs |= booking->is_unknown;
         if (scope == SURVEY_CURRENT ? booking->is_hidden || (booking->kept && booking->end <= schedule->now)
-                                    : booking->is_live)
+                                    : is_bystander(booking))
             continue;
         Entry *entry = NEW(arena, Entry);
         *entry =
@@ -34,14 +36,18 @@ const Entry *survey_find(const Survey *survey, const Booking *booking)
 const char *survey_live_summary(Survey *survey)
 {
     uint32_t jobs = survey->live_jobs, reservations = survey->live_reservations;
-    if (!jobs && !reservations && !survey->has_unknown_jobs)
+    uint32_t waiting = survey->waiting_jobs;
+    if (!jobs && !waiting && !reservations && !survey->has_unknown_jobs)
         return NULL;
     Text text = {0};
     text_printf(&text, "The cluster has %u running job%s", jobs, jobs == 1 ? "" : "s");
+    if (waiting)
+        text_printf(&text, "%s %u waiting job%s", reservations ? "," : " and", waiting,
+                    waiting == 1 ? "" : "s");
     if (survey->has_unknown_jobs)
         text_add(&text, " that you may see, others that you may not,");
     if (reservations || survey->has_unknown_jobs)
         text_printf(&text, " and %u reservation%s", reservations, reservations == 1 ? "" : "s");
-    text_add(&text, "; only what your jobs wait for or run in is shown.");
+    text_add(&text, survey->lists_live ? "." : "; only what your jobs wait for or run in is shown.");
     return text_finish(&text, &survey->arena);
 }

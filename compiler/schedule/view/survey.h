@@ -47,7 +47,17 @@ typedef VECTOR(const Entry *) Entries;
 
 static inline const char *shown_status(const Booking *booking)
 {
-    return booking->is_live && !booking->is_reservation ? "running" : booking_status_name(booking->status);
+    if (!booking->is_live || (booking->is_reservation && booking->allocation))
+        return booking_status_name(booking->status);
+    if (!booking->allocation)
+        return booking->is_reservation ? "damaged" : "waiting";
+    return booking->status == BOOKING_RESERVED ? "planned" : "running";
+}
+
+/* It is a live cluster's own, and is shown only to explain the user's. */
+static inline bool is_bystander(const Booking *booking)
+{
+    return booking->is_live && !booking->is_listed;
 }
 
 typedef struct {
@@ -56,11 +66,12 @@ typedef struct {
     HostIndex index;
     Entries entries;
     Map by_address;
-    uint32_t live_jobs, live_reservations; /* shown or not */
+    uint32_t live_jobs, waiting_jobs, live_reservations; /* shown or not; the first run */
+    bool lists_live;
     bool has_unknown_jobs;
 } Survey;
 
-/* The second is for accounting, and so has nothing of a live cluster's own. */
+/* The second is for accounting, and so has no bystanders. */
 typedef enum { SURVEY_CURRENT, SURVEY_WITH_ENDED } SurveyScope;
 
 /* The caller frees its arena. */

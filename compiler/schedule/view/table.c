@@ -59,7 +59,7 @@ static void measure(Table *table)
         note_time(table, booking->start);
         if (booking->end != FOREVER)
             note_time(table, booking->end);
-        if (!booking->is_live && booking->end != FOREVER && booking->end > own_end)
+        if (!is_bystander(booking) && booking->end != FOREVER && booking->end > own_end)
             own_end = booking->end;
     }
     /* A site's reservation may last for a year. */
@@ -95,11 +95,12 @@ static const char *name_cell(Table *table, const Booking *booking)
     Arena *arena = &table->survey.arena;
     if (booking->is_reservation)
         return arena_printf(arena, "[%s]", booking->name);
+    const char *name = booking->name, *title = source_of(booking).title;
+    if (title)
+        name = arena_printf(arena, "%s %s", name, title);
     if (booking->is_live && booking->user)
-        return arena_printf(arena, "%s of %s", booking->name, booking->user);
-    if (booking->within)
-        return arena_printf(arena, "%s in [%s]", booking->name, booking->within->name);
-    return booking->name;
+        name = arena_printf(arena, "%s of %s", name, booking->user);
+    return booking->within ? arena_printf(arena, "%s in [%s]", name, booking->within->name) : name;
 }
 
 static const char *hosts_cell(Table *table, const Footprint *footprint)
@@ -157,6 +158,8 @@ static const char *trouble_style(const Booking *booking)
 {
     if (booking->status == BOOKING_NEVER || booking->status == BOOKING_UNDECIDED)
         return RED;
+    if (booking->is_live && !booking->is_reservation && booking->allocation)
+        return NULL;
     return booking->reason || !booking->allocation ? YELLOW : NULL;
 }
 
@@ -229,7 +232,7 @@ static bool fit_chart(Table *table, size_t count)
     return fits;
 }
 
-static void show_totals(Table *table)
+static void show_own_totals(Table *table)
 {
     uint32_t by_status[BOOKING_SKIPPED + 1] = {0};
     uint32_t jobs = 0, reservations = 0;
@@ -251,6 +254,12 @@ static void show_totals(Table *table)
     if (reservations)
         text_printf(table->out, "; %u reservation%s", reservations, reservations == 1 ? "" : "s");
     text_add(table->out, ".\n");
+}
+
+static void show_totals(Table *table)
+{
+    if (!table->survey.lists_live)
+        show_own_totals(table);
     const char *live = survey_live_summary(&table->survey);
     if (live)
         text_printf(table->out, "%s\n", live);

@@ -9,6 +9,8 @@
  * that they depend on, and for each job that waits, one booking whose end lets it start.
  */
 void schedule_hide_bystanders(Schedule *schedule);
+/* Or has every view show all of them. */
+void schedule_list_live(Schedule *schedule);
 
 /* A table with a Gantt chart, for a terminal of that many columns. */
 void schedule_show_table(const Schedule *schedule, size_t columns, bool colour, Text *out);

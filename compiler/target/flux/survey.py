@@ -1,13 +1,16 @@
 """Prints one JSON object that describes this Flux instance, through requests that any user may make.
 
 With the argument `jobs`, it also has what each running job holds. jsl runs it for `--cluster live`.
+If the scheduler is jsl's own, it has that one's cluster as `rv2`, and its `plan` in place of the jobs.
 """
 import collections
 import contextlib
+import errno
+import functools
 import json
 import pwd
 import sys
-from typing import Any, Dict, List, Set, Tuple
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 import flux
 import flux.constants
@@ -37,6 +40,7 @@ def portions(held: Held) -> List[Object]:
             for rank, children in sorted(held.items())]
 
 
+@functools.lru_cache(maxsize=None)
 def user_name(uid: int) -> str:
     try:
         return pwd.getpwuid(uid).pw_name
@@ -83,12 +87,43 @@ def running_jobs(handle: flux.Flux, allocated: Held) -> Tuple[List[Object], Held
             {rank: held for rank, held in allocated.items() if rank not in explained and any(held.values())})
 
 
+def scheduled_cluster(handle: flux.Flux) -> Optional[str]:
+    """As Rv2, with what is down, but no queues. None under another scheduler, which may answer a guest with EPERM."""
+    try:
+        answer = handle.rpc("sched.jsl-cluster", {}).get()
+    except OSError as error:
+        if error.errno in (errno.ENOSYS, errno.EPERM):
+            return None
+        raise
+    first, *later = (json.loads(line) for line in answer["rv2"].split("\n") if line)
+    first["down"] = answer.get("down", "")
+    return "".join(json.dumps(item) + "\n" for item in [first, *later] if item["type"] != "queue")
+
+
+def whole_plan(handle: flux.Flux) -> Object:
+    """Its pages as one. If their digests differ it has none, as its allocations are then for several clusters."""
+    page: Object = handle.rpc("sched.jsl-plan", {"after": 0}).get()
+    plan = {"digest": page["digest"], "reservations": page.get("reservations", []), "jobs": page["jobs"]}
+    while "next" in page:
+        page = handle.rpc("sched.jsl-plan", {"after": page["next"]}).get()
+        plan["jobs"] += page["jobs"]
+        if page["digest"] != plan["digest"]:
+            plan["digest"] = None
+    for job in plan["jobs"]:
+        job["id"] = flux.job.JobID(job["id"]).f58
+        job["user"] = user_name(job["userid"]) if "userid" in job else None
+    return plan
+
+
 def survey(with_jobs: bool) -> Object:
     handle = flux.Flux()
     asked = [handle.rpc(topic, nodeid=0) for topic in ("resource.status", "resource.sched-status", "config.get")]
     status, scheduled, config = (answer.get() for answer in asked)
     # What the instance does leave out, whatever its configuration says by now.
     config["resource"] = {"exclude": status["exclude"]} if status["exclude"] else {}
+    rv2 = scheduled_cluster(handle)
+    if rv2:
+        return {"R": status["R"], "config": config, "rv2": rv2, **({"plan": whole_plan(handle)} if with_jobs else {})}
     answer = {"R": whole_inventory(handle, status), "config": config,
               "down": encoded(set(held_by(scheduled["down"])) | members(status["offline"]))}
     if with_jobs:

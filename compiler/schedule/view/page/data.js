@@ -16,6 +16,7 @@
  *
  * @typedef {object} Booking
  * @property {string} name
+ * @property {string} [title] the name of a live job, whose `name` is its id
  * @property {string} status
  * @property {boolean} [reservation]
  * @property {number} [within] its reservation's place among the bookings
@@ -32,6 +33,7 @@
  * @typedef {object} Schedule
  * @property {number} now
  * @property {string} [live] a sentence about the jobs and reservations that a live cluster has of its own
+ * @property {boolean} [listsLive] all of those are among the bookings
  * @property {string[]} hosts
  * @property {number[]} down places among the hosts, ascending
  * @property {number} cores
@@ -47,6 +49,7 @@ function byId(id) {
 
 /** @type {Schedule} */
 const schedule = JSON.parse(byId("data").textContent ?? "");
+for (const booking of schedule.bookings) if (booking.title) booking.name += ` ${booking.title}`;
 const placed = /** @type {Placed[]} */ (schedule.bookings.filter((booking) => booking.held));
 const critical = new Set(schedule.path.map((step) => schedule.bookings[step.booking]));
 const capacity = { nodes: schedule.hosts.length, cores: schedule.cores, gpus: schedule.gpus };

@@ -73,7 +73,7 @@ function whoAndWhy(booking) {
         ["Users", booking.users?.join(", ")],
         ["Groups", booking.groups?.join(", ")],
         ["Bank", booking.bank],
-        ["Trouble", booking.reason],
+        [booking.status === "planned" ? "Waits" : "Trouble", booking.reason],
     ];
 }
 

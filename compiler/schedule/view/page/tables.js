@@ -49,12 +49,12 @@ function timeCells({ held }) {
 
 /** @param {Booking} booking */
 function hasTrouble(booking) {
-    return Boolean(booking.reason) || !booking.held;
+    return (Boolean(booking.reason) && booking.status !== "planned") || !booking.held;
 }
 
 /** @param {Booking} booking */
 function noteOf(booking) {
-    const facts = whoAndWhy(booking).filter(([term, value]) => value && term !== "Trouble");
+    const facts = whoAndWhy(booking).filter(([term, value]) => value && value !== booking.reason);
     const parts = facts.map(([term, value]) => `${term.toLowerCase()} ${value}`);
     return [booking.reason, booking.reservation && "reservation", ...parts].filter(Boolean).join("; ");
 }
@@ -102,7 +102,7 @@ function showPath() {
 function showSummary() {
     const refused = schedule.bookings.length - placed.length;
     const lastEnd = jobs.reduce((time, job) => Math.max(time, job.held.end ?? time), -Infinity);
-    const own = jobs.filter((job) => job.status !== "running").length;
+    const own = jobs.filter((job) => schedule.listsLive || !["running", "planned"].includes(job.status)).length;
     const unlimited = jobs.filter((job) => endOf(job) === Infinity).length;
     const down = schedule.down.length ? `, ${formatNumber(schedule.down.length)} down` : "";
     /** @type {[string, string][]} */
