@@ -20,5 +20,7 @@ const char *other_queues(Arena *arena, Gate *gate, const jslm_plan *plan, const 
 void check_queue_properties(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *diagnostics);
 /* Warns of each `require` that leaves out a host that the cluster does not have. */
 void check_required_hosts(const Jobs *jobs, const jslm_cluster *cluster, Diagnostics *diagnostics);
+/* Whether it names no hosts, and so may be moved. */
+bool reservation_is_by_shape(const Job *reservation);
 
 #endif

@@ -61,3 +61,26 @@ void check_required_hosts(const Jobs *jobs, const jslm_cluster *cluster, Diagnos
     }
     arena_free(&check.arena);
 }
+
+static bool names_hosts(json_t *constraint)
+{
+    for (void *at = json_object_iter(constraint); at; at = json_object_iter_next(constraint, at)) {
+        const json_t *operands = json_object_iter_value(at);
+        const char *name = json_object_iter_key(at);
+        if (same_text(name, "hostlist") || same_text(name, "ranks"))
+            return true;
+        /* To avoid some hosts is not to ask for any. */
+        for (size_t i = 0; !same_text(name, "not") && i < json_array_size(operands); i++)
+            if (names_hosts(json_array_get(operands, i)))
+                return true;
+    }
+    return false;
+}
+
+bool reservation_is_by_shape(const Job *reservation)
+{
+    EACH (requirement, reservation->requirements)
+        if (names_hosts(requirement->constraint))
+            return false;
+    return true;
+}

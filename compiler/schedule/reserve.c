@@ -1,31 +1,9 @@
 /* Asks for a reservation, and says what is in its way. */
 #include <math.h>
 
+#include "compiler/lower/admission.h"
 #include "compiler/schedule/parts.h"
 #include "runtime/formats/timestamp.h"
-
-static bool names_hosts(json_t *constraint)
-{
-    for (void *at = json_object_iter(constraint); at; at = json_object_iter_next(constraint, at)) {
-        const json_t *operands = json_object_iter_value(at);
-        const char *name = json_object_iter_key(at);
-        if (same_text(name, "hostlist") || same_text(name, "ranks"))
-            return true;
-        /* To avoid some hosts is not to ask for any. */
-        for (size_t i = 0; !same_text(name, "not") && i < json_array_size(operands); i++)
-            if (names_hosts(json_array_get(operands, i)))
-                return true;
-    }
-    return false;
-}
-
-static bool is_by_shape(const Job *reservation)
-{
-    EACH (requirement, reservation->requirements)
-        if (names_hosts(requirement->constraint))
-            return false;
-    return true;
-}
 
 static void report_collision(Diagnostics *diagnostics, const Job *job, const ReservationResult *result)
 {
@@ -75,12 +53,9 @@ void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned)
 {
     const Job *job = planned->job;
     Diagnostics *diagnostics = scheduler->diagnostics;
-    ReservationRequest request = {request_of(scheduler, planned),
-                                  whole_seconds(job->window->start.seconds),
-                                  names_of(job->window->users),
-                                  names_of(job->window->groups),
-                                  is_by_shape(job),
-                                  job->window->may_start_later};
+    ReservationRequest request = {request_of(scheduler, planned), whole_seconds(job->window->start.seconds),
+                                  names_of(job->window->users),   names_of(job->window->groups),
+                                  reservation_is_by_shape(job),   job->window->may_start_later};
     Booking *namesake = schedule_find_reservation(scheduler->schedule, job->id);
     if (namesake && namesake->is_live) {
         if (is_made_already(namesake, &request))
