@@ -7,6 +7,7 @@
  */
 #include "compiler/target/local/request.h"
 #include "compiler/target/local/runner.h"
+#include "runtime/formats/rv2/rv2.h"
 
 /* ---- Queues -------------------------------------------------------------------------------------------- */
 
@@ -86,10 +87,21 @@ static void open_instance(const Runner *runner, Instance *instance, const jslm_a
         out_of_memory();
 }
 
+static const char *as_rv2(Arena *arena, const jslm_cluster *cluster, const jslm_allocation *allocation)
+{
+    jslm_buffer text = {0};
+    if (rv2_write_allocation(cluster, allocation, &(Rv2Options){.as_array = true}, &text) != JSLM_OK)
+        out_of_memory();
+    const char *line = arena_printf(arena, "%.*s\n", (int)text.length, text.data);
+    jslm_buffer_free(&text);
+    return line;
+}
+
 static void begin(Runner *runner, Run *run, const jslm_allocation *allocation)
 {
     run->is_pretended = !allocation;
     run->placement = place_ranks(&run->arena, &runner->host, run->job, allocation);
+    run->allocation = allocation ? as_rv2(&run->arena, runner->host.cluster, allocation) : NULL;
     if (run->inside)
         open_instance(runner, run->inside, allocation);
     if (allocation &&

@@ -109,6 +109,9 @@ void enter_environment(Arena *arena, const Runner *runner, const Run *run)
     PUSH(arena, variables,
          run->job->kind == JOB_BATCH ? arena_printf(arena, "JSL_LAUNCH=%s/" LAUNCHER_NAME, run->folder)
                                      : "JSL_LAUNCH");
+    PUSH(arena, variables,
+         run->allocation ? arena_printf(arena, "JSL_ALLOCATION=%s/" ALLOCATION_NAME, run->folder)
+                         : "JSL_ALLOCATION");
     /* CUDA's own order puts the fastest first, but the ids count along the bus. */
     if (runner->host.gpus.count && !getenv("CUDA_DEVICE_ORDER"))
         PUSH(arena, variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");

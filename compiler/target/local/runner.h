@@ -20,6 +20,8 @@ typedef enum {
 
 enum { STREAM_COUNT = 2 }; /* output and error */
 
+#define ALLOCATION_NAME "allocation.json" /* in a job's folder */
+
 typedef struct Run Run;
 typedef VECTOR(Run *) Runs;
 
@@ -75,6 +77,7 @@ struct Run {
     bool is_pretended;
     uint32_t hold; /* on the instance's timeline, unless it is pretended */
     Placement placement;
+    const char *allocation; /* as Rv2, or NULL if it is pretended */
     const char *id, *directory, *folder;
     int files[STREAM_COUNT]; /* of `stdout` and `stderr`, its own or its batch's; or -1 */
     Relay relays[STREAM_COUNT];

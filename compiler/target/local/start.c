@@ -83,6 +83,9 @@ static const char *make_folder(const Runner *runner, Run *run)
     const char *files = arena_printf(&run->arena, "%s/files", run->folder), *fault = NULL;
     if (mkdir(run->folder, 0700) != 0 || mkdir(files, 0700) != 0)
         return cannot(runner, "make", files);
+    if (run->allocation)
+        fault = write_file(runner, arena_printf(&run->arena, "%s/" ALLOCATION_NAME, run->folder),
+                           run->allocation, strlen(run->allocation), 0600);
     const Job *job = with_shielded_scripts(&run->arena, run->job);
     EACH (file, job->files)
         if (!fault)
