@@ -55,7 +55,7 @@ STDLIB := $(sort $(wildcard stdlib/*.jsl stdlib/*/*.jsl))
 GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c) \
 	$(if $(STDLIB),$(BUILD)/stdlib.c)
 GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/shipped_scripts.c $(BUILD)/schedule_page.c
-SHIPPED_SCRIPTS := $(sort $(wildcard $(addprefix compiler/target/*/*.,sh py awk)))
+SHIPPED_SCRIPTS := $(sort $(wildcard $(addprefix compiler/target/*/*.,sh py awk lua)))
 PAGE := compiler/schedule/view/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 

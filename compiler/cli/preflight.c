@@ -37,21 +37,22 @@ static bool may_overrule_flux(const Job *job)
 
 bool has_preflight(const Target *target)
 {
-    return target == &slurm_target || target == &flux_target;
+    return target == &slurm_target || target == &flux_target || target == &flux_jsl_target;
 }
 
 /* The driver prints a JSON object a line. */
-static bool read_objections(Arena *arena, char *lines, Map *objections)
+static bool read_objections(Arena *arena, char *lines, Map *to_jobs, Map *to_reservations)
 {
     for (const char *line; (line = strsep(&lines, "\n")) && *line;) {
         json_t *object = json_loads(line, 0, NULL);
         const char *job, *words;
         int is_for_now;
-        bool is_sound =
-            json_unpack(object, "{s:s s:s s:b}", "job", &job, "refusal", &words, "for_now", &is_for_now) == 0;
+        bool is_job = json_object_get(object, "job");
+        bool is_sound = json_unpack(object, "{s:s s:s s:b}", is_job ? "job" : "reservation", &job, "refusal",
+                                    &words, "for_now", &is_for_now) == 0;
         if (is_sound)
             map_put(
-                arena, objections, arena_strdup(arena, job),
+                arena, is_job ? to_jobs : to_reservations, arena_strdup(arena, job),
                 arena_copy(arena, &(Objection){arena_strdup(arena, words), is_for_now}, sizeof(Objection)));
         json_decref(object);
         if (!is_sound)
@@ -75,14 +76,17 @@ Status preflight(const Arguments *arguments, const Target *target, const Shipmen
     char *lines = text_finish(&output, arena);
     if (status != 0)
         return status == DRIVER_UNANSWERED ? STATUS_OK : STATUS_TROUBLE;
-    if (!read_objections(arena, lines, &reply.objections))
+    SchedulerReply to_reservations = reply;
+    if (!read_objections(arena, lines, &reply.objections, &to_reservations.objections))
         return trouble("cannot read what %s says of the jobs; `--no-check` submits them without asking",
                        reply.scheduler);
 
     ClusterError error;
-    jslm_cluster *cluster = live_cluster(target->name, &error);
+    jslm_cluster *cluster = live_cluster(is_slurm ? "slurm" : "flux", &error);
     if (!cluster)
         show_line(arena_printf(arena, "jsl: the limits of the queues were not checked: %s", error.message));
+    if (target == &flux_jsl_target)
+        check_jobs_fit_for(&to_reservations, &shipment->reservations, cluster, diagnostics);
     check_jobs_fit_for(&reply, &shipment->jobs, cluster, diagnostics);
     jslm_cluster_free(cluster);
     apply_deny_warnings(arguments, diagnostics);

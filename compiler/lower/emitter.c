@@ -15,6 +15,9 @@ Diagnostic *report_loss(const Emitter *emitter, Loss loss, const char *format, .
     Diagnostic *error =
         report(emitter->diagnostics, E_TARGET, loss.span, "%s cannot say %s", emitter->name, what);
     add_advice(error, "with `--lossy=%s` %s", loss.kind, loss.outcome);
+    const char *remedy = emitter->options->remedy ? emitter->options->remedy(loss.kind) : NULL;
+    if (remedy)
+        add_advice(error, "%s", remedy);
     return error;
 }
 

@@ -8,11 +8,15 @@
 
 typedef enum { SYNTAX_JSON_LINES, SYNTAX_JSON_INDENTED, SYNTAX_YAML } DocumentSyntax;
 
+/* Advice on how not to lose that kind of thing, or NULL. */
+typedef const char *Remedy(const char *kind);
+
 typedef struct {
     bool strict;
     bool lose_all;  /* --lossy */
     Strings losses; /* the kinds of --lossy=WHAT */
     DocumentSyntax syntax;
+    Remedy *remedy; /* the target's own, or NULL */
 } TargetOptions;
 
 /* One pass of a target over one job. */

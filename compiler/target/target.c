@@ -20,12 +20,15 @@ static void judge_feature(Feature feature, Span span, const void *context)
 }
 
 /* Reports each use of a feature that is not done, also in the jobs that a batch holds. */
-static void check_features(const Emitter *emitter, const Handling *handlings, const Job *job)
+static void check_features(const Target *target, const Emitter *emitter, const Handling *handlings,
+                           const Job *job)
 {
     visit_features(job, judge_feature, &(Judge){emitter, handlings});
+    if (target->handlings_inside)
+        handlings = target->handlings_inside(emitter, handlings, job);
     EACH (held, job->jobs)
         if ((!handlings || handlings[FEATURE_HELD_JOBS].is_done) && !(*held)->damaged)
-            check_features(emitter, handlings, *held);
+            check_features(target, emitter, handlings, *held);
 }
 
 void target_check(const Target *target, const TargetOptions *options, const Job *job,
@@ -35,8 +38,10 @@ void target_check(const Target *target, const TargetOptions *options, const Job 
         return;
     Arena scratch = {0};
     const char *name = options->strict && target->strict_name ? target->strict_name : target->name;
-    const Emitter emitter = {name, options, diagnostics, &scratch};
-    check_features(&emitter, target->handlings, job);
+    TargetOptions advised = *options;
+    advised.remedy = target->remedy;
+    const Emitter emitter = {name, &advised, diagnostics, &scratch};
+    check_features(target, &emitter, target->handlings, job);
     if (target->form)
         jobspec_check(&emitter, target->form, job);
     else

@@ -26,13 +26,16 @@ typedef struct {
     void (*show)(Arena *scratch, const Jobs *jobs, Text *out);
     /* A system that runs jobs has these instead of `emit`; its `check` is for what they leave open. */
     const Handling *handlings; /* by Feature */
-    const char *standing;      /* for the manual: how it is tested */
+    /* For the jobs that a batch holds, if those may differ from the batch's own. */
+    const Handling *(*handlings_inside)(const Emitter *emitter, const Handling *outside, const Job *batch);
+    Remedy *remedy;       /* or NULL */
+    const char *standing; /* for the manual: how it is tested */
     void (*bundle)(const Emitter *emitter, const Shipment *shipment, Bundle *bundle);
 } Target;
 
 /* The systems that run jobs, each defined in its own folder. */
-extern const Target run_target, flux_target, slurm_target, kubernetes_target, minicluster_target,
-    aws_batch_target, google_batch_target;
+extern const Target run_target, flux_target, flux_jsl_target, slurm_target, kubernetes_target,
+    minicluster_target, aws_batch_target, google_batch_target;
 
 /* Reports what the target cannot say. Passes over a damaged job. */
 void target_check(const Target *target, const TargetOptions *options, const Job *job,

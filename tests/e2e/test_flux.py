@@ -83,7 +83,9 @@ def test_gpus_are_bound_if_each_task_has_its_own(jsl, body, count, bound):
 @pytest.mark.parametrize("around", ["job j {{ {} }}", "batch b {{ node 4; job j {{ {} }} }}"])
 def test_each_loss_is_told_once(jsl, around, body, kind, resources):
     source = around.format(body)
-    assert [found["code"] for found in jsl.check(source, "--to", "flux")] == ["target-cannot-say"]
+    is_carried = source.startswith("batch") and kind != "container"  # by the batch's own scheduler
+    assert [found["code"] for found in jsl.check(source, "--to", "flux")] == ["target-cannot-say"] * (not is_carried)
+    assert [found["code"] for found in jsl.check(source, "--to", "flux", f"--lossy={kind}")] == ["lossy"]
     [job] = jobspecs(jsl, source, f"--lossy={kind}").values()
     if source.startswith("batch"):
         job = system(job)["files"]["jobs.json"]["data"]["jobs"][0]["jobspec"]

@@ -45,6 +45,26 @@ static Status submit_bundle(const Arguments *arguments, const Target *target, co
     return status;
 }
 
+/* No instance, no answer and another scheduler all come to the same; the driver says which. */
+static bool flux_has_our_scheduler(const Arguments *arguments)
+{
+    extern const char flux_probe[];
+    const char *seconds = flag_given(arguments, FLAG_DRY_RUN) ? "5" : "15";
+    Call call = {.words = (const char *[]){"flux", "python", "-c", flux_probe, seconds, NULL}};
+    ClusterError error;
+    return is_on_path(arguments->arena, "flux") && calls_run(arguments->arena, &call, 1, &error) &&
+           call.status == 0 && starts_with(call.output, "jsl ");
+}
+
+/* A batch that needs jsl's scheduler runs this very program, unless the user names another. */
+static void name_this_program(void)
+{
+    char *path = realpath("/proc/self/exe", NULL);
+    if (path)
+        setenv("JSL_PROGRAM", path, false);
+    free(path);
+}
+
 static Status run_submit(const Arguments *arguments)
 {
     const char *fallback = flag_given(arguments, FLAG_TO) ? NULL : live_scheduler(arguments->arena);
@@ -58,14 +78,19 @@ static Status run_submit(const Arguments *arguments)
         return STATUS_TROUBLE;
     if (!target->bundle)
         return wrong_call(arguments->command, NULL, "`%s` is no system to submit to", target->name);
+    if (target == &flux_target && flux_has_our_scheduler(arguments))
+        target = &flux_jsl_target;
+    bool is_flux = target == &flux_target || target == &flux_jsl_target;
     Shipment shipment;
     Diagnostics later;
     Status status = prepare_shipment(arguments, target, &options, &shipment, &later);
     if (status != STATUS_OK)
         return status;
     /* This driver runs in Flux's Python, so it cannot itself say that Flux is missing. */
-    if (same_text(target->name, "flux") && !is_on_path(arguments->arena, "flux"))
+    if (is_flux && !is_on_path(arguments->arena, "flux"))
         return trouble("`flux` is not on PATH; `jsl build --to flux -o DIR` writes what to submit elsewhere");
+    if (is_flux)
+        name_this_program();
     Bundle bundle = {.arena = arguments->arena};
     target_bundle(target, &options, &shipment, &bundle);
     return submit_bundle(arguments, target, &shipment, &bundle, &later);

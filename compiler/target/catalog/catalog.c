@@ -4,9 +4,9 @@
 #include "compiler/target/jobspec/jobspec.h"
 #include "compiler/target/view/view.h"
 
-static const Target *const systems[] = {&run_target,         &flux_target,        &slurm_target,
-                                        &kubernetes_target,  &minicluster_target, &aws_batch_target,
-                                        &google_batch_target};
+static const Target *const systems[] = {&run_target,       &flux_target,        &flux_jsl_target,
+                                        &slurm_target,     &kubernetes_target,  &minicluster_target,
+                                        &aws_batch_target, &google_batch_target};
 
 static const Target *system_at(size_t index)
 {

@@ -43,8 +43,15 @@ def within(seconds: float, function: Callable[..., Any], *arguments: Any) -> Any
     return outcome["value"]
 
 
-def request_of(job: Job) -> str:
+def request_of(job: Job, reservations: Object) -> str:
     system = {key: value for key, value in job.system.items() if key not in NOT_ASKED}
+    envelope = {key: value for key, value in job.system.get("jsl", {}).items() if key in ("version", "request")}
+    if envelope:
+        system["jsl"] = envelope
+    coming = reservations.get(system.get("reservation"), {})
+    if "hosts" in coming and not coming["existed"]:  # the scheduler does not know it yet, so its hosts stand for it
+        del system["reservation"]
+        system["constraints"] = {"and": [system.get("constraints", {}), {"hostlist": [coming["hosts"]]}]}
     tasks = [{**task, "command": ["true"]} for task in job.jobspec["tasks"]]
     return json.dumps({**job.jobspec, "tasks": tasks, "attributes": {**job.jobspec["attributes"], "system": system}},
                       sort_keys=True)
@@ -126,13 +133,16 @@ class Instance:
         return None
 
 
-def find_objections(handle: flux.Flux, jobs: List[Job], seconds: float) -> Dict[Objection, List[Job]]:
-    """The instance has so many seconds for each answer."""
+def find_objections(handle: flux.Flux, jobs: List[Job], seconds: float,
+                    reservations: Object) -> Dict[Objection, List[Job]]:
+    """The instance has so many seconds for each answer. `reservations` has its answers to those of the program."""
     instance = within(seconds, Instance, handle)
     answers: Dict[str, Optional[Objection]] = {}
     objections: Dict[Objection, List[Job]] = {}
     for job in jobs:
-        request = request_of(job)
+        if "refusal" in reservations.get(job.system.get("reservation"), {}):
+            continue
+        request = request_of(job, reservations)
         if request not in answers:
             answers[request] = within(seconds, instance.objection_to, request)
         objection = answers[request]

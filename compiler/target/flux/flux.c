@@ -1,41 +1,46 @@
-/* A stock Flux: each job is a v1 jobspec that runs a wrapper, and the driver, submit.py, submits them. */
+/*
+ * The two targets for Flux, whose driver is submit.py. Under jsl's scheduler, a job that a stock Flux could
+ * not take goes as an envelope. A batch that holds such a job starts that scheduler for itself.
+ */
 #include "compiler/target/flux/flux.h"
 
 #include "compiler/base/json.h"
-#include "compiler/target/flux_pmi.h"
-#include "compiler/target/jobspec/batch.h"
-#include "compiler/target/rewrite.h"
 
-static const Handling handlings[FEATURE_COUNT] = {
-    [FEATURE_VARIABLES] = DONE("by a wrapper"),
+/* clang-format off */
+#define UNDER_ANY_SCHEDULER \
+    [FEATURE_VARIABLES] = DONE("by a wrapper"), \
+    [FEATURE_FILES] = DONE("in the jobspec"), \
+    [FEATURE_BATCH] = DONE("a nested instance"), \
+    [FEATURE_HELD_JOBS] = DONE("a nested instance"), \
+    [FEATURE_CONFIG] = DONE(NULL), \
+    [FEATURE_SERVICE] = DONE(NULL), \
+    [FEATURE_READY] = DONE(NULL), \
+    [FEATURE_AFTER] = DONE("`afterok`"), \
+    [FEATURE_AFTER_ANY] = DONE("`afterany`"), \
+    [FEATURE_AFTER_FAILED] = DONE("`afternotok`"), \
+    [FEATURE_AFTER_STARTED] = DONE("`after`"), \
+    [FEATURE_NOT_BEFORE] = DONE("`begin-time`"), \
+    [FEATURE_OUTSIDE_JOB] = DONE("outside a batch"), \
+    [FEATURE_OTHER_DEPENDENCY] = DONE("if the instance knows it"), \
+    [FEATURE_LIMIT] = DONE("chains of `afterany`"), \
+    [FEATURE_SIGNAL] = DONE(NULL), \
+    [FEATURE_STREAMS] = DONE(NULL), \
+    [FEATURE_REQUIRE] = DONE(NULL), \
+    [FEATURE_QUEUE] = DONE(NULL), \
+    [FEATURE_BANK] = DONE("for flux-accounting"), \
+    [FEATURE_PROJECT] = DONE("for flux-accounting"), \
+    [FEATURE_PREEMPTIBLE] = DONE(NULL), \
+    [FEATURE_CONTAINER] = REFUSED("the job runs on the host"), \
+    [FEATURE_PMI] = DONE("the shell's `pmi`"), \
+    [FEATURE_ATTRIBUTES] = DONE(NULL), \
+    [FEATURE_DISTRIBUTION] = DONE("`taskmap`"), \
+    [FEATURE_GPUS] = DONE("bound per task")
+/* clang-format on */
+
+static const Handling stock_handlings[FEATURE_COUNT] = {
+    UNDER_ANY_SCHEDULER,
     [FEATURE_SEVERAL_TASKS] = DONE("on slots of one size"),
-    [FEATURE_FILES] = DONE("in the jobspec"),
-    [FEATURE_BATCH] = DONE("a nested instance"),
-    [FEATURE_HELD_JOBS] = DONE("a nested instance"),
-    [FEATURE_CONFIG] = DONE(NULL),
-    [FEATURE_SERVICE] = DONE(NULL),
-    [FEATURE_READY] = DONE(NULL),
-    [FEATURE_AFTER] = DONE("`afterok`"),
-    [FEATURE_AFTER_ANY] = DONE("`afterany`"),
-    [FEATURE_AFTER_FAILED] = DONE("`afternotok`"),
-    [FEATURE_AFTER_STARTED] = DONE("`after`"),
-    [FEATURE_NOT_BEFORE] = DONE("`begin-time`"),
-    [FEATURE_OUTSIDE_JOB] = DONE("outside a batch"),
-    [FEATURE_OTHER_DEPENDENCY] = DONE("if the instance knows it"),
-    [FEATURE_LIMIT] = DONE("chains of `afterany`"),
-    [FEATURE_SIGNAL] = DONE(NULL),
-    [FEATURE_STREAMS] = DONE(NULL),
-    [FEATURE_REQUIRE] = DONE(NULL),
-    [FEATURE_QUEUE] = DONE(NULL),
-    [FEATURE_BANK] = DONE("for flux-accounting"),
-    [FEATURE_PROJECT] = DONE("for flux-accounting"),
-    [FEATURE_PREEMPTIBLE] = DONE(NULL),
-    [FEATURE_CONTAINER] = REFUSED("the job runs on the host"),
-    [FEATURE_PMI] = DONE("the shell's `pmi`"),
-    [FEATURE_ATTRIBUTES] = DONE(NULL),
-    [FEATURE_DISTRIBUTION] = DONE("`taskmap`"),
     [FEATURE_MEMORY] = REFUSED(NULL),
-    [FEATURE_GPUS] = DONE("bound per task"),
     [FEATURE_PER_NODE] = DONE("beside one slot"),
     [FEATURE_WHERE] = REFUSED("the test is left out"),
     [FEATURE_RANGES] = REFUSED("the least is asked for"),
@@ -45,154 +50,146 @@ static const Handling handlings[FEATURE_COUNT] = {
     [FEATURE_WITHIN] = REFUSED("the job runs in the batch that the reservation becomes, or else anywhere"),
 };
 
-static Lowered lower(const Emitter *emitter, const Job *job);
-static const JobspecForm flux_form = {.version = 1, .lower = lower};
+static const Handling scheduled_handlings[FEATURE_COUNT] = {
+    UNDER_ANY_SCHEDULER,
+    [FEATURE_SEVERAL_TASKS] = DONE(NULL),
+    [FEATURE_MEMORY] = DONE("placed, not enforced"),
+    [FEATURE_PER_NODE] = DONE(NULL),
+    [FEATURE_WHERE] = DONE(NULL),
+    [FEATURE_RANGES] = DONE(NULL),
+    [FEATURE_ALTERNATIVES] = DONE(NULL),
+    [FEATURE_VIA] = DONE(NULL),
+    [FEATURE_RESERVATION] = DONE("by the instance's owner"),
+    [FEATURE_WITHIN] = DONE(NULL),
+};
 
-static Fate judge_refused(const Emitter *emitter, Resource *resource, const void *context)
+/* ---- Which jobs need the scheduler ---- */
+
+const char flux_remedy[] =
+    "jsl's own scheduler for Flux would carry this: see `jsl serve --help` and `--to flux-jsl`";
+
+/* The kinds of loss that are the same under any scheduler. */
+static const char *const lasting_losses[] = {"container", "pmi", "option", "task-attributes"};
+
+/* tasks.c knows which distributions an envelope has. */
+static const char *remedy_for(const char *kind)
+{
+    for (size_t i = 0; i < LENGTH_OF(lasting_losses); i++)
+        if (same_text(kind, lasting_losses[i]))
+            return NULL;
+    return same_text(kind, "distribution") ? NULL : flux_remedy;
+}
+
+static void try_feature(Feature feature, Span span, const void *emitter)
+{
+    if (!stock_handlings[feature].is_done)
+        report_loss(emitter, (Loss){feature_info(feature)->kind, "", span}, "it");
+}
+
+static Lowered as_it_is(const Emitter *emitter, const Job *job)
 {
     (void)emitter;
-    (void)context;
-    if (resource->edge || resource_is(resource, ROLE_BIT(ROLE_MEMORY)))
-        return REMOVE;
-    resource->tests.count = 0;
-    resource->count = count_exactly(resource->count.min);
-    return KEEP;
+    return (Lowered){job, NULL};
 }
 
-/* A copy with only nodes, slots, cores and GPUs. What `handlings` refuses has been reported already. */
-static Job *plain_draft(const Emitter *emitter, const Job *job)
+/* Whether a stock Flux would lose more of the job itself than `allowed` lets it. */
+static bool needs_envelope(const Job *job, const TargetOptions *allowed)
 {
-    const Emitter quiet = {emitter->name, emitter->options, NULL, emitter->scratch};
-    Job *draft = job_draft(emitter, with_shielded_scripts(emitter->scratch, job));
-    draft->container = draft->pmi = draft->within = (TextSetting){0};
-    add_default_cores(emitter, draft);
-    lose_alternatives(&quiet, draft);
-    rewrite_resources(emitter, draft, judge_refused, NULL);
-    lose_other_types(emitter, draft, V1_ROLES);
-    lose_v2_additions(emitter, draft);
-    return draft;
+    static const JobspecForm unexamined = {.version = 1, .lower = as_it_is};
+    Arena scratch = {0};
+    Diagnostics trial = {.arena = &scratch};
+    TargetOptions options = {.lose_all = allowed->lose_all};
+    EACH (kind, allowed->losses)
+        PUSH(&scratch, options.losses, *kind);
+    for (size_t i = 0; i < LENGTH_OF(lasting_losses); i++)
+        PUSH(&scratch, options.losses, lasting_losses[i]);
+    const Emitter emitter = {"flux", &options, &trial, &scratch};
+    visit_features(job, try_feature, &emitter);
+    if (!trial.errors)
+        flux_lower_stock(&emitter, job, &unexamined);
+    bool loses = false;
+    EACH (diagnostic, trial.list)
+        loses = loses || (*diagnostic)->code == E_TARGET;
+    arena_free(&scratch);
+    return loses;
 }
 
-/* Takes over `value`. It comes before the job's own `attr`s, so that a clash is blamed on those. */
-static void put_attribute(const Emitter *emitter, Job *draft, const char *section, const char *key,
-                          json_t *value)
+static const TargetOptions no_losses;
+
+/* The batch that stands for a reservation is itself a loss, and stays as a stock Flux has it. */
+static bool nests_scheduler(const Job *batch, const TargetOptions *allowed)
 {
-    Arena *arena = emitter->scratch;
-    Attribute note = {.value = json_owned_by(arena, value), .span = draft->span};
-    PUSH(arena, note.path, "system");
-    PUSH(arena, note.path, section);
-    PUSH(arena, note.path, key);
-    Attributes all = {0};
-    PUSH(arena, all, note);
-    EACH (attribute, draft->attributes)
-        PUSH(arena, all, *attribute);
-    draft->attributes = all;
+    EACH (job, batch->jobs)
+        if (!batch->window && !(*job)->damaged && needs_envelope(*job, allowed))
+            return true;
+    return false;
 }
 
-static void tell_driver(const Emitter *emitter, Job *draft, const char *key, json_t *value)
+/* On a stock Flux, a loss that was allowed starts no scheduler. Under jsl's, none is needed. */
+static const Handling *handlings_inside(const Emitter *emitter, const Handling *outside, const Job *batch)
 {
-    put_attribute(emitter, draft, "jsl", key, value);
+    return nests_scheduler(batch, outside == stock_handlings ? emitter->options : &no_losses)
+               ? scheduled_handlings
+               : stock_handlings;
 }
 
-static void pass_options(const Emitter *emitter, Job *draft)
+static const JobspecForm *form_inside(const Emitter *emitter, const Handling *outside, const Job *batch)
 {
-    json_t *options = json_owned_by(emitter->scratch, json_array());
-    EACH (option, draft->options)
-        if (same_text(option->target, "flux"))
-            json_array_append_new(options, json_string_nocheck(option->text));
-    if (json_array_size(options))
-        tell_driver(emitter, draft, "options", json_incref(options));
+    return handlings_inside(emitter, outside, batch) == stock_handlings ? &flux_stock_form
+                                                                        : &flux_scheduled_form;
 }
 
-/* Not for a batch itself, whose brokers meet by Flux's default. */
-static void pass_pmi(const Emitter *emitter, Job *draft, const Job *job)
+static Lowered lower_stock(const Emitter *emitter, const Job *job)
 {
-    const char *name = flux_pmi_option(job);
-    if (name)
-        put_attribute(emitter, draft, "shell", "options", json_pack("{s:s}", "pmi", name));
+    flux_check_dependencies(emitter, job, true);
+    return flux_lower_stock(emitter, job, form_inside(emitter, stock_handlings, job));
 }
 
-static void wrap_tasks(const Emitter *emitter, Job *draft, const Job *job, const Layout *layout)
+static Lowered lower_scheduled(const Emitter *emitter, const Job *job)
 {
-    flux_wrap_tasks(emitter, draft, job, layout);
-    pass_pmi(emitter, draft, job);
-    tell_driver(emitter, draft, "tasks", json_integer(layout->tasks));
-    if (flux_tasks_own_gpus(layout))
-        tell_driver(emitter, draft, "gpus-per-task", json_true());
+    flux_check_dependencies(emitter, job, false);
+    return (needs_envelope(job, &no_losses) ? flux_lower_envelope : flux_lower_stock)(
+        emitter, job, form_inside(emitter, scheduled_handlings, job));
 }
 
-/* $JSL_LAUNCH submits a plain job of the batch's shape inside it. */
-static void wrap_batch_script(const Emitter *emitter, Job *draft, const Job *job, const Layout *layout)
-{
-    claim_file_name(emitter, draft, "jsl-launch", "`$JSL_LAUNCH`");
-    claim_file_name(emitter, draft, "jsl-launch.json", "`$JSL_LAUNCH`");
-    Job plain = {.id = draft->id, .span = draft->span, .resources = draft->resources, .tasks = draft->tasks};
-    wrap_tasks(emitter, &plain, job, layout);
-    Lowered launch = v1_lower(emitter, &plain, &flux_form);
-    tell_driver(emitter, draft, "tasks", json_integer(layout->tasks));
-    tell_driver(emitter, draft, "launch", jobspec_document(emitter, launch, 1));
-    /* In the shape of v1 already, these give no loss a second time. */
-    draft->resources = launch.job->resources;
-    draft->tasks = launch.job->tasks;
-    flux_wrap_script(emitter, draft, job, layout);
-}
+const JobspecForm flux_stock_form = {.version = 1, .lower = lower_stock};
+const JobspecForm flux_scheduled_form = {.version = 1, .lower = lower_scheduled};
 
-/* The signals of the batch and of those around it, as batch_driver.py reads them. */
-static json_t *signals_of(const Job *job)
-{
-    json_t *signals = json_array();
-    for (int depth = 0; job; job = job->batch, depth++)
-        if (job->signal.name)
-            json_array_append_new(signals, json_pack("{s:i s:f s:i}", "number", job->signal.number, "before",
-                                                     job->signal.before.seconds, "depth", depth));
-    return signals;
-}
+/* ---- The targets ---- */
 
-/* Flux fills in the templates of output files only. */
-static void expand_input_path(const Emitter *emitter, Job *draft)
-{
-    if (!draft->input.text)
-        return;
-    Strings parts = stream_path_parts(emitter->scratch, draft, draft->input.text);
-    if (parts.count > 1)
-        report_refusal(emitter, E_TARGET_LIMIT, draft->input.span, "on Flux, `stdin` cannot hold `{{id}}`");
-    draft->input.text = parts.items[0];
-}
-
-static Lowered lower(const Emitter *emitter, const Job *job)
-{
-    flux_check_dependencies(emitter, job);
-    check_flux_pmi(emitter, job);
-    Job *draft = plain_draft(emitter, job);
-    if (!draft->tasks.count)
-        return (Lowered){draft, NULL};
-    Layout layout = flux_merge_tasks(emitter, draft);
-    pass_options(emitter, draft);
-    expand_input_path(emitter, draft);
-    if (!draft->jobs.count) {
-        claim_file_name(emitter, draft, FLUX_WRAPPER, "the wrapper of its tasks");
-        claim_file_name(emitter, draft, FLUX_WRAPPER ".data", "the wrapper of its tasks");
-        claim_file_name(emitter, draft, FLUX_WRAPPER ".hosts", "the wrapper of its tasks");
-    }
-    if (draft->kind == JOB_PLAIN)
-        wrap_tasks(emitter, draft, job, &layout);
-    else if (!draft->jobs.count)
-        wrap_batch_script(emitter, draft, job, &layout);
-    else
-        tell_driver(emitter, draft, "signals", signals_of(job));
-    /* Flux would send it to the brokers, of which all but the first then shut down. */
-    if (draft->kind != JOB_PLAIN)
-        draft->signal = (Signal){0};
-    return v1_lower(emitter, draft, &flux_form);
-}
-
-static void check_job(const Emitter *emitter, const Job *job)
+static void check_stock(const Emitter *emitter, const Job *job)
 {
     bool is_reservation = job->kind == JOB_RESERVATION;
-    jobspec_check(emitter, &flux_form, is_reservation ? flux_deferred_batch(emitter, job, &(Jobs){0}) : job);
+    jobspec_check(emitter, &flux_stock_form,
+                  is_reservation ? flux_deferred_batch(emitter, job, &(Jobs){0}) : job);
 }
 
-static void make_bundle(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
+static void check_scheduled(const Emitter *emitter, const Job *job)
+{
+    if (job->kind == JOB_RESERVATION)
+        json_decref(flux_reservation_request(emitter, job));
+    else
+        jobspec_check(emitter, &flux_scheduled_form, job);
+}
+
+/* Takes over `jobs`. */
+static void add_files(Bundle *bundle, json_t *jobs)
+{
+    extern const char flux_submit[], flux_checks[], flux_launch[], flux_scheduler[], flux_nest[],
+        flux_plugin[], flux_places[];
+    bundle_add_json(bundle, "jobs.json", jobs);
+    json_decref(jobs);
+    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, flux_submit);
+    bundle_add_string(bundle, "flux_driver.py", BUNDLE_DATA, jobspec_batch_driver);
+    bundle_add_string(bundle, "flux_checks.py", BUNDLE_DATA, flux_checks);
+    bundle_add_string(bundle, "flux_launch.py", BUNDLE_DATA, flux_launch);
+    bundle_add_string(bundle, "flux_scheduler.py", BUNDLE_DATA, flux_scheduler);
+    bundle_add_string(bundle, "flux_nest.py", BUNDLE_DATA, flux_nest);
+    bundle_add_string(bundle, "flux_plugin.lua", BUNDLE_DATA, flux_plugin);
+    bundle_add_string(bundle, "flux_places.py", BUNDLE_DATA, flux_places);
+}
+
+static void bundle_stock(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
 {
     Jobs jobs = {0};
     EACH (reservation, shipment->reservations)
@@ -200,19 +197,36 @@ static void make_bundle(const Emitter *emitter, const Shipment *shipment, Bundle
     EACH (job, shipment->jobs)
         if (!(*job)->reservation)
             PUSH(emitter->scratch, jobs, *job);
-    bundle_add_json(bundle, "jobs.json",
-                    json_owned_by(emitter->scratch, driver_jobs(emitter, jobs, &flux_form)));
-    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, flux_submit);
-    bundle_add_string(bundle, "flux_driver.py", BUNDLE_DATA, jobspec_batch_driver);
-    bundle_add_string(bundle, "flux_checks.py", BUNDLE_DATA, flux_checks);
-    bundle_add_string(bundle, "flux_launch.py", BUNDLE_DATA, flux_launch);
+    add_files(bundle, driver_jobs(emitter, jobs, &flux_stock_form));
+}
+
+static void bundle_scheduled(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
+{
+    json_t *jobs = driver_jobs(emitter, shipment->jobs, &flux_scheduled_form), *reservations = json_array();
+    EACH (reservation, shipment->reservations)
+        json_array_append_new(reservations, flux_reservation_request(emitter, *reservation));
+    json_put_text(jobs, "scheduler", "jsl");
+    json_put(jobs, "reservations", reservations);
+    add_files(bundle, jobs);
 }
 
 const Target flux_target = {
     .name = "flux",
     .summary = "v1 jobspecs and a driver, for a stock Flux",
-    .check = check_job,
-    .handlings = handlings,
+    .check = check_stock,
+    .handlings = stock_handlings,
+    .handlings_inside = handlings_inside,
+    .remedy = remedy_for,
     .standing = "run on Flux",
-    .bundle = make_bundle,
+    .bundle = bundle_stock,
+};
+
+const Target flux_jsl_target = {
+    .name = "flux-jsl",
+    .summary = "the same, for a Flux whose scheduler is jsl's",
+    .check = check_scheduled,
+    .handlings = scheduled_handlings,
+    .handlings_inside = handlings_inside,
+    .standing = "run on Flux",
+    .bundle = bundle_scheduled,
 };

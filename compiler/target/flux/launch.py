@@ -25,6 +25,20 @@ LIMITS = ("as", "core", "cpu", "data", "fsize", "nofile", "nproc", "rss", "stack
 PASSED_SIGNALS = {signal.SIGTERM, signal.SIGHUP, signal.SIGALRM, signal.SIGUSR1, signal.SIGUSR2}
 ENDING_SIGNALS = {signal.SIGTERM, signal.SIGHUP, signal.SIGINT}
 POLL_SECONDS = 0.2
+ALLOCATION, GRANT = f"{WRAPPER}.rv2", f"{WRAPPER}.grant"
+# For a job that jsl's scheduler places, and that has no need of the shell plugin. One task on each node asks for the
+# grant, which ends with "rv2". The file is empty if the instance has had another scheduler since.
+FETCH_ALLOCATION = r"""if ((${JSL_LOCAL_RANK:-0} == 0 || ${#JSL_LAUNCH})); then
+    [[ $("$jsl_flux" ${JSL_LAUNCH:+--parent} job info "$JSL_JOB_ID" jsl 2>/dev/null </dev/null) =~ \"rv2\":(.*)\}$ ]]
+    echo -n "${BASH_REMATCH[1]}" >"$0.rv2~" && command -p mv "$0.rv2~" "$0.rv2" || return
+fi
+until [[ -e $0.rv2 ]]; do command -p sleep 0.02; done
+"""
+SHOW_ALLOCATION = '[[ ! -s $0.rv2 ]] || export JSL_ALLOCATION=$0.rv2\n'
+
+
+class Trouble(Exception):
+    pass
 
 
 def file_entry(contents: bytes, mode: int) -> Object:
@@ -35,9 +49,13 @@ def file_entry(contents: bytes, mode: int) -> Object:
     return entry
 
 
-def copy_of(name: str, mode: int) -> Object:
+def contents_of(name: str) -> bytes:
     with open(os.path.join(FOLDER, name), "rb") as file:
-        return file_entry(file.read(), mode)
+        return file.read()
+
+
+def copy_of(name: str, mode: int) -> Object:
+    return file_entry(contents_of(name), mode)
 
 
 def flux_program() -> str:
@@ -67,9 +85,9 @@ def own_umask() -> int:
     return mask
 
 
-def add_wrapper_data(system: Object, cwd: str, words: Sequence[str] = ()) -> None:
+def add_wrapper_data(system: Object, cwd: str, code: str = "", words: Sequence[str] = ()) -> None:
     """The words are quoted already."""
-    data = f"jsl_umask={own_umask():03o} jsl_cwd={shlex.quote(cwd)}\nset -- {' '.join(words)}\n"
+    data = f"jsl_umask={own_umask():03o} jsl_cwd={shlex.quote(cwd)}\n{code}set -- {' '.join(words)}\n"
     system["files"][f"{WRAPPER}.data"] = file_entry(os.fsencode(data), 0o600)
 
 
@@ -79,6 +97,16 @@ def add_launcher(system: Object) -> None:
     launch = {"jobspec": system["jsl"].pop("launch"), "files": modes}
     files[f"{LAUNCHER}.json"] = file_entry(json.dumps(launch).encode(), 0o600)
     files[LAUNCHER] = copy_of(os.path.basename(__file__), 0o700)
+
+
+def take_batch_grant(jobspec: Object) -> None:
+    """The batch is an envelope, so its tasks go where its own grant put them. places.py has written that down."""
+    grant = json.loads(contents_of(GRANT))
+    system = jobspec["attributes"]["system"]
+    jobspec["resources"][0]["count"] = len(grant["ranks"])
+    jobspec["tasks"][0]["count"] = {"total": grant["count"]}
+    system["constraints"] = {"ranks": [",".join(map(str, grant["ranks"]))]}
+    system["jsl"]["grant"] = grant
 
 
 def is_utf8(text: str) -> bool:
@@ -118,7 +146,12 @@ def main(command: List[str]) -> None:
     words = [shlex.quote(word) for word in command]
     if os.path.dirname(command[0]) == FOLDER and os.path.basename(command[0]) in system["files"]:
         words[0] = '"$JSL_FILES"/' + shlex.quote(os.path.basename(command[0]))  # each node has it in another place
-    add_wrapper_data(system, system["cwd"], words)
+    has_allocation = os.path.exists(os.path.join(FOLDER, ALLOCATION))
+    if has_allocation:
+        system["files"][ALLOCATION] = copy_of(ALLOCATION, 0o600)
+    if "jsl" in system.get("shell", {}).get("options", {}):
+        take_batch_grant(jobspec)
+    add_wrapper_data(system, system["cwd"], SHOW_ALLOCATION * has_allocation, words)
     jobspec["tasks"][0]["command"][JOB_ID_WORD] = os.environ.get("JSL_JOB_ID", "{{id.f58plain}}")
     ready_wrapper(jobspec)
     # A signal stays pending while the job waits for its turn. It would end this program and leave them running.

@@ -1,8 +1,13 @@
-/* Flux cannot hold resources for later. The nearest thing is a batch that may not start before the window. */
+/*
+ * Reservations. A stock Flux cannot hold resources for later, and the nearest thing is a batch that may not
+ * start before the window. jsl's scheduler is asked for the reservation itself.
+ */
 #include <math.h>
 
 #include "compiler/base/json.h"
+#include "compiler/lower/admission.h"
 #include "compiler/target/flux/flux.h"
+#include "compiler/target/rewrite.h"
 
 /* An instance must have shut down before its time is up, or it counts as failed. */
 enum { SHUTDOWN_SECONDS = 30 };
@@ -67,13 +72,46 @@ Job *flux_deferred_batch(const Emitter *emitter, const Job *reservation, const J
     return batch;
 }
 
+static json_t *names_of(const Strings *names)
+{
+    json_t *list = json_array();
+    EACH (name, *names)
+        json_array_append_new(list, json_string_nocheck(*name));
+    return list;
+}
+
+json_t *flux_reservation_request(const Emitter *emitter, const Job *reservation)
+{
+    const Window *window = reservation->window;
+    Job *held = job_draft(emitter, reservation);
+    add_tasks(emitter->scratch, held);
+    EACH (option, reservation->options)
+        if (same_text(option->target, "flux"))
+            report_loss(emitter, (Loss){"option", "it is left out", option->span},
+                        "an option of a reservation");
+    const Job *lowered;
+    json_t *request = flux_v2_request(emitter, held, &lowered);
+    json_t *system = json_section(json_section(request, "attributes"), "system");
+    json_put(system, "duration", json_real(reservation->duration.seconds));
+    json_put(system, "constraints", jobspec_constraints(reservation));
+    json_put_text(system, "queue", reservation->queue.text);
+    json_t *entry =
+        json_pack("{s:s s:o s:I s:o s:o s:b}", "name", reservation->id, "request", request,
+                  window->may_start_later ? "not_before" : "start", (json_int_t)ceil(window->start.seconds),
+                  "users", names_of(&window->users), "groups", names_of(&window->groups), "by_shape",
+                  reservation_is_by_shape(reservation));
+    json_put_text(entry, "bank", reservation->bank.text);
+    return entry;
+}
+
 /* A nested instance knows no job outside it, and the outer one none inside. */
-void flux_check_dependencies(const Emitter *emitter, const Job *job)
+void flux_check_dependencies(const Emitter *emitter, const Job *job, bool defers_reservations)
 {
     EACH (dependency, job->dependencies) {
         const Job *awaited = dependency->jobs.count ? dependency->jobs.items[0] : NULL;
         bool is_split = dependency->jobs.count > 1 && awaited->sweep->is_split;
-        if (awaited && (is_split || awaited->reservation != job->reservation) && !job->batch)
+        if (defers_reservations && awaited && (is_split || awaited->reservation != job->reservation) &&
+            !job->batch)
             report_refusal(
                 emitter, E_TARGET_LIMIT, dependency->span,
                 "on Flux, a job can wait only for one that is within the same reservation, or none");
@@ -81,7 +119,7 @@ void flux_check_dependencies(const Emitter *emitter, const Job *job)
             report_refusal(emitter, E_TARGET_LIMIT, dependency->span,
                            "Flux cannot wait for `%s`, which it knows by no id", dependency->value);
         else if (!awaited && starts_with(dependency_scheme(dependency), "after") &&
-                 (job->batch || job->reservation))
+                 (job->batch || (defers_reservations && job->reservation)))
             report_refusal(emitter, E_TARGET_LIMIT, dependency->span,
                            "on Flux, a job in a %s cannot wait for one outside it",
                            job->batch ? "batch" : "reservation");

@@ -4,7 +4,7 @@
 First the instance is asked whether it could run each.
 They are submitted held, each with the ids of those it waits for, and then released. From there on Flux keeps
 the order by itself, so nothing need stay behind. Where many jobs wait for a large sweep, a gate job waits for the
-sweep, and they wait for the gate.
+sweep, and they wait for the gate. Where jsl is the scheduler, the reservations of jobs.json are made first.
 """
 import argparse
 import collections
@@ -26,8 +26,10 @@ import flux.job
 import flux_checks
 import flux_driver as driver
 import flux_launch
+import flux_scheduler
 from flux_driver import Job, Wait, say
-from flux_launch import Object
+from flux_launch import Object, Trouble
+from flux_scheduler import Outfitter, Reservations
 
 STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 TROUBLE, NO_INSTANCE = 2, 3  # exit statuses
@@ -37,10 +39,6 @@ GATE_SAVING = 10  # a gate costs a turn in the queue, so it must make the depend
 GATE_SECONDS = 60
 OLDEST_FLUX = (0, 75)  # docs/flux.md says what needs it
 FLAG = "(debug|waitable|novalidate)"
-
-
-class Trouble(Exception):
-    pass
 
 
 # ---- `option flux` ----
@@ -127,7 +125,7 @@ def anchor_outputs(system: Object, cwd: str) -> None:
             stream["path"] = os.path.join(cwd, stream["path"])
 
 
-def equip(jobspec: Object, outer_cwd: str) -> None:
+def equip(jobspec: Object, outer_cwd: str, outfitter: Outfitter, is_under_jsl: bool) -> None:
     """Adds what depends on this Flux and caller, and the files that all jobs have alike; also to a batch's jobs."""
     system = jobspec["attributes"]["system"]
     notes = system.get("jsl", {})
@@ -137,18 +135,26 @@ def equip(jobspec: Object, outer_cwd: str) -> None:
     if command[0] == "flux":  # whatever PATH the batch has
         command[0] = flux_launch.flux_program()
     cwd = os.path.join(outer_cwd, system["cwd"]) if "cwd" in system else outer_cwd
+    is_envelope = "request" in notes
+    if is_envelope:
+        outfitter.add_plugin(system, "batch" if command[1] == "broker" else "tasks")
+    if is_envelope and "launch" in notes:
+        outfitter.add_plugin(notes["launch"]["attributes"]["system"], "launch")
     if "launch" in notes:
         flux_launch.add_launcher(system)
     if "tasks" in notes:
         flux_launch.ready_wrapper(jobspec)
-        flux_launch.add_wrapper_data(system, cwd)
+        allocation = flux_launch.FETCH_ALLOCATION + flux_launch.SHOW_ALLOCATION
+        flux_launch.add_wrapper_data(system, cwd, allocation if is_under_jsl and not is_envelope else "")
     else:
         flux_launch.pass_on_limits(section(system, ["shell", "options"]))
         command.append("{{tmpdir}}/jobs.json")  # a broker gives a lone word to a shell, which changes variables
         held = system["files"]["jobs.json"]["data"]
         held.update(cwd=cwd, signals=notes.pop("signals"))
+        nests_scheduler = notes.pop("nests-scheduler", False)
+        outfitter.add_nest(jobspec, is_envelope, nests_scheduler)
         for entry in held["jobs"]:
-            equip(entry["jobspec"], cwd)
+            equip(entry["jobspec"], cwd, outfitter, nests_scheduler)
     anchor_outputs(system, cwd)
 
 
@@ -260,16 +266,31 @@ def take_back(handle: flux.Flux, submitted: List[Job]) -> None:
     say(f"cancelled {cancelled} of the {count} submitted" if count else "nothing was submitted")
 
 
-def submit_all(handle: flux.Flux, jobs: List[Job], submitted: List[Job]) -> bool:
+def reserve(handle: flux.Flux, reservations: Reservations, jobs: List[Job]) -> None:
+    """Only now can the scheduler say whether the jobs fit in them."""
+    reservations.make(handle, PATIENCE)
+    check_for_signal()
+    names = {each["name"] for each in reservations.made}
+    within = [job for job in jobs if job.system.get("reservation") in names]
+    for objection, those in (flux_checks.find_objections(handle, within, PATIENCE, {}) if within else {}).items():
+        if not objection.for_now:
+            raise Trouble(f"Flux refused {those[0].name}: {objection.refusal}")
+
+
+def submit_all(handle: flux.Flux, reservations: Reservations, jobs: List[Job], submitted: List[Job]) -> bool:
     try:
+        reserve(handle, reservations, jobs)
         submit_held(handle, jobs, submitted)
         release(handle, submitted)
+        for line in reservations.lines():
+            print(json.dumps(line))
         for job in jobs:
             print(json.dumps({"job": job.name, "id": job.id.f58plain}))
         sys.stdout.flush()
     except (Trouble, OSError) as error:
         say(error)
         take_back(handle, submitted)
+        reservations.take_back(handle, PATIENCE)
         return False
     return True
 
@@ -321,27 +342,49 @@ def connect(seconds: float) -> flux.Flux:
     return handle
 
 
-def report(objections: Dict[flux_checks.Objection, List[Job]]) -> None:
+def report(refusals: Dict[str, str], objections: Dict[flux_checks.Objection, List[Job]]) -> None:
+    for name, refusal in refusals.items():
+        say(f"Flux refuses the reservation {name}: {refusal}")
     for objection, jobs in objections.items():
         who = jobs[0].name + (f" and {len(jobs) - 1} more like it" if jobs[1:] else "")
         say(f"warning: {who} must wait: {objection.refusal}" if objection.for_now else
             f"Flux refuses {who}: {objection.refusal}")
-    if not all(objection.for_now for objection in objections):
+    if refusals or not all(objection.for_now for objection in objections):
         raise Trouble("nothing was submitted; --no-check would submit without asking")
 
 
-def check(handle: Optional[flux.Flux], jobs: List[Job], arguments: argparse.Namespace) -> bool:
-    """Whether an instance answered. Only a dry run does without one."""
+def find_instance(is_dry: bool) -> Tuple[Optional[flux.Flux], Optional[Object]]:
+    """And what its scheduler says of itself, if that is jsl's. Only a dry run does without an instance."""
+    seconds = DRY_PATIENCE if is_dry else PATIENCE
+    try:
+        handle = connect(seconds)
+        return handle, flux_scheduler.find(handle, seconds)
+    except (Trouble, OSError) as error:
+        if is_dry:
+            return None, None
+        raise error if isinstance(error, Trouble) else no_answer(error)
+
+
+def no_answer(error: OSError) -> Trouble:
+    return Trouble(f"Flux does not answer: {error.strerror or error}")
+
+
+def check(handle: flux.Flux, reservations: Reservations, jobs: List[Job], arguments: argparse.Namespace) -> bool:
+    """Whether the instance answered."""
     seconds = DRY_PATIENCE if arguments.dry_run else PATIENCE
     try:
-        objections = flux_checks.find_objections(handle or connect(seconds), jobs, seconds)
-    except (Trouble, OSError) as error:
+        answers = reservations.try_each(handle, seconds)
+        objections = flux_checks.find_objections(handle, jobs, seconds, answers)
+    except OSError as error:
         if arguments.dry_run:
             return False
-        raise Trouble(f"Flux does not answer: {getattr(error, 'strerror', None) or error}") from error
+        raise no_answer(error) from error
+    refusals = {name: answer["refusal"] for name, answer in answers.items() if "refusal" in answer}
     if not arguments.check:
-        report(objections)
+        report(refusals, objections)
         return True
+    for name, refusal in refusals.items():
+        print(json.dumps({"reservation": name, "refusal": refusal, "for_now": False}))
     for objection, those in objections.items():
         for job in those:
             print(json.dumps({"job": job.name, **objection._asdict()}))
@@ -356,23 +399,32 @@ def main() -> int:
     checks.add_argument("--check", action="store_true", help="only print what Flux has against the jobs, as JSON")
     checks.add_argument("--no-check", action="store_true", help="submit without asking whether the jobs could run")
     arguments = parser.parse_args()
-    handle = None if arguments.dry_run else connect(PATIENCE)
-    jobs = driver.read_jobs(driver.read_document(os.path.join(flux_launch.FOLDER, "jobs.json")))
+    document = driver.read_document(os.path.join(flux_launch.FOLDER, "jobs.json"))
+    is_offline = arguments.dry_run and arguments.no_check
+    handle, scheduler = (None, None) if is_offline else find_instance(arguments.dry_run)
+    if handle and "scheduler" in document and not scheduler:
+        raise Trouble("these jobs need jsl's scheduler, and this instance has another; nothing was submitted. "
+                      "Start it with `jsl serve --detach`, or build with `--to flux`")
+    jobs, reservations = driver.read_jobs(document), Reservations(document.get("reservations", []))
+    outfitter = Outfitter(scheduler)
     for job in jobs:
         take_submission(job)
-        equip(job.jobspec, os.getcwd())
-    is_checked = not arguments.no_check and check(handle, jobs, arguments)
+        equip(job.jobspec, os.getcwd(), outfitter, bool(scheduler) or "scheduler" in document)
+    is_checked = handle and not arguments.no_check and check(handle, reservations, jobs, arguments)
     if arguments.check:
         return 0 if is_checked else NO_INSTANCE
     keep_limits(jobs)
-    if handle is None:
+    if arguments.dry_run:
+        for each in reservations.wanted:
+            print(json.dumps({"reservation": each["name"], **each}))
         for job in jobs:
             show(job)
         return 0
+    outfitter.install_plugin()
     # Signals are put off to between two steps, so that no job is left whose id is not known.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING_SIGNALS)
     submitted: List[Job] = []  # with the gates
-    if not submit_all(handle, jobs, submitted):
+    if not submit_all(handle, reservations, jobs, submitted):
         return TROUBLE
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING_SIGNALS)
     return wait_for(handle, submitted) if arguments.wait else 0

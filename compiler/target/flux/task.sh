@@ -143,3 +143,19 @@ jsl_warn() {
         [[ $2 != jobs ]] || "$jsl_flux" job killall --force --signal="$1"
     } 2>/dev/null &
 }
+
+# INDEX: an envelope's task takes that one of the places that the shell plugin has left for this node.
+# shellcheck disable=SC2154 # the file sets jsl_places and jsl_shows_gpus
+jsl_take_place() {
+    if ! [[ -f $0.places ]]; then
+        jsl_cause="this job needs jsl's shell plugin, which Flux did not load; no task was started"
+        echo "jsl: $jsl_cause" >&2
+        [[ ! $FLUX_JOB_ID ]] || jsl_raise "$jsl_cause"
+        exit 1
+    fi
+    # shellcheck source=/dev/null
+    . "$0.places" || exit
+    IFS=' ' read -r jsl_kind jsl_cores jsl_named_cores jsl_gpus <<<"${jsl_places[$1]}" || exit
+    [[ ! $jsl_shows_gpus ]] || export CUDA_VISIBLE_DEVICES=$jsl_gpus
+    export JSL_ALLOCATION=$0.rv2
+}

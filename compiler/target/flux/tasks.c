@@ -157,9 +157,13 @@ static Task stand_in(const Emitter *emitter, const Layout *layout)
         const Task *task = kind->task;
         merged.attributes = merged.attributes ? merged.attributes : task->attributes;
         kind->is_cyclic = false;
-        if (task->distribution.text && !same_text(task->distribution.text, "block"))
-            report_loss(emitter, (Loss){"distribution", "it is left out", task->distribution.span},
-                        "a distribution among several kinds of task");
+        if (task->distribution.text && !same_text(task->distribution.text, "block")) {
+            Diagnostic *loss =
+                report_loss(emitter, (Loss){"distribution", "it is left out", task->distribution.span},
+                            "a distribution among several kinds of task");
+            if (same_text(task->distribution.text, "cyclic"))
+                add_advice(loss, "%s", flux_remedy);
+        }
         if (is_placed && !is_mapped && !blocks_will_do(layout, kind)) {
             is_placed = false;
             Diagnostic *loss = report_loss(

@@ -60,23 +60,64 @@ static bool is_warned_by_alarm(const Job *job)
     return job && ((job->signal.name && job->signal.number == SIGALRM) || is_warned_by_alarm(job->batch));
 }
 
+static void add_task_prologue(const Job *job, const char *placing, Text *code)
+{
+    text_printf(code, "}\njsl_enter_task \"$@\"\n%s" READ_DATA " || jsl_fail\n", placing);
+    text_add(code, pmi_kind(job_pmi(job)) == PMI_PMIX ? "jsl_need_pmix '" FLUX_LACKS_PMIX "'\n" : "");
+}
+
 /* Flux sends ALRM at the time limit, where other systems send TERM. */
+static void add_task_run(const Job *job, Text *code)
+{
+    if (may_set_shell_options(job))
+        text_add(code, "[[ -t 0 ]] && jsl_run_at_terminal jsl_task \"$@\"\n");
+    text_printf(code, "jsl_run '%s' true jsl_task \"$@\" || jsl_fail\n",
+                is_warned_by_alarm(job) ? "" : "ALRM");
+}
+
 void flux_wrap_tasks(const Emitter *emitter, Job *draft, const Job *job, const Layout *layout)
 {
     const Launcher launcher = launcher_of(emitter, job, layout);
     Text code = {0};
     text_add(&code, "jsl_task() {\n");
     launcher_add_tasks(&launcher, &code);
-    text_add(&code, "}\njsl_enter_task \"$@\"\n" READ_DATA " || jsl_fail\n");
-    text_add(&code, pmi_kind(job_pmi(job)) == PMI_PMIX ? "jsl_need_pmix '" FLUX_LACKS_PMIX "'\n" : "");
+    add_task_prologue(job, "", &code);
     if (layout->nodes > 1 || layout->tasks > 1)
         text_printf(&code, "%s || jsl_fail\n",
                     may_move_leader(job, layout) ? "jsl_share_hosts jsl_find_leader"
                                                  : "jsl_share_hosts true");
-    if (may_set_shell_options(job))
-        text_add(&code, "[[ -t 0 ]] && jsl_run_at_terminal jsl_task \"$@\"\n");
-    text_printf(&code, "jsl_run '%s' true jsl_task \"$@\" || jsl_fail\n",
-                is_warned_by_alarm(job) ? "" : "ALRM");
+    add_task_run(job, &code);
+    wrap(emitter->scratch, draft, &code);
+}
+
+/* A whole node comes with all its cores, but a task counts only those that were named. */
+static bool counts_named_cores(const Resource *slot)
+{
+    const Resource *named = resources_find(&slot->children, ROLE_BIT(ROLE_CORE));
+    return named && !named->implied && resources_find(&slot->children, ROLE_BIT(ROLE_NODE));
+}
+
+/* jsl_take_place has said which of the request's tasks this is. */
+static void add_granted_kinds(const Emitter *emitter, const Job *job, const Job *request, bool is_script,
+                              Text *code)
+{
+    const Launcher launcher = launcher_of(emitter, job, &(Layout){0});
+    EACH (task, request->tasks) {
+        text_printf(code, "    if [[ $jsl_kind == %td ]]; then\n        export JSL_CORES=$jsl_%scores\n",
+                    task - request->tasks.items, counts_named_cores(task->slot) ? "named_" : "");
+        launcher_add_task(&launcher, task, is_script, code);
+        text_add(code, "    fi\n");
+    }
+    text_add(code, "    exit 1\n");
+}
+
+void flux_wrap_granted_tasks(const Emitter *emitter, Job *draft, const Job *job, const Job *request)
+{
+    Text code = {0};
+    text_add(&code, "jsl_task() {\n");
+    add_granted_kinds(emitter, job, request, false, &code);
+    add_task_prologue(job, "jsl_take_place \"$JSL_LOCAL_RANK\"\n", &code);
+    add_task_run(job, &code);
     wrap(emitter->scratch, draft, &code);
 }
 
@@ -106,17 +147,31 @@ static const char *warnings_of(Arena *arena, const Job *job)
 }
 
 /* A broker that is told to end, by TERM or ALRM, adds a HUP of its own. */
-void flux_wrap_script(const Emitter *emitter, Job *draft, const Job *job, const Layout *layout)
+static void wrap_script(const Emitter *emitter, Job *draft, const Job *job, Text *body, const char *placing)
 {
-    const Launcher launcher = launcher_of(emitter, job, layout);
     const char *warnings = warnings_of(emitter->scratch, job);
     Text code = {0};
     if (*warnings)
         text_printf(&code, "jsl_warnings() {\n%s}\n", warnings);
-    text_add(&code, "jsl_script() {\n");
-    launcher_add_script(&launcher, &code);
-    text_printf(&code, "}\njsl_enter_batch \"$@\" && " READ_DATA " || exit\nexport JSL_TASKS=%" PRId64 "\n",
-                layout->tasks);
+    text_printf(&code, "jsl_script() {\n%s}\njsl_enter_batch \"$@\" && " READ_DATA " || exit\n%s\n",
+                text_finish(body, emitter->scratch), placing);
     text_printf(&code, "jsl_run 'ALRM TERM HUP' %s jsl_script\n", *warnings ? "jsl_warnings" : "true");
     wrap(emitter->scratch, draft, &code);
+}
+
+void flux_wrap_script(const Emitter *emitter, Job *draft, const Job *job, const Layout *layout)
+{
+    const Launcher launcher = launcher_of(emitter, job, layout);
+    Text body = {0};
+    launcher_add_script(&launcher, &body);
+    wrap_script(emitter, draft, job, &body,
+                arena_printf(emitter->scratch, "export JSL_TASKS=%" PRId64, layout->tasks));
+}
+
+void flux_wrap_granted_script(const Emitter *emitter, Job *draft, const Job *job, const Job *request)
+{
+    Text body = {0};
+    text_add(&body, "    export JSL_RANK=0 JSL_LOCAL_RANK=0\n");
+    add_granted_kinds(emitter, job, request, true, &body);
+    wrap_script(emitter, draft, job, &body, "jsl_take_place 0");
 }

@@ -35,6 +35,8 @@ bool launcher_check(const Emitter *emitter, const Job *job, const Layout *layout
 void launcher_add_tasks(const Launcher *launcher, Text *out);
 /* For a batch's script. It sets the ranks itself. */
 void launcher_add_script(const Launcher *launcher, Text *out);
+/* For either, where the system knows the task's kind and has given it its share. */
+void launcher_add_task(const Launcher *launcher, const Task *task, bool is_script, Text *out);
 /* For any other command that has the job's environment. */
 void launcher_add_command(const Launcher *launcher, Strings command, Text *out);
 

@@ -115,6 +115,19 @@ static void add_exec(const Launcher *launcher, const Task *task, const char *ind
     }
 }
 
+static void add_task(const Launcher *launcher, const Task *task, const char *indent, Text *out)
+{
+    if (launcher->job->kind == JOB_BATCH)
+        add_exec_arguments(launcher, NULL, task, indent, out);
+    else
+        add_exec(launcher, task, indent, out);
+}
+
+void launcher_add_task(const Launcher *launcher, const Task *task, bool is_script, Text *out)
+{
+    (is_script ? add_exec : add_task)(launcher, task, INDENT INDENT, out);
+}
+
 void launcher_add_command(const Launcher *launcher, Strings command, Text *out)
 {
     add_exec(launcher, &(Task){.command = command}, INDENT, out);
@@ -196,10 +209,7 @@ void launcher_add_tasks(const Launcher *launcher, Text *out)
             text_printf(out, INDENT "if [ \"$JSL_RANK\" -lt %" PRId64 " ]; then\n", kind[1].first_rank);
         add_cores(launcher, kind, indent, out);
         add_gpus(launcher, kind, has_gpus, indent, out);
-        if (launcher->job->kind == JOB_BATCH)
-            add_exec_arguments(launcher, NULL, kind->task, indent, out);
-        else
-            add_exec(launcher, kind->task, indent, out);
+        add_task(launcher, kind->task, indent, out);
         text_add(out, is_last ? "" : INDENT "fi\n");
     }
 }
