@@ -41,10 +41,11 @@ static bool send_errand(int orders, Errand errand)
     return sendmsg(orders, &envelope.header, MSG_NOSIGNAL) > 0;
 }
 
-static pid_t run_errand(const Keeping *keeping, Errand errand)
+static pid_t run_errand(const Keeping *keeping, int orders, Errand errand)
 {
     pid_t process = worker_fork();
     if (process == 0) {
+        close(orders); /* or the server could not tell that the keeper is gone */
         FILE *order = fdopen(errand.order, "rb");
         _exit(!order || fseek(order, 0, SEEK_SET) != 0 ||
               !worker_answer(errand.answer, keeping->work(keeping->context, order)));
@@ -66,7 +67,7 @@ _Noreturn static void take_orders(const Keeping *keeping, int orders)
         worker = 0;
         if (rights && rights->cmsg_len == CMSG_LEN(sizeof errand)) {
             memcpy(&errand, CMSG_DATA(rights), sizeof errand);
-            worker = run_errand(keeping, errand);
+            worker = run_errand(keeping, orders, errand);
         }
     }
     _exit(0);
