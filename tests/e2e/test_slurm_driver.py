@@ -43,7 +43,7 @@ class Site:
         env = {**self.jsl.environment, "MOCK_STATE": str(self.state)}
         env["PATH"] = f"{self.state}:{env['PATH']}"
         self.done = self.jsl("submit", "--to", "slurm", *flags, "-", stdin=source, env=env, status=status)
-        return {} if flags == ("--dry-run",) else {line["job"]: line["id"] for line in self.done.objects}
+        return {} if "--dry-run" in flags else {line["job"]: line["id"] for line in self.done.objects}
 
     def calls(self, command=""):
         return [line for line in (self.state / "calls").read_text().splitlines() if line.startswith(command)]
@@ -189,8 +189,8 @@ def test_a_program_beyond_the_job_count_is_refused_untried(site):
     assert "has 11 jobs" in site.done.err and site.calls() == ["scontrol show config"]
 
 
-def test_a_dry_run_asks_for_the_limits_and_nothing_else(site):
-    site.submit("job s for i in 1..9 { run x }", "--dry-run", MaxArraySize=4)
+def test_an_unchecked_dry_run_asks_for_the_limits_and_nothing_else(site):
+    site.submit("job s for i in 1..9 { run x }", "--dry-run", "--no-check", MaxArraySize=4)
     assert re.findall(r"--array=(\S+)", site.done.out) == ["0-3", "0-3"] and site.done.out.count("sbatch --") == 3
     assert site.calls() == ["scontrol show config"]
 
