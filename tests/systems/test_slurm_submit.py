@@ -56,6 +56,7 @@ def drained():
     slurm("scontrol", "update", "NodeName=n3", "State=drain", "Reason=test")
     yield
     slurm("scontrol", "update", "NodeName=n3", "State=resume")
+    slurm("sh", "-c", 'until [ "$(sinfo -h -p main -n n3 -o %t)" = idle ]; do sleep 0.2; done')
 
 
 @pytest.mark.usefixtures("drained")

@@ -49,7 +49,7 @@ no_answer() {
 bounded() {
     local +x seconds=${dry_run:+5} status
     [[ $dry_run || $checking ]] || { "$@"; return; }
-    timeout --signal=KILL "${seconds:=60}" "$@"
+    timeout --signal=KILL "${seconds:=30}" "$@"
     status=$?
     ((status != 137)) || echo "no answer in $seconds s" >"$scratch/complaint"
     return "$status"
@@ -57,13 +57,14 @@ bounded() {
 
 # COMMAND...: sets `answer`. While the controller is silent it is asked again, with `again` set, for a minute and more.
 ask() {
-    local +x pause status again=''
+    local +x pause status again='' began=$SECONDS
     [[ ! $is_absent ]] || { answer='' && return 1; }
     for pause in 1 2 4 8 16 32 ''; do
         # An interruption must not come between Slurm's taking a job and our learning its id.
         answer=$(trap '' INT TERM HUP && "$@" 2>"$scratch/complaint" </dev/null)
         status=$?
         [[ $status != 0 && ! $dry_run ]] && was_silent && was_ever_silent=yes || pause=''
+        [[ ! $checking ]] || ((SECONDS - began < 30)) || pause='' # nothing is at stake yet
         [[ $pause && ! $interrupted ]] || break
         say "Slurm does not answer; trying again in $pause s"
         sleep "$pause"

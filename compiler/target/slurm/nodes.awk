@@ -3,7 +3,8 @@
 # The files are `request`, a script's directives; `excluded`, hosts that it must avoid; and the reservations from
 # scontrol, followed by the nodes from sinfo. WITHIN in the environment is the job's reservation. With is_routed, a
 # plugin may choose the partition; with counts_memory, Slurm adds up the memory of a node's tasks.
-# What is not understood counts as no demand, so that no job is wrongly refused.
+# What is not understood counts as no demand. So if the request seems to fit the nodes
+# that are up, Slurm knows more of it, and the refusal stands.
 
 BEGIN {
     split("N nodes n ntasks c cpus-per-task p partition C constraint G gpus w nodelist x exclude O overcommit", pair, " ")
@@ -108,11 +109,13 @@ function room(field,    gpus, count) {
     return count < node_tasks ? 0 : count
 }
 
-# Whether some partition would hold the part with all its nodes up. It sets `is_hindered` if one of those is not.
-function fits(part,    wanted, avoided, i, field, queue, is_default, count, found, held, largest, gpus, hindered, bound, any) {
+# Whether some partition would hold the part on the nodes that are up, or on all. It sets `is_hindered` if one is not up.
+function fits(part, only_up,    is_up, named, wanted, avoided, i, field, queue, is_default, count, found, held, largest, gpus, hindered, bound, any) {
     read_needs(part)
     wanted = asked[part, "partition"] != "" ? asked[part, "partition"] : ENVIRON["SBATCH_PARTITION"]
     split("", avoided)
+    split("", named)
+    add_hosts(asked[part, "nodelist"], named)
     add_hosts(asked[part, "exclude"], avoided)
     for (i = 0; i < node_count; i++) {
         split(node_line[i], field, "|")
@@ -122,11 +125,14 @@ function fits(part,    wanted, avoided, i, field, queue, is_default, count, foun
         if (field[1] in excluded || field[1] in avoided || (is_confined && !(field[1] in within))) continue
         if (split(field[6], bound, "-") == 2 && bound[2] ~ /^[0-9]+$/ && nodes > bound[2] + 0) continue
         if (!has_features(asked[part, "constraint"], field[8]) || !(count = room(field))) continue
+        is_up = field[3] ~ /^(idle|mixed|allocated|completing)[-+~]?$/ && !(field[1] in reserved)
+        if (only_up && !is_up && field[1] in named) return 0
+        if (only_up && !is_up) continue
         found[queue]++
         held[queue] += count
         largest[queue] = larger(largest[queue], count)
         gpus[queue] += gpus_offered(field[7])
-        if (field[3] !~ /^(idle|mixed|allocated|completing)[-+~]?$/ || field[1] in reserved) hindered[queue] = 1
+        if (!is_up) hindered[queue] = 1
     }
     for (queue in found) {
         if (found[queue] < nodes || gpus[queue] < all_gpus) continue
@@ -138,6 +144,6 @@ function fits(part,    wanted, avoided, i, field, queue, is_default, count, foun
 }
 
 END {
-    for (part = 1; part <= parts; part++) if (!fits(part)) exit 1
-    exit !is_hindered
+    for (part = 1; part <= parts; part++) if (!fits(part, 0)) exit 1
+    exit !is_hindered || (parts == 1 && fits(1, 1))
 }
