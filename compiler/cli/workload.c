@@ -174,15 +174,10 @@ static void admit_all(Workload *workload)
 {
     Arena scratch = {0};
     Gate *gate = gate_in(&scratch, workload->choice.cluster);
-    const PlannedJob *refused = NULL;
     EACH (planned, workload->jobs) {
         Admission admission = admit_job(gate, planned->job, &planned->plan);
         if (admission.verdict != ADMITTED) {
-            bool is_alike = refused && planned->job && planned->job->sweep && refused->job &&
-                            refused->job->sweep == planned->job->sweep &&
-                            jslm_plan_same_request(&refused->plan, &planned->plan);
-            planned->refusal = is_alike ? refused->refusal : refusal_of(workload, gate, planned, &admission);
-            refused = planned;
+            planned->refusal = refusal_of(workload, gate, planned, &admission);
             continue;
         }
         planned->plan = admission.plan;

@@ -13,6 +13,25 @@ static void clear(Applicant *applicant)
     *applicant = (Applicant){0};
 }
 
+static void forget(Precedent *precedent)
+{
+    clear(&precedent->applicant);
+    jslm_buffer_free(&precedent->bytes);
+    jslm_buffer_free(&precedent->fitting);
+    precedent->has_fitting = false;
+}
+
+static void forget_all(Gate *gate)
+{
+    for (Precedent **place = gate->precedents; place < gate->precedents + PRECEDENT_PLACES; place++) {
+        if (*place)
+            forget(*place);
+        free(*place);
+        *place = NULL;
+    }
+    gate->precedent_count = 0;
+}
+
 /* The new one goes first, so that a reason can say that a host which the job names is outside its queue. */
 void require_also(Applicant *applicant, jslm_constraint constraint)
 {
@@ -41,10 +60,11 @@ void gate_free(Gate *gate)
         return;
     jslm_state_free(gate->idle);
     jslm_workspace_free(gate->workspace);
+    jslm_workspace_free(gate->packer);
+    free(gate->host_cores);
     jslm_buffer_free(&gate->trial);
     jslm_buffer_free(&gate->admitted);
-    jslm_buffer_free(&gate->last_bytes);
-    clear(&gate->last);
+    forget_all(gate);
     free(gate);
 }
 
@@ -101,7 +121,7 @@ static void apply_to(Gate *gate, const jslm_plan *plan, uint32_t queue, Applican
 
 static bool could_run(Gate *gate, const Applicant *applicant, AdmissionVerdict worst)
 {
-    return applicant->job && applicant->admission.verdict <= worst && fewest_hosts(gate, applicant->job);
+    return applicant->job && applicant->admission.verdict <= worst && fits_idle_cluster(gate, applicant->job);
 }
 
 static const char *after_name(const char *names)
@@ -151,25 +171,46 @@ static void apply(Gate *gate, const jslm_plan *plan, Applicant *applicant)
     applicant->names_queue = named != NULL;
 }
 
-static bool is_like_last(const Gate *gate, const jslm_plan *plan)
+static bool has_same_positions(const jslm_plan *one, const jslm_plan *other)
 {
-    const jslm_plan *last = &gate->last_plan;
-    if (!gate->last.job || !jslm_plan_same_request(last, plan))
-        return false;
-    for (uint32_t i = 0; i <= jslm_plan_request_count(plan); i++) {
-        jslm_position a = jslm_plan_position(last, i), b = jslm_plan_position(plan, i);
+    for (uint32_t i = 0; i <= jslm_plan_request_count(one); i++) {
+        jslm_position a = jslm_plan_position(one, i), b = jslm_plan_position(other, i);
         if (a.line != b.line || a.column != b.column)
             return false;
     }
     return true;
 }
 
-/* Forgets what lack of memory may have spoilt. */
-static jslm_status conclude(Gate *gate)
+/* Finds it, or makes it. NULL when out of memory. */
+static Precedent *precedent_for(Gate *gate, const jslm_plan *plan)
 {
-    if (!gate->is_out_of_memory)
-        return JSLM_OK;
-    clear(&gate->last);
+    if (gate->precedent_count == PRECEDENT_PLACES / 2)
+        forget_all(gate);
+    size_t at = plan->hash % PRECEDENT_PLACES;
+    while (gate->precedents[at] && !jslm_plan_same_request(&gate->precedents[at]->plan, plan))
+        at = (at + 1) % PRECEDENT_PLACES;
+    Precedent *precedent = gate->precedents[at];
+    if (precedent && has_same_positions(&precedent->plan, plan))
+        return precedent;
+    if (precedent) {
+        forget(precedent);
+    } else {
+        gate->precedents[at] = precedent = new_array(1, sizeof *precedent);
+        gate->precedent_count++;
+    }
+    if (!precedent || !buffer_append(&precedent->bytes, plan->bytes, plan->size)) {
+        gate->is_out_of_memory = true;
+        return NULL;
+    }
+    precedent->plan = (jslm_plan){(const unsigned char *)precedent->bytes.data, plan->size, plan->hash};
+    apply(gate, &precedent->plan, &precedent->applicant);
+    return gate->is_out_of_memory ? NULL : precedent;
+}
+
+/* Forgets what lack of memory may have spoilt. */
+static jslm_status give_up(Gate *gate)
+{
+    forget_all(gate);
     gate->is_out_of_memory = false;
     return JSLM_NO_MEMORY;
 }
@@ -179,24 +220,22 @@ jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue
     *admission = (Admission){.plan = *plan, .queue = JSLM_NONE};
     if (!jslm_cluster_queue_count(gate->cluster))
         return JSLM_OK;
-    if (!is_like_last(gate, plan)) {
-        gate->last_bytes.length = 0;
-        gate->is_out_of_memory = !buffer_append(&gate->last_bytes, plan->bytes, plan->size);
-        gate->last_plan = (jslm_plan){(const unsigned char *)gate->last_bytes.data, plan->size, plan->hash};
-        if (!gate->is_out_of_memory)
-            apply(gate, &gate->last_plan, &gate->last);
-    }
-    if (gate->is_out_of_memory || (may_have_no_queue && !gate->last.names_queue))
-        return conclude(gate);
-    *admission = gate->last.admission;
+    const Precedent *precedent = precedent_for(gate, plan);
+    if (!precedent)
+        return give_up(gate);
+    const Applicant *applicant = &precedent->applicant;
+    if (may_have_no_queue && !applicant->names_queue)
+        return JSLM_OK;
+    *admission = applicant->admission;
     admission->plan = *plan;
     if (admission->verdict > ADMITTED_TO_WAIT)
         return JSLM_OK;
-    gate->last.job->name = jslm_plan_name(plan);
-    gate->last.job->file = jslm_plan_file(plan);
+    jslm_job job = *applicant->job;
+    job.name = jslm_plan_name(plan);
+    job.file = jslm_plan_file(plan);
     gate->admitted.length = 0;
     jslm_error error;
-    jslm_status status = jslm_plan_make(gate->last.job, &gate->admitted, &admission->plan, &error);
+    jslm_status status = jslm_plan_make(&job, &gate->admitted, &admission->plan, &error);
     if (status != JSLM_OK) {
         admission->verdict = REFUSED_SIZE;
         memcpy(admission->reason, error.message, sizeof admission->reason);
@@ -204,7 +243,7 @@ jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue
     return memory_status(status != JSLM_NO_MEMORY);
 }
 
-jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except, jslm_buffer *names)
+static void list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except, jslm_buffer *names)
 {
     const char *fitting[MOST_LISTED + 1];
     size_t count = 0;
@@ -223,5 +262,23 @@ jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except
         write_text(&writer, i < MOST_LISTED ? fitting[i] : "others");
     }
     gate->is_out_of_memory |= jslm_writer_close(&writer) != JSLM_OK;
-    return conclude(gate);
+}
+
+jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except, jslm_buffer *names)
+{
+    if (!jslm_cluster_queue_count(gate->cluster))
+        return JSLM_OK;
+    Precedent *precedent = precedent_for(gate, plan);
+    if (!precedent)
+        return give_up(gate);
+    jslm_buffer *fitting = &precedent->fitting;
+    if (!precedent->has_fitting || precedent->except != except) {
+        fitting->length = 0;
+        list_fitting(gate, plan, except, fitting);
+        precedent->has_fitting = true;
+        precedent->except = except;
+    }
+    if (gate->is_out_of_memory || (fitting->length && !buffer_append(names, fitting->data, fitting->length)))
+        return give_up(gate);
+    return JSLM_OK;
 }

@@ -9,17 +9,20 @@ typedef struct {
     Applicant *applicant;
     jslm_request *request;
     Extreme bound;
+    bool is_lenient; /* it loses only what no values of the others would allow */
 } Cut;
 
 static bool allows(const Cut *cut)
 {
     const jslm_job *job = cut->applicant->job;
-    if (beyond(cut->applicant, cut->bound, demand_of(job, cut->bound, cut->request + 1)) != MEASURE_COUNT)
+    Demand demand = demand_of(job, cut->bound, cut->is_lenient ? job->requests : cut->request + 1);
+    if (beyond(cut->applicant, cut->bound, demand) != MEASURE_COUNT)
         return false;
-    if (cut->bound == AT_LEAST || cut->request->kind == JSLM_RESOURCE || !needs_packing(cut->applicant))
+    if (cut->is_lenient || cut->bound == AT_LEAST || cut->request->kind == JSLM_RESOURCE ||
+        !needs_packing(cut->applicant))
         return true;
-    uint64_t hosts = fewest_hosts(cut->gate, job);
-    return hosts && hosts <= cut->applicant->queue.nodes.max;
+    uint64_t most = cut->applicant->queue.nodes.max, hosts = fewest_hosts(cut->gate, job, most);
+    return hosts && hosts <= most;
 }
 
 static bool allows_count(const Cut *cut, uint64_t count)
@@ -80,23 +83,45 @@ static void cut_choice(const Cut *cut)
     choice->child_count = larger(kept, 1);
 }
 
-/* In the order of their addresses, as `demand_of` takes them. */
-static void cut_all(Cut cut, const jslm_request *requests, size_t count)
+/* In the order of their addresses, as `demand_of` takes them. Returns whether anything was cut. */
+static bool cut_all(Cut cut, const jslm_request *requests, size_t count)
 {
+    bool has_cut = false;
     for (size_t i = 0; i < count; i++) {
-        cut.request = (jslm_request *)&requests[i];
-        if (cut.request->kind == JSLM_CHOICE)
+        jslm_request was = requests[i], *request = cut.request = (jslm_request *)&requests[i];
+        if (request->kind == JSLM_CHOICE)
             cut_choice(&cut);
-        else if (cut.request->count.kind != JSLM_COUNT_EXACT)
+        else if (request->count.kind != JSLM_COUNT_EXACT)
             cut_count(&cut);
+        has_cut |= request->child_count != was.child_count ||
+                   count_at(request->count, AT_LEAST) != count_at(was.count, AT_LEAST) ||
+                   count_at(request->count, AT_MOST) != count_at(was.count, AT_MOST);
     }
     for (size_t i = 0; i < count; i++)
-        cut_all(cut, requests[i].children, requests[i].child_count);
+        has_cut |= cut_all(cut, requests[i].children, requests[i].child_count);
+    return has_cut;
 }
 
+/* Whether some of the values that are left would pass a limit. */
+static bool may_pass_limits(const Applicant *applicant)
+{
+    return beyond(applicant, AT_LEAST, demand_of(applicant->job, AT_LEAST, NULL)) != MEASURE_COUNT ||
+           beyond(applicant, AT_MOST, demand_of(applicant->job, AT_MOST, NULL)) != MEASURE_COUNT;
+}
+
+/*
+ * A cut counts on the best of what comes after it, and a choice may not have all that in one alternative.
+ * The next round knows what was left.
+ */
 void cut_to_limits(Gate *gate, Applicant *applicant)
 {
-    const jslm_job *job = applicant->job;
-    cut_all((Cut){gate, applicant, NULL, AT_LEAST}, job->requests, job->request_count);
-    cut_all((Cut){gate, applicant, NULL, AT_MOST}, job->requests, job->request_count);
+    const jslm_request *requests = applicant->job->requests;
+    size_t count = applicant->job->request_count;
+    cut_all((Cut){gate, applicant, NULL, AT_MOST, true}, requests, count);
+    cut_all((Cut){gate, applicant, NULL, AT_LEAST, true}, requests, count);
+    bool has_cut;
+    do {
+        has_cut = cut_all((Cut){gate, applicant, NULL, AT_LEAST, false}, requests, count);
+        has_cut |= cut_all((Cut){gate, applicant, NULL, AT_MOST, false}, requests, count);
+    } while (has_cut && may_pass_limits(applicant));
 }

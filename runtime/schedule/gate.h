@@ -15,18 +15,29 @@ typedef struct {
     bool names_queue;
 } Applicant;
 
+/* What came of one request. The jobs of a sweep have few, and differ in name. */
+typedef struct {
+    jslm_buffer bytes;
+    jslm_plan plan; /* in `bytes` */
+    Applicant applicant;
+    bool has_fitting; /* whether the next two are set, as by gate_list_fitting */
+    uint32_t except;
+    jslm_buffer fitting;
+} Precedent;
+
+enum { PRECEDENT_PLACES = 2048 };
+
 struct Gate {
     const jslm_cluster *cluster;
-    jslm_state *idle; /* with every host up; this and the next two are made when first needed */
-    jslm_workspace *workspace;
+    jslm_state *idle; /* with every host up; this and the next four are made when first needed */
+    jslm_workspace *workspace, *packer;
     const char *memory_unit;
+    uint32_t *host_cores;
     bool is_out_of_memory;
     jslm_buffer trial, admitted;
 
-    /* The next job of a sweep will differ only in name. */
-    jslm_buffer last_bytes;
-    jslm_plan last_plan;
-    Applicant last;
+    Precedent *precedents[PRECEDENT_PLACES]; /* a hash table, emptied when it is half full */
+    uint32_t precedent_count;
 };
 
 /* ---- admission.c ---- */
@@ -51,11 +62,12 @@ void cut_to_limits(Gate *gate, Applicant *applicant);
 
 /* ---- trial.c ---- */
 
-/* The fewest hosts that the job could have, as far as packing finds; 0 if it does not fit. */
-uint64_t fewest_hosts(Gate *gate, const jslm_job *job);
+bool fits_idle_cluster(Gate *gate, const jslm_job *job);
+/* The fewest hosts that packing finds for the job, or any number up to `enough`; 0 if it does not fit. */
+uint64_t fewest_hosts(Gate *gate, const jslm_job *job, uint64_t enough);
 /* Call it after a trial, which finds the unit of memory. */
 Packing packing_of(const Gate *gate, const jslm_job *job, uint64_t most_hosts);
-/* How many of the job's `slot`, up to `wanted`, fit on so many `hosts` with at most `each` on one. */
+/* How many of the job's `slot`, fit on so many `hosts` with at most `each` on one; it stops at `wanted`. */
 uint64_t room_for_slots(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each, uint64_t hosts,
                         uint64_t wanted);
 /* Writes the idset of the hosts that have more cores than that. False if there are none. */

@@ -125,6 +125,19 @@ static bool is_within(Applicant *applicant, Extreme bound)
     return false;
 }
 
+/* Slurm has no alternatives, lists or steps, and so is never given the far end of those. */
+static bool has_only_plain_ranges(const jslm_request *requests, size_t count)
+{
+    for (const jslm_request *request = requests; request < requests + count; request++) {
+        jslm_count written = request->count;
+        if (request->kind == JSLM_CHOICE || written.kind == JSLM_COUNT_LIST ||
+            (written.kind == JSLM_COUNT_RANGE && (written.op != '+' || written.operand != 1)) ||
+            !has_only_plain_ranges(request->children, request->child_count))
+            return false;
+    }
+    return true;
+}
+
 /* Slurm cuts no range down. It raises the low end only where it does not enforce its limits at submission. */
 static bool is_range_within(Applicant *applicant)
 {
@@ -132,7 +145,8 @@ static bool is_range_within(Applicant *applicant)
     uint64_t least = demand_of(applicant->job, AT_LEAST, NULL).of[MEASURE_NODES];
     uint64_t most = demand_of(applicant->job, AT_MOST, NULL).of[MEASURE_NODES];
     bool is_too_high = queue->nodes.has_max && most > queue->nodes.max && most < JSLM_MAX_COUNT;
-    if (!queue->as_slurm || least == most || (!is_too_high && least >= queue->nodes.min))
+    if (!queue->as_slurm || least == most || (!is_too_high && least >= queue->nodes.min) ||
+        !has_only_plain_ranges(applicant->job->requests, applicant->job->request_count))
         return true;
     refuse_size(applicant,
                 phrase_of(MEASURE_NODES, is_too_high ? most : least,
@@ -146,7 +160,7 @@ static bool is_range_within(Applicant *applicant)
 
 static void limit_spread(Gate *gate, Applicant *applicant)
 {
-    uint64_t hosts = fewest_hosts(gate, applicant->job), most = applicant->queue.nodes.max;
+    uint64_t most = applicant->queue.nodes.max, hosts = fewest_hosts(gate, applicant->job, most);
     applicant->admission.packing = packing_of(gate, applicant->job, most);
     if (hosts > most)
         refuse_size(applicant, phrase_of(MEASURE_NODES, hosts, " needed for its slots").text, AT_MOST,
@@ -174,7 +188,7 @@ static void check_room_to_spread(Gate *gate, Applicant *applicant)
     Demand demand = demand_of(job, AT_LEAST, NULL);
     jslm_request *slot = lone_loose_slot(job, demand);
     if (!slot || (queue->nodes.min < 2 && !queue->max_node_cores && !queue->max_node_memory) ||
-        !fewest_hosts(gate, job))
+        !fits_idle_cluster(gate, job))
         return;
     uint64_t slots = demand.of[MEASURE_LOOSE_SLOTS],
              room = room_for_slots(gate, job, slot, 1, queue->nodes.min, queue->nodes.min);
@@ -203,13 +217,13 @@ static void limit_whole_nodes(Gate *gate, Applicant *applicant)
     jslm_job *job = applicant->job;
     if (!applicant->queue.max_node_cores || !demand_of(job, AT_LEAST, NULL).of[MEASURE_WHOLE_NODES] ||
         !list_larger_hosts(gate, applicant->queue.max_node_cores, &applicant->larger_ranks) ||
-        !fewest_hosts(gate, job))
+        !fits_idle_cluster(gate, job))
         return;
     applicant->larger_hosts = (jslm_constraint){
         JSLM_RANKS, .values = (const char **)&applicant->larger_ranks.data, .value_count = 1};
     require_also(applicant,
                  (jslm_constraint){JSLM_NOT, .operands = &applicant->larger_hosts, .operand_count = 1});
-    if (!fewest_hosts(gate, job))
+    if (!fits_idle_cluster(gate, job))
         refuse_size(applicant, "it has all the cores of a whole node", AT_MOST, MEASURE_NODE_CORES,
                     demand_source(job, MEASURE_NODES));
 }

@@ -67,15 +67,19 @@ static int64_t next_release(const Attempt *attempt, int64_t after)
     return next;
 }
 
-static bool is_too_spread(const Attempt *attempt)
+/* False if memory has run out, before or now. */
+static bool is_too_spread(const Attempt *attempt, bool *has_memory)
 {
     const jslm_allocation *allocation = attempt->booking->allocation;
     uint64_t most = attempt->job->packing.most_hosts;
-    return allocation && most && allocation_host_count(attempt->schedule->cluster, allocation) > most;
+    if (!*has_memory || !allocation || !most)
+        return false;
+    uint64_t hosts = allocation_host_count(attempt->schedule->cluster, allocation);
+    *has_memory = hosts != UINT64_MAX;
+    return *has_memory && hosts > most;
 }
 
-/* Where the policy would spread the job over too many hosts it is packed, and if need be waits for more room.
- */
+/* A job that the policy would spread over too many hosts is packed, and if need be waits for more room. */
 static bool find_packed_start(const Attempt *attempt)
 {
     Booking *booking = attempt->booking;
@@ -83,12 +87,12 @@ static bool find_packed_start(const Attempt *attempt)
     jslm_timeline *timeline = timeline_of(attempt->schedule, booking);
     jslm_time_options times = attempt->times;
     bool has_memory = find_start(attempt->schedule, timeline, job->request.binding, times, booking);
-    if (!has_memory || !is_too_spread(attempt))
+    if (!is_too_spread(attempt, &has_memory))
         return has_memory;
     Schedule packer = *attempt->schedule;
     packer.workspace = jslm_workspace_new(packer.cluster);
     has_memory = packer.workspace && pack_in(packer.workspace, &job->packing) == JSLM_OK;
-    for (times.earliest = booking->start; has_memory && is_too_spread(attempt);
+    for (times.earliest = booking->start; is_too_spread(attempt, &has_memory);
          times.earliest = next_release(attempt, booking->start)) {
         if (times.earliest == JSLM_FOREVER || times.earliest > times.latest)
             has_memory =

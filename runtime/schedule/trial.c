@@ -1,5 +1,6 @@
 /* What admission learns by trying a job on the idle cluster. */
 #include "runtime/schedule/gate.h"
+#include "runtime/util/bisect.h"
 #include "runtime/util/units.h"
 
 static bool open_trials(Gate *gate)
@@ -7,11 +8,14 @@ static bool open_trials(Gate *gate)
     if (gate->idle)
         return true;
     gate->workspace = gate->workspace ? gate->workspace : jslm_workspace_new(gate->cluster);
-    gate->idle = gate->workspace ? jslm_state_new(gate->cluster) : NULL;
+    gate->packer = gate->packer ? gate->packer : jslm_workspace_new(gate->cluster);
+    gate->idle = gate->workspace && gate->packer ? jslm_state_new(gate->cluster) : NULL;
     jslm_vertex_info info;
     for (uint32_t vertex = 0; gate->idle && jslm_cluster_vertex(gate->cluster, vertex, &info); vertex++) {
-        if (info.down)
-            gate->is_out_of_memory |= jslm_state_set_down(gate->idle, vertex, false) == JSLM_NO_MEMORY;
+        if (info.down && jslm_state_set_down(gate->idle, vertex, false) == JSLM_NO_MEMORY) {
+            jslm_state_free(gate->idle);
+            gate->idle = NULL;
+        }
         if (!gate->memory_unit && strcmp(info.type, "memory") == 0)
             jslm_cluster_amount(gate->cluster, vertex, &gate->memory_unit);
     }
@@ -29,20 +33,20 @@ Packing packing_of(const Gate *gate, const jslm_job *job, uint64_t most_hosts)
                      jslm_scale_up(least.of[MEASURE_MEMORY], ratio)};
 }
 
-uint64_t fewest_hosts(Gate *gate, const jslm_job *job)
+/* How many the job gets; 0 if it does not fit. `packing` may be NULL. */
+static uint64_t hosts_taken(Gate *gate, const jslm_job *job, const Packing *packing)
 {
     if (!open_trials(gate))
         return 0;
-    Packing packing = packing_of(gate, job, 0);
     jslm_plan plan;
     jslm_binding *binding = NULL;
     jslm_result result = {0};
     gate->trial.length = 0;
     jslm_status status = jslm_plan_make(job, &gate->trial, &plan, NULL);
     status = status == JSLM_OK ? jslm_bind(gate->cluster, &plan, &binding, NULL) : status;
-    status = status == JSLM_OK ? pack_in(gate->workspace, &packing) : status;
+    status = status == JSLM_OK && packing ? pack_in(gate->packer, packing) : status;
     if (status == JSLM_OK)
-        status = jslm_match(gate->idle, binding, gate->workspace,
+        status = jslm_match(gate->idle, binding, packing ? gate->packer : gate->workspace,
                             &(jslm_match_options){JSLM_API, .dry_run = true}, &result, NULL);
     uint64_t hosts =
         result.allocation ? larger(allocation_host_count(gate->cluster, result.allocation), 1) : 0;
@@ -51,15 +55,33 @@ uint64_t fewest_hosts(Gate *gate, const jslm_job *job)
     return hosts;
 }
 
+bool fits_idle_cluster(Gate *gate, const jslm_job *job)
+{
+    return hosts_taken(gate, job, NULL) > 0;
+}
+
+/* Packing scores every host of the cluster, so it comes second. */
+uint64_t fewest_hosts(Gate *gate, const jslm_job *job, uint64_t enough)
+{
+    uint64_t hosts = hosts_taken(gate, job, NULL);
+    if (hosts <= enough)
+        return hosts;
+    Packing packing = packing_of(gate, job, 0);
+    uint64_t packed = hosts_taken(gate, job, &packing);
+    return packed ? smaller(packed, hosts) : hosts;
+}
+
 /* How many hosts, up to `most`, have room for `each` of the job's slots beside what it asks `per node`. */
 static uint64_t hosts_with_room(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each,
                                 uint64_t most)
 {
     jslm_request loose = *slot, within = loose;
     within.count = (jslm_count){.min = each};
-    *slot = (jslm_request){
-        .type = "node", .count = {JSLM_COUNT_RANGE, 1, most}, .children = &within, .child_count = 1};
-    uint64_t hosts = fewest_hosts(gate, job);
+    *slot = (jslm_request){.type = "node",
+                           .count = {JSLM_COUNT_RANGE, .min = 1, .max = most},
+                           .children = &within,
+                           .child_count = 1};
+    uint64_t hosts = hosts_taken(gate, job, NULL);
     *slot = loose;
     return hosts;
 }
@@ -68,26 +90,38 @@ uint64_t room_for_slots(Gate *gate, const jslm_job *job, jslm_request *slot, uin
                         uint64_t wanted)
 {
     uint64_t room = 0;
-    for (uint64_t nth = 1; nth <= each && hosts && room < wanted; nth++)
-        room += hosts = hosts_with_room(gate, job, slot, nth, smaller(hosts, wanted - room));
+    /* The hosts that have room for an `nth` slot all have room for so many `more`. */
+    for (uint64_t nth = 1, more; nth <= each && room < wanted; nth += more + 1) {
+        hosts = hosts_with_room(gate, job, slot, nth, smaller(hosts, wanted - room));
+        if (!hosts)
+            break;
+        BISECT(more, smaller(each - nth, (wanted - room - 1) / hosts),
+               hosts_with_room(gate, job, slot, nth + more + 1, hosts) == hosts);
+        room += hosts * (more + 1);
+    }
     return room;
+}
+
+static uint32_t *count_host_cores(const jslm_cluster *cluster)
+{
+    uint32_t *cores = new_array(jslm_cluster_host_count(cluster), sizeof *cores);
+    jslm_vertex_info host, inner;
+    for (uint32_t i = 0; cores && jslm_cluster_vertex(cluster, jslm_cluster_host(cluster, i), &host); i++)
+        for (uint32_t at = host.host + 1; at < host.end && jslm_cluster_vertex(cluster, at, &inner); at++)
+            cores[i] += strcmp(inner.type, "core") == 0;
+    return cores;
 }
 
 bool list_larger_hosts(Gate *gate, uint64_t cores, jslm_buffer *ranks)
 {
     const jslm_cluster *cluster = gate->cluster;
+    gate->host_cores = gate->host_cores ? gate->host_cores : count_host_cores(cluster);
     jslm_idset larger_ones = {0};
-    jslm_vertex_info host, inner;
-    jslm_status status = JSLM_OK;
-    for (uint32_t i = 0, vertex;
-         status == JSLM_OK && jslm_cluster_vertex(cluster, vertex = jslm_cluster_host(cluster, i), &host);
-         i++) {
-        uint64_t count = 0;
-        while (count <= cores && ++vertex < host.end && jslm_cluster_vertex(cluster, vertex, &inner))
-            count += strcmp(inner.type, "core") == 0;
-        if (count > cores)
+    jslm_vertex_info host;
+    jslm_status status = gate->host_cores ? JSLM_OK : JSLM_NO_MEMORY;
+    for (uint32_t i = 0, count = jslm_cluster_host_count(cluster); status == JSLM_OK && i < count; i++)
+        if (gate->host_cores[i] > cores && jslm_cluster_vertex(cluster, jslm_cluster_host(cluster, i), &host))
             status = jslm_idset_add(&larger_ones, (uint32_t)host.rank, (uint32_t)host.rank);
-    }
     ranks->length = 0;
     status = status == JSLM_OK ? jslm_idset_format(&larger_ones, ranks) : status;
     jslm_idset_free(&larger_ones);
