@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "runtime/formats/slurm/text.h"
+
 enum { GRACE_SECONDS = 60 };
 
 static jslm_vertex_info info_of(const jslm_cluster *cluster, uint32_t vertex)
@@ -62,7 +64,7 @@ static jslm_status add_host(void *context, const char *name)
 Hosts hosts_named(Arena *arena, const jslm_cluster *cluster, const char *hostlist)
 {
     HostSearch search = {.arena = arena, .cluster = cluster};
-    must_have_memory(jslm_hostlist_each(hostlist, add_host, &search, NULL) != JSLM_NO_MEMORY);
+    must_have_memory(slurm_hostlist_each(hostlist, add_host, &search, NULL) != JSLM_NO_MEMORY);
     return search.hosts;
 }
 

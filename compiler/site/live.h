@@ -20,4 +20,7 @@ jslm_cluster *live_cluster(const char *scheduler, ClusterError *error);
 /* The same, and adds the running jobs and the reservations to `holders`, in the arena. */
 jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, ClusterError *error);
 
+/* Whether the site has plugins that may change a job as it is submitted. False if Slurm does not say. */
+bool slurm_has_submit_plugins(Arena *arena);
+
 #endif

@@ -3,38 +3,40 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-Strings records_of(Arena *arena, const char *text, const char *first_key)
+#include "compiler/site/parts.h"
+
+typedef struct {
+    Arena *arena;
+    Records records;
+} Collector;
+
+static bool collect(void *context, const SlurmRecord *record)
 {
-    Strings records = {0};
-    const char *boundary = arena_printf(arena, "\n%s", first_key);
-    for (const char *start = starts_with(text, first_key) ? text : strstr(text, boundary); start;) {
-        start += *start == '\n';
-        const char *end = strstr(start, boundary);
-        char *record = arena_strndup(arena, start, end ? (size_t)(end - start) : strlen(start));
-        for (char *at = record; (at = strpbrk(at, "\r\n"));)
-            *at = ' ';
-        PUSH(arena, records, record);
-        start = end;
-    }
-    return records;
+    Collector *collector = context;
+    const SlurmField *fields = arena_copy(collector->arena, record->fields, record->count * sizeof *fields);
+    PUSH(collector->arena, collector->records, (SlurmRecord){fields, record->count});
+    return true;
 }
 
-const char *field_at(const char *record, const char *key)
+bool records_of(Arena *arena, const char *text, SlurmRecordKind kind, Records *records, ClusterError *error)
 {
-    for (const char *at = record; (at = strstr(at, key)); at++)
-        if (at == record || at[-1] == ' ')
-            return at + strlen(key);
-    return NULL;
+    Collector collector = {.arena = arena};
+    kind.visit = collect;
+    bool ok = slurm_records_each(arena_strdup(arena, text), &kind, 1, &collector, error);
+    *records = collector.records;
+    if (!ok)
+        understood(NULL, "scontrol", error);
+    return ok;
 }
 
-const char *field_of(Arena *arena, const char *record, const char *key)
+const char *field_of(SlurmRecord record, const char *key)
 {
-    const char *value = field_at(record, key);
-    return value && !starts_with(value, "(null)") ? arena_strndup(arena, value, strcspn(value, " ")) : "";
+    const SlurmField *field = slurm_field(&record, key);
+    return field && !same_text(field->value, "(null)") ? field->value : "";
 }
 
-uint64_t number_of(const char *record, const char *key)
+uint64_t number_of(SlurmRecord record, const char *key)
 {
-    const char *value = field_at(record, key);
-    return value && isdigit((unsigned char)*value) ? strtoull(value, NULL, 10) : 0;
+    const char *value = field_of(record, key);
+    return isdigit((unsigned char)*value) ? strtoull(value, NULL, 10) : 0;
 }

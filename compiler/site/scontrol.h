@@ -3,16 +3,16 @@
 #define JSL_SITE_SCONTROL_H
 
 #include "compiler/site/holder.h"
-#include "runtime/formats/cluster.h"
+#include "runtime/formats/slurm/text.h"
 
-/* Each starts at a line that starts with this key, such as "NodeName=", and is copied as one line. */
-Strings records_of(Arena *arena, const char *text, const char *first_key);
-/* Where the value of the first word with this key starts, or NULL. The key includes its `=`. */
-const char *field_at(const char *record, const char *key);
-/* That value, up to a blank; "" if there is none, or it is "(null)". */
-const char *field_of(Arena *arena, const char *record, const char *key);
+typedef VECTOR(SlurmRecord) Records;
+
+/* Those of one kind, whose `visit` is not used. False, with a whole sentence, if one is cut short. */
+bool records_of(Arena *arena, const char *text, SlurmRecordKind kind, Records *records, ClusterError *error);
+/* The value of the first field with this key; "" if there is none, or it is "(null)". */
+const char *field_of(SlurmRecord record, const char *key);
 /* 0 unless it starts with a digit. */
-uint64_t number_of(const char *record, const char *key);
+uint64_t number_of(SlurmRecord record, const char *key);
 
 /* With --details, and with times in seconds since the epoch. */
 typedef struct {

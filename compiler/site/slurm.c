@@ -23,16 +23,16 @@ static bool add_partitions(Arena *arena, const char *printed, Text *out, Cluster
         return true;
     }
     bool exists = false;
-    Strings records = records_of(arena, printed, "PartitionName=");
+    Records records;
+    if (!records_of(arena, printed, slurm_partition_kind, &records, error))
+        return false;
     EACH (record, records) {
-        bool is_chosen = same_text(field_of(arena, *record, "PartitionName="), chosen);
-        const char *value = field_at(*record, "Default=");
+        bool is_chosen = same_text(record->fields->value, chosen);
         exists |= is_chosen;
-        if (value)
-            text_printf(out, "%.*s%s%s\n", (int)(value - *record), *record, is_chosen ? "YES" : "NO",
-                        value + strcspn(value, " "));
-        else
-            text_printf(out, "%s\n", *record);
+        for (const SlurmField *field = record->fields; field < record->fields + record->count; field++)
+            if (!same_text(field->key, "Default"))
+                text_printf(out, "%s=%s ", field->key, field->value);
+        text_printf(out, "Default=%s\n", is_chosen ? "YES" : "NO");
     }
     return exists || cluster_fail(error, CLUSTER_UNREADABLE, NOWHERE,
                                   "SBATCH_PARTITION names `%s`, and Slurm has no such partition", chosen);
@@ -50,17 +50,20 @@ static jslm_cluster *read_cluster(Arena *arena, const Call *calls, ClusterError 
     return cluster;
 }
 
-static bool hides_jobs(Arena *arena, const char *config)
+/* The rest of its line in `scontrol show config`, or "". */
+static const char *setting_of(Arena *arena, const char *config, const char *key)
 {
-    const char *line = strstr(config, "\nPrivateData");
-    return line && strstr(arena_strndup(arena, line + 1, strcspn(line + 1, "\n")), "jobs");
+    const char *line = strstr(config, arena_printf(arena, "\n%s ", key));
+    const char *value = line ? line + 1 + strlen(key) : "";
+    value += strspn(value, " =");
+    return starts_with(value, "(null)") ? "" : arena_strndup(arena, value, strcspn(value, "\r\n"));
 }
 
 static bool add_holders(const Question *question, Arena *scratch, const Call *calls,
                         const jslm_cluster *cluster, ClusterError *error)
 {
     SlurmAnswers answers = {calls[NODES].output, calls[JOBS].output, calls[RESERVATIONS].output,
-                            hides_jobs(scratch, calls[CONFIG].output)};
+                            strstr(setting_of(scratch, calls[CONFIG].output, "PrivateData"), "jobs")};
     return slurm_holders(question->arena, cluster, &answers, question->holders, error);
 }
 
@@ -122,4 +125,12 @@ jslm_cluster *ask_slurm(const Question *question, Arena *scratch, ClusterError *
         return cluster;
     jslm_cluster_free(cluster);
     return NULL;
+}
+
+bool slurm_has_submit_plugins(Arena *arena)
+{
+    ClusterError error = {0};
+    Call call = call_for(arena, CONFIG, false);
+    return calls_run(arena, &call, 1, &error) && is_answer(&call, CONFIG, &error) &&
+           *setting_of(arena, call.output, "JobSubmitPlugins");
 }

@@ -2,12 +2,10 @@
 
 #include <stdlib.h>
 
-#include "compiler/site/scontrol.h"
-
 /* Slurm numbers a node's CPUs core by core, each with all its threads, whatever it counts as a CPU. */
 struct SlurmNode {
     Arena *arena;
-    const char *record;
+    SlurmRecord record;
     uint32_t cores, threads;    /* as Slurm has them; the threads of each */
     uint32_t slot_count, width; /* the cores that jobs may have, and how many of the cluster's make each */
     uint32_t *slots, slots_met; /* by core, from 1; only where the site keeps some cores for itself */
@@ -18,18 +16,18 @@ struct SlurmNode {
 
 enum { MAX_CORES = UINT16_MAX, MAX_GPUS = 64 };
 
-static uint32_t count_of(const char *record, const char *key)
+static uint32_t count_of(SlurmRecord record, const char *key)
 {
     uint64_t count = number_of(record, key);
     return !count ? 1 : count < MAX_CORES ? (uint32_t)count : MAX_CORES;
 }
 
-SlurmNode *slurm_node_new(Arena *arena, const jslm_cluster *cluster, uint32_t host, const char *record)
+SlurmNode *slurm_node_new(Arena *arena, const jslm_cluster *cluster, uint32_t host, SlurmRecord record)
 {
     SlurmNode *node = NEW(arena, SlurmNode);
-    uint32_t cores = count_of(record, "Sockets=") * count_of(record, "CoresPerSocket=");
-    uint32_t threads = count_of(record, "ThreadsPerCore="), modelled = core_count(cluster, host);
-    uint32_t width = count_of(record, "CPUTot=") > cores && modelled % threads == 0 ? threads : 1;
+    uint32_t cores = count_of(record, "Sockets") * count_of(record, "CoresPerSocket");
+    uint32_t threads = count_of(record, "ThreadsPerCore"), modelled = core_count(cluster, host);
+    uint32_t width = count_of(record, "CPUTot") > cores && modelled % threads == 0 ? threads : 1;
     *node = (SlurmNode){.arena = arena,
                         .record = record,
                         .cores = cores < MAX_CORES ? cores : MAX_CORES,
@@ -145,13 +143,13 @@ Portion slurm_guessed_portion(const SlurmNode *node, uint64_t cores)
 
 Portion slurm_unexplained_portion(SlurmNode *node)
 {
-    uint64_t mebibytes = number_of(node->record, "AllocMem=");
+    uint64_t mebibytes = number_of(node->record, "AllocMem");
     Portion portion = {.mebibytes =
                            mebibytes > node->mebibytes_taken ? mebibytes - node->mebibytes_taken : 0};
-    uint64_t wanted = (number_of(node->record, "CPUAlloc=") + node->width - 1) / node->width;
+    uint64_t wanted = (number_of(node->record, "CPUAlloc") + node->width - 1) / node->width;
     for (uint32_t slot = 0; slot < node->slot_count; slot++)
         wanted -= wanted && node->is_taken[slot];
     add_slots(node, wanted, false, &portion);
-    take_gpus(node, field_of(node->arena, node->record, "GresUsed="), true, &portion);
+    take_gpus(node, field_of(node->record, "GresUsed"), true, &portion);
     return portion;
 }

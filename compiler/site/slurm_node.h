@@ -2,12 +2,12 @@
 #ifndef JSL_SITE_SLURM_NODE_H
 #define JSL_SITE_SLURM_NODE_H
 
-#include "compiler/site/holder.h"
+#include "compiler/site/scontrol.h"
 
 typedef struct SlurmNode SlurmNode;
 
 /* `record` is from `scontrol --details show node`, and must last as long as the arena. */
-SlurmNode *slurm_node_new(Arena *arena, const jslm_cluster *cluster, uint32_t host, const char *record);
+SlurmNode *slurm_node_new(Arena *arena, const jslm_cluster *cluster, uint32_t host, SlurmRecord record);
 uint32_t slurm_usable_cores(const SlurmNode *node);
 
 /* By a job's CPU_IDs, Mem and GRES. */

@@ -23,10 +23,11 @@ static const char *name_of(const Census *census, uint32_t host)
 
 static SlurmNode *node_of(Census *census, uint32_t host)
 {
-    const char *name = name_of(census, host), *record = map_get(&census->records, name);
+    const char *name = name_of(census, host);
+    const SlurmRecord *record = map_get(&census->records, name);
     SlurmNode *node = map_get(&census->nodes, name);
     if (!node) {
-        node = slurm_node_new(&census->scratch, census->cluster, host, record ? record : "");
+        node = slurm_node_new(&census->scratch, census->cluster, host, record ? *record : (SlurmRecord){0});
         map_put(&census->scratch, &census->nodes, name, node);
     }
     return node;
@@ -39,10 +40,10 @@ static bool fail_on(const Census *census, const Holder *holder, const char *key)
                         holder->is_reservation ? "reservation" : "job", holder->name, key);
 }
 
-static int64_t time_of(const char *record, const char *key)
+static int64_t time_of(SlurmRecord record, const char *key)
 {
-    const char *value = field_at(record, key);
-    bool is_seconds = value && strspn(value, "0123456789") == strcspn(value, " ") && strcspn(value, " ") < 12;
+    const char *value = field_of(record, key);
+    bool is_seconds = !value[strspn(value, "0123456789")] && strlen(value) < 12;
     return is_seconds ? (int64_t)number_of(record, key) : 0;
 }
 
@@ -57,10 +58,22 @@ static bool holds_nodes(const char *state)
     return false;
 }
 
-static const char *next_word(const char *at)
+static SlurmRecord skip_fields(SlurmRecord record, size_t count)
 {
-    at += strcspn(at, " ");
-    return at + strspn(at, " ");
+    return count < record.count ? (SlurmRecord){record.fields + count, record.count - count}
+                                : (SlurmRecord){0};
+}
+
+/* It has no fields if none has the key. */
+static SlurmRecord after_field(SlurmRecord record, const char *key)
+{
+    const SlurmField *field = slurm_field(&record, key);
+    return skip_fields(record, field ? (size_t)(field - record.fields) + 1 : record.count);
+}
+
+static bool opens_with(SlurmRecord record, const char *key)
+{
+    return record.count && same_text(record.fields->key, key);
 }
 
 static void take_whole(Census *census, Holder *holder, const char *hostlist)
@@ -71,17 +84,17 @@ static void take_whole(Census *census, Holder *holder, const char *hostlist)
 }
 
 /* `at` is the first of some groups "Nodes=n[0-1] CPU_IDs=0-3 Mem=1024 GRES=gpu:1(IDX:0)". */
-static bool take_details(Census *census, Holder *job, const char *at)
+static bool take_details(Census *census, Holder *job, SlurmRecord at)
 {
     Arena *scratch = &census->scratch;
-    for (; starts_with(at, "Nodes="); at = next_word(next_word(next_word(next_word(at))))) {
+    for (; opens_with(at, "Nodes"); at = skip_fields(at, 4)) {
         jslm_idset cpus = {0};
-        if (!idset_add_text(&cpus, field_of(scratch, at, "CPU_IDs=")))
+        if (!idset_add_text(&cpus, field_of(at, "CPU_IDs")))
             return fail_on(census, job, "CPU_IDs");
-        const char *gres = field_of(scratch, at, "GRES=");
-        Hosts hosts = hosts_named(scratch, census->cluster, field_of(scratch, at, "Nodes="));
+        const char *gres = field_of(at, "GRES");
+        Hosts hosts = hosts_named(scratch, census->cluster, field_of(at, "Nodes"));
         EACH (host, hosts) {
-            Portion portion = slurm_job_portion(node_of(census, *host), &cpus, number_of(at, "Mem="), gres);
+            Portion portion = slurm_job_portion(node_of(census, *host), &cpus, number_of(at, "Mem"), gres);
             holder_take(census->arena, job, census->cluster, *host, &portion);
         }
         jslm_idset_free(&cpus);
@@ -90,56 +103,55 @@ static bool take_details(Census *census, Holder *job, const char *at)
 }
 
 /* Just before the job's user stands its name, which is any text at all. */
-static const char *past_name(const char *record)
+static SlurmRecord past_name(SlurmRecord record)
 {
-    const char *user = NULL, *restarts = strstr(record, " Restarts=");
-    for (const char *at = record; (at = strstr(at + 1, " UserId=")) && (!user || at < restarts);)
-        user = at;
-    return user ? user : record;
+    size_t user = 0;
+    for (size_t i = 1; i < record.count && !(user && same_text(record.fields[i].key, "Restarts")); i++)
+        user = same_text(record.fields[i].key, "UserId") ? i : user;
+    return skip_fields(record, user);
 }
 
-static bool add_job(Census *census, const char *record)
+static bool add_job(Census *census, SlurmRecord record)
 {
-    Arena *scratch = &census->scratch;
-    const char *facts = past_name(record), *state = field_of(scratch, facts, "JobState=");
+    SlurmRecord facts = past_name(record);
+    const char *state = field_of(facts, "JobState");
     if (!holds_nodes(state))
         return true;
-    const char *user = field_of(scratch, facts, "UserId=");
-    Holder job = {.name = field_of(census->arena, record, "JobId="),
+    const char *user = field_of(facts, "UserId");
+    Holder job = {.name = arena_strdup(census->arena, record.fields->value),
                   .user = arena_strndup(census->arena, user, strcspn(user, "(")),
-                  .start = time_of(facts, "StartTime=")};
-    int64_t end = time_of(facts, "EndTime=");
+                  .start = time_of(facts, "StartTime")};
+    int64_t end = time_of(facts, "EndTime");
     bool is_ending = same_text(state, "COMPLETING");
-    bool is_unlimited = same_text(field_of(scratch, facts, "TimeLimit="), "UNLIMITED");
+    bool is_unlimited = same_text(field_of(facts, "TimeLimit"), "UNLIMITED");
     if (!job.start && !is_ending)
         return fail_on(census, &job, "StartTime");
     job.end = !is_ending && (is_unlimited || !end) ? JSLM_FOREVER : end_of_running(is_ending ? 0 : end);
-    const char *details = field_at(facts, "JOB_GRES=");
-    if (!details)
-        take_whole(census, &job, field_of(scratch, facts, "NodeList="));
-    else if (!take_details(census, &job, next_word(details)))
+    if (!slurm_field(&facts, "JOB_GRES"))
+        take_whole(census, &job, field_of(facts, "NodeList"));
+    else if (!take_details(census, &job, after_field(facts, "JOB_GRES")))
         return false;
     PUSH(census->arena, *census->holders, job);
     return true;
 }
 
 /* None for a list of those who may not, such as "-ann,-bob". */
-static Strings names_in(Arena *arena, const char *record, const char *key)
+static Strings names_in(Arena *arena, SlurmRecord record, const char *key)
 {
     Strings names = {0};
-    char *rest = arena_strdup(arena, field_of(arena, record, key));
+    char *rest = arena_strdup(arena, field_of(record, key));
     while (rest && *rest && *rest != '-')
         PUSH(arena, names, strsep(&rest, ","));
     return names;
 }
 
 /* `at` is the first of some groups "NodeName=n0 CoreIDs=0-3". */
-static bool take_reserved_cores(Census *census, Holder *reservation, const char *at)
+static bool take_reserved_cores(Census *census, Holder *reservation, SlurmRecord at)
 {
-    for (; starts_with(at, "NodeName="); at = next_word(next_word(at))) {
-        uint32_t host = jslm_cluster_find_host(census->cluster, field_of(&census->scratch, at, "NodeName="));
+    for (; opens_with(at, "NodeName"); at = skip_fields(at, 2)) {
+        uint32_t host = jslm_cluster_find_host(census->cluster, field_of(at, "NodeName"));
         jslm_idset cores = {0};
-        if (!idset_add_text(&cores, field_of(&census->scratch, at, "CoreIDs=")))
+        if (!idset_add_text(&cores, field_of(at, "CoreIDs")))
             return fail_on(census, reservation, "CoreIDs");
         if (host != JSLM_NONE) {
             Portion portion = slurm_reserved_portion(node_of(census, host), &cores);
@@ -152,11 +164,11 @@ static bool take_reserved_cores(Census *census, Holder *reservation, const char 
 
 /* Slurm 22.05 often leaves out which cores a reservation has, and then only their number tells that it has
  * some. */
-static void take_reserved_nodes(Census *census, Holder *reservation, const char *record)
+static void take_reserved_nodes(Census *census, Holder *reservation, SlurmRecord record)
 {
-    const char *hostlist = field_of(&census->scratch, record, "Nodes=");
+    const char *hostlist = field_of(record, "Nodes");
     Hosts hosts = hosts_named(&census->scratch, census->cluster, hostlist);
-    uint64_t cores = number_of(record, "CoreCnt="), all = 0;
+    uint64_t cores = number_of(record, "CoreCnt"), all = 0;
     EACH (host, hosts)
         all += slurm_usable_cores(node_of(census, *host));
     if (!cores || cores >= all) {
@@ -170,21 +182,31 @@ static void take_reserved_nodes(Census *census, Holder *reservation, const char 
     }
 }
 
-static bool add_reservation(Census *census, const char *record)
+/* It may hold blanks, where the reader has cut the text up. */
+static const char *reservation_name(Arena *arena, SlurmRecord record)
+{
+    const SlurmField *next = slurm_field(&record, "StartTime");
+    const char *start = record.fields->value;
+    Text name = {0};
+    text_add(&name, start);
+    for (const char *at = start + strlen(start); next && at + 1 < next->key; at++)
+        text_add_bytes(&name, *at ? at : " ", 1);
+    return text_finish(&name, arena);
+}
+
+static bool add_reservation(Census *census, SlurmRecord record)
 {
     Arena *arena = census->arena;
-    const char *name = field_at(record, "ReservationName="), *facts = strstr(name, " StartTime=");
-    Holder reservation = {.name =
-                              arena_strndup(arena, name, facts ? (size_t)(facts - name) : strcspn(name, " ")),
+    Holder reservation = {.name = reservation_name(arena, record),
                           .is_reservation = true,
-                          .start = time_of(record, "StartTime="),
-                          .end = time_of(record, "EndTime="),
-                          .users = names_in(arena, record, "Users="),
-                          .groups = names_in(arena, record, "Groups=")};
+                          .start = time_of(record, "StartTime"),
+                          .end = time_of(record, "EndTime"),
+                          .users = names_in(arena, record, "Users"),
+                          .groups = names_in(arena, record, "Groups")};
     if (!reservation.start || !reservation.end)
         return fail_on(census, &reservation, reservation.start ? "EndTime" : "StartTime");
-    const char *flags = field_at(record, "Flags="), *cores = flags ? next_word(flags) : "";
-    if (!starts_with(cores, "NodeName="))
+    SlurmRecord cores = after_field(record, "Flags");
+    if (!opens_with(cores, "NodeName"))
         take_reserved_nodes(census, &reservation, record);
     else if (!take_reserved_cores(census, &reservation, cores))
         return false;
@@ -193,9 +215,9 @@ static bool add_reservation(Census *census, const char *record)
 }
 
 /* The latest that a job which runs on this node now can end, by the limits of its partitions. */
-static int64_t latest_end(Census *census, const char *record, int64_t now)
+static int64_t latest_end(Census *census, SlurmRecord record, int64_t now)
 {
-    Strings partitions = names_in(&census->scratch, record, "Partitions=");
+    Strings partitions = names_in(&census->scratch, record, "Partitions");
     double longest = 0;
     jslm_queue queue;
     for (uint32_t i = 0; jslm_cluster_queue(census->cluster, i, &queue); i++) {
@@ -212,12 +234,13 @@ static void add_hidden_jobs(Census *census)
 {
     int64_t now = time(NULL);
     EACH (entry, census->records.entries) {
+        const SlurmRecord *record = entry->value;
         uint32_t host = jslm_cluster_find_host(census->cluster, entry->key);
-        if (host == JSLM_NONE || !number_of(entry->value, "CPUAlloc="))
+        if (host == JSLM_NONE || !number_of(*record, "CPUAlloc"))
             continue;
         Holder jobs = {.name = arena_printf(census->arena, "jobs on %s", entry->key),
                        .start = now,
-                       .end = latest_end(census, entry->value, now),
+                       .end = latest_end(census, *record, now),
                        .is_unknown = true};
         Portion portion = slurm_unexplained_portion(node_of(census, host));
         holder_take(census->arena, &jobs, census->cluster, host, &portion);
@@ -230,12 +253,14 @@ bool slurm_holders(Arena *arena, const jslm_cluster *cluster, const SlurmAnswers
 {
     Census census = {.arena = arena, .cluster = cluster, .holders = holders, .error = error};
     Arena *scratch = &census.scratch;
-    Strings nodes = records_of(scratch, answers->nodes, "NodeName=");
-    Strings jobs = records_of(scratch, answers->jobs, "JobId=");
-    Strings reservations = records_of(scratch, answers->reservations, "ReservationName=");
+    Records nodes = {0}, jobs = {0}, reservations = {0};
+    const SlurmRecordKind job_kind = {"JobId", .telltale_key = "JobId"};
+    const SlurmRecordKind reservation_kind = {"ReservationName", .telltale_key = "ReservationName"};
+    bool ok = records_of(scratch, answers->nodes, slurm_node_kind, &nodes, error) &&
+              records_of(scratch, answers->jobs, job_kind, &jobs, error) &&
+              records_of(scratch, answers->reservations, reservation_kind, &reservations, error);
     EACH (record, nodes)
-        map_put(scratch, &census.records, field_of(scratch, *record, "NodeName="), *record);
-    bool ok = true;
+        map_put(scratch, &census.records, record->fields->value, record);
     EACH (record, jobs)
         ok = ok && add_job(&census, *record);
     EACH (record, reservations)

@@ -76,14 +76,14 @@ bool input_advance(Input *input, size_t used, ClusterError *error)
     return true;
 }
 
-bool input_read_all(Input *input, const char *format, jslm_buffer *text, ClusterError *error)
+bool input_read_all(Input *input, const char *format, int most_mebibytes, jslm_buffer *text,
+                    ClusterError *error)
 {
-    enum { MOST_MEBIBYTES = 16 };
     jslm_position start = input->position;
     do {
-        if (text->length + input->chunk_size > (size_t)MOST_MEBIBYTES << 20)
+        if (text->length + input->chunk_size > (size_t)most_mebibytes << 20)
             return cluster_fail(error, CLUSTER_TOO_LARGE, start, "the %s is longer than the limit of %d MiB",
-                                format, MOST_MEBIBYTES);
+                                format, most_mebibytes);
         if (!cluster_append(error, text, input->chunk, input->chunk_size) ||
             !input_advance(input, input->chunk_size, error))
             return false;

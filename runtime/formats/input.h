@@ -31,7 +31,8 @@ bool input_open(Input *input, ClusterError *error);
 /* Drops the first `used` bytes of the chunk, and adds to what is left unless the input has ended. */
 bool input_advance(Input *input, size_t used, ClusterError *error);
 /* Appends all that is left, for a format that is not read as a stream and so has a limit on its size. */
-bool input_read_all(Input *input, const char *format, jslm_buffer *text, ClusterError *error);
+bool input_read_all(Input *input, const char *format, int most_mebibytes, jslm_buffer *text,
+                    ClusterError *error);
 /* Goes back to the start of an input that was marked, even in a pipe. That ends the mark. */
 void input_rewind(Input *input);
 /* The place of an offset in the chunk. It counts on from the last call, so offsets must not go back. */

@@ -74,6 +74,11 @@ def test_hidden_jobs_last_as_long_as_their_partition_allows(site, private, limit
     assert [site.start(request) for request in ("core 7", "core; gpu 2", "core; memory 7193MiB")] == [start] * 3
 
 
+def test_a_reservations_name_may_hold_blanks(site):
+    site.reservation("big  run", "n0", 2, 4)
+    assert site.start('within "big  run"; core') == 2
+
+
 def test_a_reservation_keeps_others_out_and_lets_its_own_jobs_in(site):
     site.reservation("maint", "n0", 2, 4)
     source = """job short { core; duration 2h; run true }

@@ -97,7 +97,9 @@ NODES = "NodeName=n[0-1] Features=ssd,ssd2\nNodeName=n[2-3] Features=ssd2\n"
         ("30", "30m"), ("10:30", "11m"), ("4:00:00", "4h"), ("1-24", "2d"), ("0-1:60", "2h"), ("2-00:00:00", "2d")]),
 ])
 def test_partitions_are_queues(read, lines, queue):
-    assert queue in read(NODES + lines)
+    block = read(NODES + lines)
+    assert block.count(" as-slurm") == block.count("queue ")
+    assert queue in block.replace(" { as-slurm }", "").replace(" as-slurm", "")
 
 
 @pytest.mark.parametrize("line, message", [

@@ -4,6 +4,8 @@
 #include "runtime/formats/toml/scanner.h"
 #include "runtime/formats/toml/toml.h"
 
+enum { MOST_MEBIBYTES = 16 };
+
 enum { LOOKED_AT = 256 };
 
 static bool starts_with_one_of(const char *text, const char *const *words)
@@ -59,7 +61,8 @@ jslm_cluster *flux_toml_read(Input *input, ClusterError *error)
 {
     jslm_buffer text = {0};
     JsonCollector document = {.error = error};
-    bool ok = input_read_all(input, "TOML", &text, error) && toml_read(text.data, text.length, &document);
+    bool ok = input_read_all(input, "TOML", MOST_MEBIBYTES, &text, error) &&
+              toml_read(text.data, text.length, &document);
     jslm_cluster *cluster = ok ? flux_config_to_cluster(document.root, error) : NULL;
     json_collector_free(&document);
     jslm_buffer_free(&text);

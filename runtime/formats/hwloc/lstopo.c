@@ -10,6 +10,8 @@
 #include "runtime/formats/hwloc/parts.h"
 #include "runtime/formats/readers.h"
 
+enum { MOST_MEBIBYTES = 16 };
+
 enum { TRIAL_SECONDS = 10 };
 
 /* With no XML, it is this machine's. NULL on failure, with errno set. */
@@ -117,7 +119,8 @@ jslm_cluster *lstopo_read(Input *input, ClusterError *error)
 {
     jslm_buffer text = {0}, xml = {0};
     jslm_position start;
-    bool ok = input_read_all(input, "XML", &text, error) && xml_outline_topology(&text, &xml, &start, error);
+    bool ok = input_read_all(input, "XML", MOST_MEBIBYTES, &text, error) &&
+              xml_outline_topology(&text, &xml, &start, error);
     jslm_cluster *cluster = ok ? read_xml(&xml, start, error) : NULL;
     jslm_buffer_free(&text);
     jslm_buffer_free(&xml);

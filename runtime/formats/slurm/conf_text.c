@@ -8,7 +8,7 @@
 #include "runtime/formats/slurm/parts.h"
 #include "runtime/util/utf8.h"
 
-enum { MAX_DEPTH = 32, MAX_INCLUDES = 10000 };
+enum { MAX_DEPTH = 32, MAX_INCLUDES = 10000, MOST_MEBIBYTES = 1024 };
 
 #define BLANKS " \t\r\f\v"
 
@@ -35,15 +35,12 @@ static bool split_text(Splitter *splitter, const char *text, const File *file);
 
 bool slurm_load(Input *input, jslm_buffer *text, ClusterError *error)
 {
-    do {
-        const char *nul = memchr(input->chunk, '\0', input->chunk_size);
-        if (nul)
-            return cluster_fail(error, CLUSTER_INVALID, input_position(input, (size_t)(nul - input->chunk)),
-                                "the file holds a NUL byte");
-        if (!cluster_append(error, text, input->chunk, input->chunk_size) ||
-            !input_advance(input, input->chunk_size, error))
-            return false;
-    } while (input->chunk_size);
+    if (!input_read_all(input, "file", MOST_MEBIBYTES, text, error))
+        return false;
+    Input whole = {.chunk = text->data, .position = {1, 1}};
+    if (strlen(text->data) < text->length)
+        return cluster_fail(error, CLUSTER_INVALID, input_position(&whole, strlen(text->data)),
+                            "the file holds a NUL byte");
     if (!strchr(text->data, '\n')) /* then its lines end in CR alone */
         for (char *at = text->data; (at = strchr(at, '\r'));)
             *at = '\n';

@@ -73,15 +73,16 @@ static bool read_partition(void *context, const SlurmRecord *record)
            (RECORD_ADD(site->partitions, partition) || cluster_fail_memory(site->error));
 }
 
+const SlurmRecordKind slurm_node_kind = {
+    "NodeName",
+    "CPUTot",
+    {{"OS", "RealMemory"}, {"Reason", NULL}, {"Comment", NULL}, {"Extra", NULL}},
+    read_node};
+const SlurmRecordKind slurm_partition_kind = {"PartitionName", "TotalNodes", {{0}}, read_partition};
+
 bool slurm_scontrol_read(SlurmSite *site, char *text)
 {
-    static const SlurmRecordKind kinds[] = {
-        {"NodeName",
-         "CPUTot",
-         {{"OS", "RealMemory"}, {"Reason", NULL}, {"Comment", NULL}, {"Extra", NULL}},
-         read_node},
-        {"PartitionName", "TotalNodes", {{0}}, read_partition},
-    };
+    const SlurmRecordKind kinds[] = {slurm_node_kind, slurm_partition_kind};
     site->hides_nodes = true;
     return slurm_records_each(text, kinds, sizeof kinds / sizeof *kinds, site, site->error);
 }

@@ -47,6 +47,9 @@ typedef struct {
     bool (*visit)(void *context, const SlurmRecord *record); /* the record lasts for the call */
 } SlurmRecordKind;
 
+/* scontrol.c */
+extern const SlurmRecordKind slurm_node_kind, slurm_partition_kind;
+
 /*
  * Visits the records in what `scontrol show` printed, with or without --oneliner. It cuts up `text`, which
  * ends in a NUL. A value ends at the first blank. Lines that are no part of a record of these kinds are
