@@ -9,8 +9,25 @@
 #include "compiler/site/live.h"
 #include "compiler/target/slurm/slurm.h"
 
+/* How a job that names no partition gets one. Slurm is asked only if it matters. */
+typedef struct {
+    Arena *arena;
+    bool is_known, has_plugins;
+} Routing;
+
+static bool may_leave_default_partition(Routing *routing)
+{
+    const char *chosen = getenv("SBATCH_PARTITION");
+    if (chosen && *chosen)
+        return strchr(chosen, ',') != NULL;
+    if (!routing->is_known)
+        routing->has_plugins = slurm_has_submit_plugins(routing->arena);
+    routing->is_known = true;
+    return routing->has_plugins;
+}
+
 /* A QOS can lift a partition's limits. */
-static bool may_overrule_slurm(const Job *job)
+static bool may_overrule_slurm(void *routing, const Job *job)
 {
     static const char *const options[] = {"--partition", "--clusters", "--qos",  "--reservation",
                                           "--time",      "--time-min", "--nodes"};
@@ -21,11 +38,12 @@ static bool may_overrule_slurm(const Job *job)
         may = may || slurm_own_option(job, options[i]);
     for (size_t i = 0; i < LENGTH_OF(variables); i++)
         may = may || getenv(variables[i]);
-    return may;
+    return may || (!job->queue.text && may_leave_default_partition(routing));
 }
 
-static bool may_overrule_flux(const Job *job)
+static bool may_overrule_flux(void *routing, const Job *job)
 {
+    (void)routing;
     EACH (option, job->options)
         if (same_text(option->target, "flux"))
             return true;
@@ -67,7 +85,8 @@ Status preflight(const Arguments *arguments, const Target *target, const Shipmen
     bool is_slurm = target == &slurm_target;
     SchedulerReply reply = {.scheduler = is_slurm ? "Slurm" : "Flux",
                             .has_losses = flag_given(arguments, FLAG_LOSSY),
-                            .may_overrule = is_slurm ? may_overrule_slurm : may_overrule_flux};
+                            .may_overrule = is_slurm ? may_overrule_slurm : may_overrule_flux,
+                            .context = &(Routing){.arena = arena}};
     Text output = {0};
     int status = run_driver(
         (const char *[]){driver, "--check", flag_given(arguments, FLAG_DRY_RUN) ? "--dry-run" : NULL, NULL},

@@ -24,8 +24,9 @@ typedef struct {
     const char *scheduler; /* as messages call it */
     Map objections;        /* by the job's id */
     bool has_losses;       /* the scheduler is not asked for all that the jobs say */
-    /* Whether the job has options that the model does not see, and that may change its queue or limits. */
-    bool (*may_overrule)(const Job *job);
+    /* Whether something that the model does not see, such as an option, may change its queue or limits. */
+    bool (*may_overrule)(void *context, const Job *job);
+    void *context;
 } SchedulerReply;
 
 /*

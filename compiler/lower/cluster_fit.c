@@ -186,12 +186,17 @@ static void advise(Trial *trial, const Job *job, Admission admission, Resource *
     text_free(&largest);
 }
 
-/* A limit is certain unless the job reaches the scheduler otherwise than it is written, or in parts. */
-static bool is_surely_limited(const Trial *trial, const Job *job)
+/* The model is doubted if the job reaches the scheduler otherwise than it is written, or in parts. */
+static bool is_surely_never(const Trial *trial, const Job *job, const Objection *objection)
 {
+    const SchedulerReply *reply = trial->reply;
+    if (!reply || (objection && !objection->is_for_now))
+        return true;
     AdmissionVerdict verdict = trial->admission.verdict;
-    return (verdict == REFUSED_DURATION || (verdict == REFUSED_SIZE && job->tasks.count < 2)) &&
-           !trial->admission.is_doubtful && !job->within.text && !trial->reply->may_overrule(job);
+    bool passes_limit = (verdict == REFUSED_DURATION || (verdict == REFUSED_SIZE && job->tasks.count < 2)) &&
+                        !trial->admission.is_doubtful;
+    return (passes_limit || (objection && !reply->has_losses)) && !job->within.text &&
+           !reply->may_overrule(reply->context, job);
 }
 
 static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason *reason,
@@ -199,8 +204,8 @@ static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason 
 {
     Admission admission = trial->admission;
     bool is_admitted = admission.verdict <= ADMITTED_TO_WAIT;
-    bool is_certain = !trial->reply || objection || is_surely_limited(trial, job);
-    if (!is_certain && trial->reply->has_losses)
+    bool is_certain = is_surely_never(trial, job, objection);
+    if (!is_certain && !objection && trial->reply->has_losses)
         return NULL;
     Resource *blamed = NULL;
     Span span =

@@ -1,6 +1,7 @@
 """What `jsl submit` checks on a real Slurm that does not enforce its limits. Run it inside with-slurm.sh, as root."""
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -19,9 +20,9 @@ def submit(tmp_path):
         source = f'job first {{ option slurm "--hold"; run true }}\njob it {{ after first; {body}; run true }}'
         done = subprocess.run([os.environ["JSL"], "submit", "--to", "slurm", *flags, "-"], input=source, text=True,
                               capture_output=True, cwd=tmp_path)
-        assert done.returncode == status, done.stderr
         queued = slurm("squeue", "--noheader", "--states=pending", "--format=%j").split()
         slurm("scancel", "--me")
+        assert done.returncode == status, done.stderr
         return re.findall(r"^\w+\[(.*)\]:", done.stderr, re.M), done.stderr, sorted(queued)
     yield run
     slurm("scontrol", "delete", "PartitionName=short")
@@ -51,6 +52,31 @@ def test_a_limit_that_an_option_may_lift_is_a_warning(submit):
     assert codes == ["may-not-fit"] and queued == ["first", "it"]
 
 
+def test_a_list_of_default_partitions_may_have_one_that_fits(submit, monkeypatch):
+    monkeypatch.setenv("SBATCH_PARTITION", "short")
+    assert submit("duration 1h", status=1)[0] == ["never-fits"]
+    monkeypatch.setenv("SBATCH_PARTITION", "short,main")
+    assert submit("duration 1h", status=0)[2] == ["first", "it"]
+
+
+def test_a_plugin_may_choose_the_partition_of_a_job_that_names_none(submit, monkeypatch, tmp_path):
+    wrapper = tmp_path / "scontrol"
+    wrapper.write_text(f'#!/bin/sh\n{shutil.which("scontrol")} "$@" | sed "/^JobSubmitPlugins/s/=.*/= lua/"\n')
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    slurm("scontrol", "update", "PartitionName=short", "Default=YES")
+    try:
+        assert submit("duration 1h", status=0)[0] == ["may-not-fit"]
+        assert submit('queue "short"; duration 1h', status=1)[0] == ["never-fits"]
+    finally:
+        slurm("scontrol", "update", "PartitionName=main", "Default=YES")
+
+
+@pytest.mark.parametrize("request_", ["slot { node 2 } or slot { node 4 }", "node [2, 4]"])
+def test_a_count_that_lossy_drops_passes_no_limit(submit, request_):
+    assert submit(f'queue "short"; {request_}', "--lossy", status=0)[2] == ["first", "it"]
+
+
 @pytest.fixture
 def drained():
     slurm("scontrol", "update", "NodeName=n3", "State=drain", "Reason=test")
@@ -66,3 +92,10 @@ def test_a_drained_node_is_a_warning_only_if_it_would_help(submit):
     assert submit("node 4", "--deny-warnings", status=1)[2] == []
     assert submit("node 5", status=1)[0] == ["never-fits"]
     assert submit('option slurm "--tmp=100T"', status=1)[0] == ["refused"]
+
+
+@pytest.mark.usefixtures("drained")
+def test_a_job_that_waits_in_a_partition_of_its_own_choice_is_submitted(submit, monkeypatch):
+    monkeypatch.setenv("SBATCH_PARTITION", "short")
+    codes, _, queued = submit('node 4; option slurm "--partition=main"', status=0)
+    assert codes == ["may-not-fit"] and queued == ["first", "it"]
