@@ -209,12 +209,6 @@ Status placement_run(const Arguments *arguments, bool needs_whole_jobs, Status (
     double planned = clock_seconds() - workload->choice.seconds;
     if (status != STATUS_OK || (status = cluster_settle(&workload->choice)) != STATUS_OK)
         return status;
-    /* What is in use on a live cluster lies in time, so it is as if `--now` were given, as the clock's. */
-    Arguments in_time = *arguments;
-    if (workload->choice.scheduler && !flag_given(arguments, FLAG_NOW)) {
-        PUSH(arguments->arena, in_time.values[FLAG_NOW], NULL);
-        placement.arguments = &in_time;
-    }
     placement.workspace = jslm_workspace_new(workload->choice.cluster);
     must_have_memory(placement.workspace);
     EACH (job, workload->jobs)

@@ -89,6 +89,7 @@ static Status match(Placement *placement)
     const Arguments *arguments = placement->arguments;
     bool needs_time = flag_given(arguments, FLAG_RESERVE) || flag_given(arguments, FLAG_STATE) ||
                       flag_given(arguments, FLAG_NOW);
+    needs_time |= placement->workload.choice.scheduler != NULL; /* what is in use there lies in time */
     EACH (planned, placement->workload.jobs)
         needs_time |= planned->packing ||
                       (planned->job && (planned->job->kind == JOB_RESERVATION || planned->job->within.text));
