@@ -15,6 +15,7 @@ typedef struct {
     NameTable holders; /* for each property, an idset of the hosts' indexes */
     bool *is_member;   /* by host */
     uint64_t tests;
+    const JsonValue *stopped; /* the names of the queues that are down, or NULL */
 } Reader;
 
 static bool is_listed(const char *key, const char *list)
@@ -153,6 +154,8 @@ static bool keep_holders(Reader *reader, const JsonValue *term)
 static void add_queue(Reader *reader, jslm_queue queue, const JsonValue *requires, const JsonValue *place)
 {
     queue.as_flux = true;
+    for (const JsonValue *name = json_value_first(reader->stopped); name; name = name->next)
+        queue.down |= name->kind == TOKEN_STRING && strcmp(name->text, queue.name) == 0;
     const JsonValue *first = json_value_first(requires);
     if (first)
         memset(reader->is_member, true, inventory_host_count(reader->inventory));
@@ -209,6 +212,8 @@ bool flux_add_queues(Inventory *inventory, const JsonValue *root, FluxTrust trus
 {
     ClusterError *error = inventory->error;
     Reader reader = {.inventory = inventory, .error = error, .trust = trust};
+    if (trust == FLUX_ACCEPTED)
+        reader.stopped = json_value_optional(root, "stopped-queues", TOKEN_ARRAY, error);
     jslm_queue global = {.name = ""};
     const JsonValue *queues = json_value_optional(root, "queues", TOKEN_OBJECT, error);
     const JsonValue *usual = queue_named(&reader, queues, apply_policy(&reader, root, &global));
@@ -218,7 +223,7 @@ bool flux_add_queues(Inventory *inventory, const JsonValue *root, FluxTrust trus
             global.is_default = entry == usual;
             read_queue(&reader, entry, global);
         }
-    } else if (!first && root && has_policy(&global)) {
+    } else if (!first && root && (has_policy(&global) || json_value_first(reader.stopped))) {
         global.is_default = true;
         add_queue(&reader, global, NULL, root);
     }

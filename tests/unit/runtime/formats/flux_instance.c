@@ -78,6 +78,17 @@ Test(flux_instance, tells_apart_brokers_on_one_host)
     expect_hosts("0b 1a 2b 3a");
 }
 
+Test(flux_instance, has_stopped_queues_down)
+{
+    jslm_queue a, b;
+    read_instance(R("n[0-3]", ""), "{'stopped-queues':['b']," QUEUES "}", NULL);
+    cr_assert(jslm_cluster_queue(cluster, 0, &a) && !a.down && jslm_cluster_queue(cluster, 1, &b) && b.down);
+    read_instance(R("n[0-3]", ""), "{'stopped-queues':['']}", NULL);
+    cr_assert(jslm_cluster_queue(cluster, 0, &a) && a.down && a.is_default);
+    read_instance(R("n[0-3]", ""), "{'stopped-queues':[]}", NULL);
+    cr_assert_eq(jslm_cluster_queue_count(cluster), 0);
+}
+
 Test(flux_instance, says_which_text_is_wrong)
 {
     read_instance(R("n[0-3]", ""), "{\n'queues':3}", NULL);
