@@ -60,6 +60,11 @@ def hosts_and_queues():
         assert "f[1-3]" in block and "f0" not in block and 'queue "batch"' in block and 'queue "debug"' in block
         assert "1h" in run(JSL, "check", "-", "--cluster", "live", status=1, **user,
                            stdin='job a { queue "debug"; duration 2h; run true }')
+    run("flux", "queue", "start", "--all")
+    for close, reopen in (("stop",), "start"), (("disable", "--message=test"), "enable"):
+        run("flux", "queue", *close, "batch")
+        assert start("core") == start("core", **GUEST) == "busy" and start('queue "debug"; core') == "allocated"
+        run("flux", "queue", reopen, "batch")
     assert start("node 2") == "allocated"
     run("flux", "resource", "drain", "2", "test")
     assert start("node 2") == start("node 2", **GUEST) == "busy"

@@ -83,12 +83,20 @@ def running_jobs(handle: flux.Flux, allocated: Held) -> Tuple[List[Object], Held
             {rank: held for rank, held in allocated.items() if rank not in explained and any(held.values())})
 
 
+def stopped_queues(handle: flux.Flux, config: Object) -> List[str]:
+    """Those that start no jobs, or take none. The one of an instance without queues is nameless."""
+    asked = {name: handle.rpc("job-manager.queue-status", {"name": name} if name else {})
+             for name in config.get("queues") or [""]}
+    return [name for name, answer in asked.items() if not (answer.get()["start"] and answer.get()["enable"])]
+
+
 def survey(with_jobs: bool) -> Object:
     handle = flux.Flux()
     asked = [handle.rpc(topic, nodeid=0) for topic in ("resource.status", "resource.sched-status", "config.get")]
     status, scheduled, config = (answer.get() for answer in asked)
     # What the instance does leave out, whatever its configuration says by now.
     config["resource"] = {"exclude": status["exclude"]} if status["exclude"] else {}
+    config["stopped-queues"] = stopped_queues(handle, config)
     answer = {"R": whole_inventory(handle, status), "config": config,
               "down": encoded(set(held_by(scheduled["down"])) | members(status["offline"]))}
     if with_jobs:
