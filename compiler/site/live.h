@@ -26,4 +26,7 @@ jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *
 /* Ends a reservation; or is false, with such an error. */
 bool live_unreserve(const char *scheduler, const char *name, ClusterError *error);
 
+/* Whether the site has plugins that may change a job as it is submitted. False if Slurm does not say. */
+bool slurm_has_submit_plugins(Arena *arena);
+
 #endif

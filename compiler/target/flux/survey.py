@@ -115,12 +115,20 @@ def whole_plan(handle: flux.Flux) -> Object:
     return plan
 
 
+def stopped_queues(handle: flux.Flux, config: Object) -> List[str]:
+    """Those that start no jobs, or take none. The one of an instance without queues is nameless."""
+    asked = {name: handle.rpc("job-manager.queue-status", {"name": name} if name else {})
+             for name in config.get("queues") or [""]}
+    return [name for name, answer in asked.items() if not (answer.get()["start"] and answer.get()["enable"])]
+
+
 def survey(with_jobs: bool) -> Object:
     handle = flux.Flux()
     asked = [handle.rpc(topic, nodeid=0) for topic in ("resource.status", "resource.sched-status", "config.get")]
     status, scheduled, config = (answer.get() for answer in asked)
     # What the instance does leave out, whatever its configuration says by now.
     config["resource"] = {"exclude": status["exclude"]} if status["exclude"] else {}
+    config["stopped-queues"] = stopped_queues(handle, config)
     rv2 = scheduled_cluster(handle)
     if rv2:
         return {"R": status["R"], "config": config, "rv2": rv2, **({"plan": whole_plan(handle)} if with_jobs else {})}
