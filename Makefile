@@ -1,4 +1,4 @@
-# make            build build/jsl, build/libjslmatch.a and build/libjslformats.a
+# make            build build/jsl, build/libjslmatch.a, build/libjslformats.a and build/sched-jsl.so
 # make setup      install what building and testing need; with lint or fuzz, what those need too
 # make demo       compile an example and place it on a small cluster
 # make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it. See docs/install.md
@@ -45,6 +45,8 @@ LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 files = $(sort $(shell find $(1) -name '$(2)'))
 FORMAT_SOURCES := $(call files,runtime/formats,*.c)
 SCHEDULE_SOURCES := $(call files,runtime/schedule,*.c)
+MODULE_ENTRY := runtime/flux/libflux/module.c
+FLUX_SOURCES := $(filter-out $(MODULE_ENTRY),$(call files,runtime/flux,*.c))
 MATCH_SOURCES := $(filter-out $(FORMAT_SOURCES) $(SCHEDULE_SOURCES) runtime/flux/%,$(call files,runtime,*.c))
 # lstopo's XML needs expat and hwloc, so libjslformats leaves it out.
 READER_SOURCES := $(filter-out runtime/formats/cluster.c runtime/formats/hwloc/%,$(FORMAT_SOURCES))
@@ -60,13 +62,14 @@ PAGE := compiler/schedule/view/page
 PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
-CORE := $(call objects,$(COMPILER_SOURCES) $(SCHEDULE_SOURCES) $(FORMAT_SOURCES)) $(GENERATED:.c=.o) $(BUILD)/libjslmatch.a
+CORE := $(call objects,$(COMPILER_SOURCES) $(FLUX_SOURCES) $(SCHEDULE_SOURCES) $(FORMAT_SOURCES)) \
+	$(GENERATED:.c=.o) $(BUILD)/libjslmatch.a
 
 .PHONY: all setup demo test test-unit test-e2e clean
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
-all: $(BUILD)/jsl $(BUILD)/libjslmatch.a $(BUILD)/libjslformats.a
+all: $(BUILD)/jsl $(BUILD)/libjslmatch.a $(BUILD)/libjslformats.a $(BUILD)/sched-jsl.so $(BUILD)/modprobe.d/jsl.toml
 
 # ---- Tools ----
 
@@ -105,6 +108,23 @@ $(BUILD)/libjslformats.a: $(call objects,$(READER_SOURCES))
 $(BUILD)/%.o: %.c | need-build $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The shared libraries have objects of their own, so the static ones pay nothing for them.
+$(BUILD)/pic/%.o: %.c | need-build
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -ffunction-sections \
+		-MMD -MP -c -o $@ $<
+
+# The module of Flux's broker, and the file that makes it the scheduler of a new instance.
+$(BUILD)/sched-jsl.so: runtime/flux/libflux/module.map \
+		$(call objects,$(addprefix pic/,$(MODULE_ENTRY) $(FLUX_SOURCES) $(SCHEDULE_SOURCES) $(FORMAT_SOURCES) $(MATCH_SOURCES)))
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script,$<,--gc-sections,--as-needed \
+		$(if $(SANITIZE),,-z defs) -o $@ $(filter %.o,$^) $(LIBS)
+
+write_modprobe = sed 's|@MODULE@|$(subst &,\&,$(1))/sched-jsl.so|' runtime/flux/libflux/modprobe.toml
+$(BUILD)/modprobe.d/jsl.toml: runtime/flux/libflux/modprobe.toml
+	@mkdir -p $(@D)
+	$(call write_modprobe,$(abspath $(BUILD))) > $@
 
 $(GENERATED:.c=.o): %.o: %.c | need-build $(GENERATED)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<

@@ -10,7 +10,7 @@ MANDIR ?= $(DATADIR)/man
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 LDCONFIG ?= /sbin/ldconfig
 
-VERSION = $(shell sed -n 's/^.define JSL_VERSION "\(.*\)"/\1/p' compiler/cli/command.h)
+VERSION = $(shell sed -n 's/^.define JSL_VERSION "\(.*\)"/\1/p' runtime/util/version.h)
 # Raised only by a change that breaks programs already linked.
 SONAME := libjslmatch.so.1
 FORMATS_SONAME := libjslformats.so.1
@@ -24,11 +24,6 @@ version:
 	@echo $(VERSION)
 
 installable: all $(BUILD)/$(SONAME) $(BUILD)/$(FORMATS_SONAME)
-
-# The shared library has objects of its own, so the static one pays nothing for it.
-$(BUILD)/pic/%.o: %.c | need-build
-	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c -o $@ $<
 
 # Internal functions also start with jslm_, so the public ones are listed by name.
 $(BUILD)/lib%.map: runtime/include/%.h

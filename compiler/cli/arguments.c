@@ -45,6 +45,7 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_OVERSUBSCRIBE] = {.name = "--oversubscribe"},
     [FLAG_SHAPE] = {.name = "--shape", .value = "SHAPE"},
     [FLAG_STDIO] = {.name = "--stdio"},
+    [FLAG_DETACH] = {.name = "--detach"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
     [FLAG_FIX] = {.name = "--fix"},

@@ -3,8 +3,7 @@
 #define JSL_CLI_COMMAND_H
 
 #include "compiler/eval/values/defines.h"
-
-#define JSL_VERSION "0.1.0"
+#include "runtime/util/version.h"
 
 /* Exit statuses. Of two, the larger is the one to give. */
 typedef enum {
@@ -47,6 +46,7 @@ typedef enum {
     FLAG_OVERSUBSCRIBE,
     FLAG_SHAPE,
     FLAG_STDIO,
+    FLAG_DETACH,
     FLAG_COUNT
 } Flag;
 
@@ -76,7 +76,7 @@ struct Command {
 
 extern const Command build_command, check_command, match_command, run_command, submit_command,
     schedule_command;
-extern const Command cancel_command, explain_command, fmt_command, import_command, lsp_command;
+extern const Command cancel_command, explain_command, fmt_command, import_command, lsp_command, serve_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */
 Status arguments_parse(Arguments *arguments, int count, char **words);

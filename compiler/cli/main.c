@@ -8,7 +8,7 @@
 
 static const Command *const commands[] = {&build_command,  &check_command,    &fmt_command, &import_command,
                                           &match_command,  &schedule_command, &run_command, &submit_command,
-                                          &cancel_command, &explain_command,  &lsp_command};
+                                          &cancel_command, &explain_command,  &lsp_command, &serve_command};
 
 static void add_overview(Text *text)
 {

@@ -8,6 +8,7 @@
 #include "compiler/base/timestamp.h"
 #include "compiler/cli/message.h"
 #include "runtime/formats/rv2/rv2.h"
+#include "runtime/schedule/policy_name.h"
 
 enum { WIDEST_NAME = 32, STATUS_WIDTH = 11 };
 
@@ -139,25 +140,13 @@ void fit_name(Placement *placement, const char *name)
     placement->name_width = width > placement->name_width ? width : placement->name_width;
 }
 
-static Status read_policy(const Arguments *arguments, jslm_policy *policy)
+Status read_policy(const Arguments *arguments, jslm_policy *policy)
 {
-    static const char *const names[] = {
-        [JSLM_LOWEST_FIRST] = "low", [JSLM_HIGHEST_FIRST] = "high", [JSLM_BEST_FIT] = "best-fit"};
     const char *value = flag_value(arguments, FLAG_POLICY);
-    for (size_t kind = 0; kind < LENGTH_OF(names); kind++) {
-        *policy = (jslm_policy){.api = JSLM_API, .kind = (jslm_policy_kind)kind};
-        if (!value || same_text(value, names[kind]))
-            return STATUS_OK;
-    }
-    if (!starts_with(value, "attr:"))
-        return wrong_call(arguments->command, NULL,
-                          "`--policy` takes low, high, best-fit, attr:NAME or attr:-NAME, not `%s`", value);
-    const char *name = value + strlen("attr:");
-    policy->kind = JSLM_BY_ATTRIBUTE;
-    policy->descending = *name == '-';
-    policy->attribute = name + policy->descending;
-    if (*policy->attribute)
+    if (policy_named(value, policy))
         return STATUS_OK;
+    if (!policy->attribute)
+        return wrong_call(arguments->command, NULL, "`--policy` takes " POLICY_NAMES ", not `%s`", value);
     return wrong_call(arguments->command, NULL,
                       "`--policy %s` needs the name of an attribute, as in `%sefficiency`", value, value);
 }

@@ -40,6 +40,8 @@ typedef struct {
     {FLAG_HELP, NULL}
 /* clang-format on */
 
+/* Reads --policy, or complains. */
+Status read_policy(const Arguments *arguments, jslm_policy *policy);
 /* Reads the flags and files, loads the cluster, binds the plans, calls `place`, and prints any --stats. */
 Status placement_run(const Arguments *arguments, bool needs_whole_jobs,
                      Status (*place)(Placement *placement));

@@ -1,0 +1,204 @@
+#include "runtime/flux/grant.h"
+
+#include "runtime/flux/values.h"
+#include "runtime/formats/model/records.h"
+#include "runtime/util/units.h"
+
+enum { GRANT_VERSION = 1 };
+
+/* ---- R ---- */
+
+static jslm_status write_rv1(const GrantInputs *inputs, const jslm_allocation *allocation, jslm_buffer *r)
+{
+    double expiration = inputs->end == JSLM_FOREVER ? 0 : (double)inputs->end / 1000;
+    return jslm_write_rv1(allocation, inputs->workspace,
+                          &(jslm_rv1_options){JSLM_API, (double)inputs->start / 1000, expiration}, r);
+}
+
+/* Flux's shell dies on a rank that has no core, such as a rabbit's. Those stay the job's, but not in R. */
+static jslm_status leave_out_coreless(const GrantInputs *inputs, jslm_buffer *r, size_t start)
+{
+    json_t *whole = json_loads(r->data + start, 0, NULL);
+    jslm_idset coreless = {0};
+    jslm_allocation *rest = NULL;
+    r->length = start;
+    jslm_status status = read_ranks(whole, true, &coreless)
+                             ? jslm_allocation_without_ranks(inputs->allocation, &coreless, &rest, NULL)
+                             : JSLM_NO_MEMORY;
+    if (status == JSLM_OK)
+        status = write_rv1(inputs, rest, r);
+    if (status == JSLM_OK) {
+        /* What is left of an allocation has no slots, so they go in before the two closing braces. */
+        r->length -= strlen("}}");
+        Writer out = writer_open(r);
+        json_out_number_member(&out, "nslots", (int64_t)jslm_allocation_slot_count(inputs->allocation));
+        write_text(&out, "}}");
+        status = jslm_writer_close(&out);
+    }
+    jslm_allocation_free(rest);
+    jslm_idset_free(&coreless);
+    json_decref(whole);
+    return status;
+}
+
+static jslm_status write_r(const GrantInputs *inputs, jslm_buffer *r, jslm_error *error)
+{
+    size_t start = r->length;
+    jslm_status status = write_rv1(inputs, inputs->allocation, r);
+    if (status == JSLM_OK && strstr(r->data + start, "\"core\":\"\""))
+        status = leave_out_coreless(inputs, r, start);
+    if (status != JSLM_OK)
+        return out_of_memory(error);
+    if (strstr(r->data + start, "\"R_lite\":[]"))
+        return jslm_fail(error, JSLM_INVALID, "it asks for no core, and Flux runs no task without one");
+    return JSLM_OK;
+}
+
+/* ---- Memory ---- */
+
+typedef struct {
+    uint64_t mebibytes;
+    uint32_t rank;
+} Share;
+
+static uint64_t bytes_of(const jslm_cluster *cluster, uint32_t pool, uint64_t amount)
+{
+    const char *unit;
+    Ratio ratio;
+    jslm_cluster_amount(cluster, pool, &unit);
+    return *unit && jslm_unit_ratio(unit, "B", &ratio) ? jslm_scale_up(amount, ratio) : 0;
+}
+
+/* The bytes of memory at or beneath a vertex. */
+static uint64_t memory_in(const jslm_cluster *cluster, uint32_t first)
+{
+    uint64_t bytes = 0;
+    const char *unit;
+    jslm_vertex_info info;
+    jslm_cluster_vertex(cluster, first, &info);
+    for (uint32_t vertex = first, end = info.end; vertex < end; vertex++)
+        if (jslm_cluster_vertex(cluster, vertex, &info) && strcmp(info.type, "memory") == 0)
+            bytes = plus(bytes, bytes_of(cluster, vertex, jslm_cluster_amount(cluster, vertex, &unit)));
+    return bytes;
+}
+
+typedef struct {
+    uint32_t host, vertex, end;
+    uint64_t amount; /* 0 for all that is in the vertex */
+} Piece;
+
+static int by_place(const void *left, const void *right)
+{
+    const Piece *a = left, *b = right;
+    return a->vertex != b->vertex ? (a->vertex > b->vertex) - (a->vertex < b->vertex)
+                                  : (a->amount > b->amount) - (a->amount < b->amount);
+}
+
+static int by_amount(const void *left, const void *right)
+{
+    const Share *a = left, *b = right;
+    return (a->mebibytes > b->mebibytes) - (a->mebibytes < b->mebibytes);
+}
+
+/* Amounts of memory, and whatever is held whole and might have memory in it. */
+static bool list_pieces(const GrantInputs *inputs, jslm_buffer *pieces)
+{
+    jslm_cursor cursor = {0};
+    jslm_vertex_info info;
+    for (jslm_grant grant; jslm_allocation_next(inputs->allocation, &cursor, &grant);) {
+        if (grant.slot || !jslm_cluster_vertex(inputs->cluster, grant.vertex, &info))
+            continue;
+        bool is_memory = info.pool && strcmp(info.type, "memory") == 0;
+        Piece piece = {info.host, grant.vertex, info.end, is_memory ? grant.amount : 0};
+        if ((is_memory || (grant.exclusive && info.end > grant.vertex + 1)) &&
+            !buffer_append(pieces, &piece, sizeof piece))
+            return false;
+    }
+    jslm_sort(pieces->data, RECORD_COUNT(*pieces, Piece), sizeof(Piece), by_place);
+    return true;
+}
+
+static bool list_shares(const jslm_cluster *cluster, const Piece *pieces, size_t count, jslm_buffer *shares)
+{
+    uint32_t covered = 0; /* the vertices before this lie in something that was counted whole */
+    for (size_t i = 0; i < count;) {
+        uint32_t host = pieces[i].host;
+        uint64_t bytes = 0;
+        for (; i < count && pieces[i].host == host; i++) {
+            const Piece *piece = &pieces[i];
+            if (piece->vertex < covered)
+                continue;
+            covered = piece->amount ? covered : piece->end;
+            if (host != JSLM_NONE && piece->vertex != host)
+                bytes = plus(bytes, piece->amount ? bytes_of(cluster, piece->vertex, piece->amount)
+                                                  : memory_in(cluster, piece->vertex));
+        }
+        jslm_vertex_info info;
+        if (bytes && bytes < memory_in(cluster, host) && jslm_cluster_vertex(cluster, host, &info) &&
+            !buffer_append(shares, &(Share){bytes >> 20, (uint32_t)info.rank}, sizeof(Share)))
+            return false;
+    }
+    jslm_sort(shares->data, RECORD_COUNT(*shares, Share), sizeof(Share), by_amount);
+    return true;
+}
+
+static void write_shares(Writer *out, const Share *shares, size_t count)
+{
+    out_json(out, "memory", "{");
+    for (size_t i = 0; i < count;) {
+        jslm_idset ranks = {0};
+        uint64_t mebibytes = shares[i].mebibytes;
+        for (; i < count && shares[i].mebibytes == mebibytes; i++)
+            writer_check(out, jslm_idset_add(&ranks, shares[i].rank, shares[i].rank) == JSLM_OK);
+        json_out_separate(out);
+        json_out_idset(out, &ranks);
+        write_text(out, ":");
+        jslm_write_number(out, mebibytes, 0);
+        jslm_idset_free(&ranks);
+    }
+    write_text(out, "}");
+}
+
+static void write_memory(const GrantInputs *inputs, Writer *out)
+{
+    jslm_buffer pieces = {0}, shares = {0};
+    if (writer_check(out,
+                     list_pieces(inputs, &pieces) && list_shares(inputs->cluster, RECORDS(pieces, Piece),
+                                                                 RECORD_COUNT(pieces, Piece), &shares)) &&
+        shares.length)
+        write_shares(out, RECORDS(shares, Share), RECORD_COUNT(shares, Share));
+    jslm_buffer_free(&pieces);
+    jslm_buffer_free(&shares);
+}
+
+/* ---- The grant ---- */
+
+jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *grant, jslm_error *error)
+{
+    jslm_status status = write_r(inputs, r, error);
+    if (status != JSLM_OK)
+        return status;
+    Writer out = writer_open(grant);
+    write_text(&out, "{");
+    json_out_number_member(&out, "version", GRANT_VERSION);
+    out_text(&out, "digest", inputs->digest);
+    out_time(&out, "starttime", inputs->start);
+    out_allocation(&out, "allocation", inputs->allocation);
+    out_text(&out, "name", inputs->name);
+    out_text(&out, "bank", inputs->bank);
+    out_text(&out, "reservation", inputs->reservation);
+    write_memory(inputs, &out);
+    write_text(&out, "}");
+    return jslm_writer_close(&out) == JSLM_OK ? JSLM_OK : out_of_memory(error);
+}
+
+jslm_allocation *grant_allocation(const json_t *grant, const jslm_cluster *cluster, const char *digest,
+                                  int64_t start)
+{
+    const char *written_for = string_in(grant, "digest");
+    if (json_integer_value(json_object_get(grant, "version")) != GRANT_VERSION || !written_for ||
+        strcmp(written_for, digest) != 0 ||
+        milliseconds_of(json_number_value(json_object_get(grant, "starttime"))) != start)
+        return NULL;
+    return read_allocation(string_in(grant, "allocation"), cluster);
+}

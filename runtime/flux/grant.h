@@ -1,0 +1,33 @@
+/*
+ * What a job is given, as two keys of its folder in the KVS: `R`, for Flux, and `jsl`, the grant, which has
+ * what R cannot say. docs/flux-scheduler.md describes the grant.
+ */
+#ifndef JSL_FLUX_GRANT_H
+#define JSL_FLUX_GRANT_H
+
+#include <jansson.h>
+
+#include "jslmatch.h"
+
+typedef struct {
+    const jslm_cluster *cluster;
+    const char *digest;
+    jslm_workspace *workspace;
+    const jslm_allocation *allocation;
+    int64_t start, end;                    /* milliseconds since the epoch; the end may be JSLM_FOREVER */
+    const char *name, *bank, *reservation; /* each may be NULL */
+    const char *request;                   /* the v2 jobspec of an envelope; NULL for any other job */
+    jslm_plan plan;                        /* that was matched: the request, cut down to its queue's limits */
+} GrantInputs;
+
+/* Appends the two texts. JSLM_INVALID, with words for the user, if Flux could not run a job on that. */
+jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *grant, jslm_error *error);
+
+/*
+ * The allocation of a grant, to be freed. NULL if it is damaged, of a later version or another cluster, or
+ * not the one that was written with the R that has this `start`.
+ */
+jslm_allocation *grant_allocation(const json_t *grant, const jslm_cluster *cluster, const char *digest,
+                                  int64_t start);
+
+#endif

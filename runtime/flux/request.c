@@ -1,0 +1,187 @@
+/*
+ * From a message to a plan. An envelope's request gets the envelope's duration and constraints, and is held
+ * to the limits of the envelope's queue. Flux itself has held any other job to them.
+ */
+#include "runtime/flux/parts.h"
+#include "runtime/util/hostlist.h"
+
+/* These bound the time that one message takes. */
+enum {
+    MOST_REQUEST_MEBIBYTES = 1,
+    MOST_RESOURCES = 4096,
+    MOST_TESTS = 256,
+    MOST_TERMS = 4096,
+    MOST_NAMED_HOSTS = 100000, /* or four times the cluster's, if that is more */
+    MOST_NAME_BYTES = 255,
+};
+
+/* ---- Bounds ---- */
+
+typedef struct {
+    uint64_t resources, tests, terms, hosts, name_bytes;
+} Bulk;
+
+static void weigh_requests(Bulk *bulk, const jslm_request *requests, size_t count)
+{
+    bulk->resources += count;
+    for (size_t i = 0; i < count; i++) {
+        bulk->tests += requests[i].test_count;
+        weigh_requests(bulk, requests[i].children, requests[i].child_count);
+    }
+}
+
+static jslm_status weigh_run(void *context, const HostRun *run)
+{
+    Bulk *bulk = context;
+    uint64_t count = larger(run->count, 1);
+    bulk->hosts = plus(bulk->hosts, count);
+    bulk->name_bytes = larger(bulk->name_bytes, run->prefix.length + run->suffix.length);
+    return JSLM_OK;
+}
+
+static void weigh_constraint(Bulk *bulk, const jslm_constraint *constraint)
+{
+    size_t count;
+    bulk->terms += 1 + constraint->value_count;
+    for (size_t i = 0; i < constraint->operand_count; i++)
+        weigh_constraint(bulk, &constraint->operands[i]);
+    for (size_t i = 0; constraint->kind == JSLM_HOSTLIST && i < constraint->value_count; i++)
+        jslm_hostlist_runs(constraint->values[i], weigh_run, bulk, &count, NULL);
+}
+
+static jslm_status check_bulk(const Scheduler *scheduler, const jslm_job *job, jslm_error *error)
+{
+    Bulk bulk = {0};
+    weigh_requests(&bulk, job->requests, job->request_count);
+    if (job->constraint)
+        weigh_constraint(&bulk, job->constraint);
+    const struct {
+        const char *what;
+        uint64_t count, most;
+    } bounds[] = {
+        {"entries in its resources", bulk.resources, MOST_RESOURCES},
+        {"`where` tests", bulk.tests, MOST_TESTS},
+        {"terms in its constraints", bulk.terms, MOST_TERMS},
+        {"hosts in its constraints", bulk.hosts,
+         larger(MOST_NAMED_HOSTS, times(4, jslm_cluster_host_count(scheduler->cluster)))},
+        {"bytes in a host's name", bulk.name_bytes, MOST_NAME_BYTES},
+    };
+    for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++)
+        if (bounds[i].count > bounds[i].most)
+            return jslm_fail(error, JSLM_TOO_LARGE, "it has %ju %s; the scheduler's limit is %ju",
+                             (uintmax_t)bounds[i].count, bounds[i].what, (uintmax_t)bounds[i].most);
+    return JSLM_OK;
+}
+
+/* ---- Plans ---- */
+
+/* Flux has put what the queue requires among the constraints, so the queue's name says no more. */
+static jslm_status read_jobspec(const Scheduler *scheduler, jslf_reader *reader, Span span,
+                                jslf_jobspec **jobspec, jslm_error *error)
+{
+    jslm_status status =
+        jslf_read_jobspec(reader, span.start, (size_t)(span.end - span.start), jobspec, error);
+    if (status != JSLM_OK)
+        return status;
+    jslm_job *job = &(*jobspec)->job;
+    if ((*jobspec)->queue)
+        job->constraint = &job->constraint->operands[1];
+    return check_bulk(scheduler, job, error);
+}
+
+static jslm_status read_request(Scheduler *scheduler, Span span, jslf_jobspec **request, jslm_error *error)
+{
+    if (span.end - span.start > MOST_REQUEST_MEBIBYTES << 20)
+        return jslm_fail(error, JSLM_TOO_LARGE, "the request is larger than the scheduler's limit of %d MiB",
+                         MOST_REQUEST_MEBIBYTES);
+    jslm_error cause;
+    jslm_status status = read_jobspec(scheduler, scheduler->request_reader, span, request, &cause);
+    return status == JSLM_OK ? JSLM_OK : jslm_fail(error, status, "in the request: %s", cause.message);
+}
+
+static jslm_status make_plan(Scheduler *scheduler, jslm_job job, jslm_plan *plan, jslm_error *error)
+{
+    job.name = NULL;
+    scheduler->plan_bytes.length = 0;
+    jslm_status status = jslm_plan_make(&job, &scheduler->plan_bytes, plan, error);
+    return status == JSLM_OK ? avoid_lost_hosts(scheduler, plan, error) : status;
+}
+
+jslm_status avoid_lost_hosts(Scheduler *scheduler, jslm_plan *plan, jslm_error *error)
+{
+    if (!scheduler->lost_text.length)
+        return JSLM_OK;
+    const char *ranks = scheduler->lost_text.data;
+    jslm_constraint lost = {JSLM_RANKS, .values = &ranks, .value_count = 1};
+    return jslm_plan_constrain(plan, &(jslm_constraint){JSLM_NOT, .operands = &lost, .operand_count = 1},
+                               &scheduler->plan_bytes, plan, error);
+}
+
+static jslm_status hold_to_queue(Scheduler *scheduler, const char *name, jslm_plan *plan, jslm_error *error)
+{
+    jslm_queue queue;
+    Admission admission;
+    jslm_status status = find_queue(scheduler, name, &queue, error);
+    if (status != JSLM_OK)
+        return status;
+    /* The duration is the envelope's, which Flux has judged, and which the owner may raise past the limit. */
+    queue.default_duration = queue.max_duration = 0;
+    if (gate_limit(scheduler->gate, plan, &queue, &admission) != JSLM_OK)
+        return out_of_memory(error);
+    if (admission.verdict > ADMITTED_TO_WAIT)
+        return jslm_fail(error, JSLM_INVALID, "%s", admission.reason);
+    *plan = admission.plan;
+    return JSLM_OK;
+}
+
+static jslm_status open_envelope(Scheduler *scheduler, const jslf_jobspec *envelope, Span span,
+                                 jslm_plan *plan, jslm_error *error)
+{
+    jslf_jobspec *request = NULL;
+    jslm_status status = read_request(scheduler, span, &request, error);
+    if (status != JSLM_OK)
+        return status;
+    jslm_job job = request->job;
+    jslm_constraint both[2];
+    jslm_constraint all = {JSLM_AND, .operands = both};
+    if (envelope->job.constraint)
+        both[all.operand_count++] = *envelope->job.constraint;
+    if (job.constraint)
+        both[all.operand_count++] = *job.constraint;
+    job.constraint = all.operand_count ? &all : NULL;
+    job.duration = envelope->job.duration;
+    status = make_plan(scheduler, job, plan, error);
+    return status == JSLM_OK ? hold_to_queue(scheduler, envelope->queue, plan, error) : status;
+}
+
+jslm_status read_job(Scheduler *scheduler, const char *payload, Asked *asked, jslm_error *error)
+{
+    jslf_jobspec *jobspec = NULL;
+    jslm_status status = find_job(payload, asked, error);
+    if (status == JSLM_OK)
+        status = read_jobspec(scheduler, scheduler->reader, asked->jobspec, &jobspec, error);
+    if (status != JSLM_OK)
+        return status;
+    asked->name = jobspec->job.name;
+    asked->bank = jobspec->bank;
+    asked->reservation = jobspec->reservation;
+    if (!asked->request.end)
+        return make_plan(scheduler, jobspec->job, &asked->plan, error);
+    return open_envelope(scheduler, jobspec, asked->request, &asked->plan, error);
+}
+
+jslm_status read_reserved(Scheduler *scheduler, const char *jobspec, jslm_plan *plan, jslm_error *error)
+{
+    jslf_jobspec *request = NULL;
+    jslm_queue queue = {0};
+    jslm_status status = read_request(scheduler, (Span){jobspec, strchr(jobspec, '\0')}, &request, error);
+    if (status == JSLM_OK && request->queue)
+        status = find_queue(scheduler, request->queue, &queue, error);
+    if (status == JSLM_OK)
+        status = make_plan(scheduler, request->job, plan, error);
+    if (status != JSLM_OK || !(queue.ranks || queue.hosts))
+        return status;
+    jslm_constraint hosts = {queue.ranks ? JSLM_RANKS : JSLM_HOSTLIST,
+                             .values = queue.ranks ? &queue.ranks : &queue.hosts, .value_count = 1};
+    return jslm_plan_constrain(plan, &hosts, &scheduler->plan_bytes, plan, error);
+}
