@@ -18,8 +18,8 @@ typedef struct {
     jslm_policy policy;
     InstanceParent parent;
 
-    /* For sched.jsl-info: three paths, and the module's arguments. */
-    const char *shell, *module, *program;
+    /* For sched.jsl-info: two paths, and the module's arguments. */
+    const char *module, *program;
     Names arguments;
 
     void *context;

@@ -19,7 +19,6 @@ void on_info(Scheduler *scheduler, BrokerMessage message, const json_t *payload)
     Writer out = open_object(scheduler);
     json_out_number_member(&out, "version", 1);
     out_text(&out, "jsl", JSL_VERSION);
-    out_path(&out, "shell", scheduler->setup.shell);
     out_path(&out, "module", scheduler->setup.module);
     out_path(&out, "program", scheduler->setup.program);
     out_names(&out, "arguments", scheduler->setup.arguments);

@@ -47,7 +47,7 @@ typedef void FluxOnWatcher(FluxReactor *reactor, FluxWatcher *watcher, int event
     X(void, reactor_stop, FluxReactor *) \
     X(FluxWatcher *, timer_watcher_create, FluxReactor *, double after, double repeat, FluxOnWatcher *, void *) \
     X(void, timer_watcher_reset, FluxWatcher *, double after, double repeat) \
-    X(FluxWatcher *, signal_watcher_create, FluxReactor *, int signal, FluxOnWatcher *, void *) \
+    X(FluxWatcher *, fd_watcher_create, FluxReactor *, int file, int events, FluxOnWatcher *, void *) \
     X(void, watcher_start, FluxWatcher *) \
     X(void, watcher_stop, FluxWatcher *) \
     X(void, watcher_destroy, FluxWatcher *) \

@@ -2,14 +2,15 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/signalfd.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "runtime/flux/libflux/session.h"
 #include "runtime/flux/values.h"
 #include "runtime/util/support.h"
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
-enum { SIGNAL_COUNT = sizeof ending_signals / sizeof *ending_signals, MOST_LOOKS = 100 };
+enum { MOST_LOOKS = 100 };
 
 /* ---- The earlier scheduler ---- */
 
@@ -118,41 +119,39 @@ static void on_signal(FluxReactor *reactor, FluxWatcher *watcher, int events, vo
     ((const Libflux *)flux)->reactor_stop(reactor);
 }
 
-/* Signals are taken only in here, so none can leave the instance without a scheduler. */
-static void run_until_signal(Session *session, const sigset_t *signals)
+/* They stay blocked, so that none can leave the instance without a scheduler. Gives a file to watch, or -1.
+ */
+static int catch_signals(void)
 {
-    const Libflux *flux = session->connection.flux;
-    FluxReactor *reactor = flux->get_reactor(session->connection.handle);
-    FluxWatcher *watchers[SIGNAL_COUNT] = {0};
-    for (size_t i = 0; reactor && i < SIGNAL_COUNT; i++) {
-        struct sigaction action;
-        /* As under nohup. */
-        if (ending_signals[i] == SIGHUP && sigaction(SIGHUP, NULL, &action) == 0 &&
-            action.sa_handler == SIG_IGN)
-            continue;
-        watchers[i] = flux->signal_watcher_create(reactor, ending_signals[i], on_signal, (void *)flux);
-        flux->watcher_start(watchers[i]);
-    }
-    sigprocmask(SIG_UNBLOCK, signals, NULL);
-    session_run(session);
-    sigprocmask(SIG_BLOCK, signals, NULL);
-    for (size_t i = 0; i < SIGNAL_COUNT; i++)
-        flux->watcher_destroy(watchers[i]);
+    sigset_t signals;
+    struct sigaction hangup;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as it is under nohup */
+        sigaddset(&signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
 static jslm_status take_over(Session *session, const Connection *control)
 {
     const Libflux *flux = control->flux;
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < SIGNAL_COUNT; i++)
-        sigaddset(&signals, ending_signals[i]);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
+    FluxReactor *reactor = flux->get_reactor(session->connection.handle);
+    int signals = catch_signals();
+    FluxWatcher *watcher = reactor && signals >= 0 ? flux->fd_watcher_create(reactor, signals, FLUX_POLLIN,
+                                                                             on_signal, (void *)flux)
+                                                   : NULL;
     json_t *removed = json_array();
-    if (!removed)
-        return out_of_memory(&session->fault);
-    if (remove_scheduler(control, removed, &session->fault) == JSLM_OK)
-        run_until_signal(session, &signals);
+    if (!watcher || !removed) {
+        jslm_fail(&session->fault, JSLM_NO_MEMORY, "cannot watch for signals: %s", strerror(errno));
+    } else if (remove_scheduler(control, removed, &session->fault) == JSLM_OK) {
+        flux->watcher_start(watcher);
+        session_run(session);
+    }
+    flux->watcher_destroy(watcher);
+    if (signals >= 0)
+        close(signals);
     flux->close(session->connection.handle);
     session->connection.handle = NULL;
     if (session->fault.status != JSLM_OK || !session->has_ended)

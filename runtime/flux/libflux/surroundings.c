@@ -97,6 +97,5 @@ void find_files(Session *session, const char *self)
     if (!self || !realpath(self, real))
         return;
     session->setup.module = find_file(session, real, "../lib/jsl", MODULE_NAME ".so");
-    session->setup.shell = find_file(session, real, "../lib/jsl", "jsl-shell.lua");
     session->setup.program = find_file(session, real, "../../bin", "jsl");
 }
