@@ -110,10 +110,10 @@ def test_examples_of_every_help(jsl):
         examples = re.split(r"^Examples?:\n", jsl(*words, "--help").out, flags=re.M)[1].splitlines()
         assert examples, words
         for example in examples:
-            done = shell(jsl, example.strip())
-            if words == ["cancel"]:
-                assert "`scontrol delete` failed" in done.stdout, "it gets as far as the Slurm that is not there"
+            if words == ["cancel"]:  # it must reach no real scheduler, only the Slurm that is not there
+                assert "`scontrol delete` failed" in shell(jsl, f"unset FLUX_URI; {example}").stdout
                 continue
+            done = shell(jsl, example.strip())
             ends_without_shutdown = words == ["lsp"]
             assert done.returncode == ends_without_shutdown, f"{example}\n{done.stdout}"
 

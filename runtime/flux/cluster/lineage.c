@@ -142,12 +142,15 @@ const InventoryHost *original_host(const Survey *survey, const InventoryHost *ho
 {
     const char *name = listed_name(&survey->r.inventory, host);
     *inventory = &survey->r.inventory;
-    const InventoryHost *outer;
-    for (const Ancestor *ancestor = survey->parent; (outer = host_in_job(ancestor, name, host->rank));
-         ancestor = survey->source == FROM_GRANT ? NULL : ancestor->outer) {
+    for (const Ancestor *ancestor = survey->parent; ancestor; ancestor = ancestor->outer) {
+        const InventoryHost *outer = host_in_job(ancestor, name, host->rank);
+        if (!outer)
+            break;
         host = outer;
         bool knows_instance = inventory_host_count(&ancestor->instance.inventory) > 0;
         *inventory = knows_instance ? &ancestor->instance.inventory : &ancestor->job.inventory;
+        if (survey->source == FROM_GRANT)
+            break;
     }
     return host;
 }
