@@ -35,7 +35,7 @@ jslm_status session_prepare(Session *session, const char *cluster, const char *p
 jslm_status session_run(Session *session);
 void session_free(Session *session);
 
-/* surroundings.c: each fills in its part of the setup, as far as it can be found out. */
+/* ancestry.c and surroundings.c: each fills in its part of the setup, as far as it can be found out. */
 void find_parent(Session *session);
 void find_files(Session *session, const char *self);
 /* Takes over a string or NULL, and gives its text for as long as the session lasts. */
