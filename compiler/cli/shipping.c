@@ -3,6 +3,7 @@
 #include "compiler/check/check.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
+#include "compiler/site/call.h"
 
 /* A sweep's name stands for all its jobs: `sim` for `sim.0` and `sim.1`. */
 static bool is_called(const Job *job, const char *name)
@@ -91,4 +92,20 @@ Status prepare_shipment(const Arguments *arguments, const Target *target, const 
         if (check_job_name(arguments, program, *name) != STATUS_OK)
             return STATUS_TROUBLE;
     return STATUS_OK;
+}
+
+/* No instance, no answer and another scheduler all come to the same; the driver says which. */
+static bool flux_has_our_scheduler(const Arguments *arguments)
+{
+    extern const char flux_probe[];
+    const char *seconds = flag_given(arguments, FLAG_DRY_RUN) ? "5" : "15";
+    Call call = {.words = (const char *[]){"flux", "python", "-c", flux_probe, seconds, NULL}};
+    ClusterError error;
+    return is_on_path(arguments->arena, "flux") && calls_run(arguments->arena, &call, 1, &error) &&
+           call.status == 0 && starts_with(call.output, "jsl ");
+}
+
+const Target *as_found_live(const Arguments *arguments, const Target *target)
+{
+    return target == &flux_target && flux_has_our_scheduler(arguments) ? &flux_jsl_target : target;
 }

@@ -16,4 +16,7 @@ Status prepare_shipment(const Arguments *arguments, const Target *target, const 
 /* Writes the files into a new folder, or in place of an earlier bundle, whole or not at all. */
 Status write_bundle(const Bundle *bundle, const char *given);
 
+/* For `flux`, asks the instance, and gives `flux-jsl` if its scheduler is jsl's. Any other stays as it is. */
+const Target *as_found_live(const Arguments *arguments, const Target *target);
+
 #endif

@@ -5,7 +5,9 @@
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
+#include "compiler/cli/shipping.h"
 #include "compiler/lower/cluster.h"
+#include "compiler/site/live.h"
 
 /* Mending a file may uncover mistakes in one that uses it, and that was named earlier. */
 enum { MAX_PASSES = 8 };
@@ -137,6 +139,8 @@ static Status run_check(const Arguments *arguments)
     TargetOptions options;
     if (choose_target(arguments, NULL, &target, &options) != STATUS_OK)
         return STATUS_TROUBLE;
+    if (flag_given(arguments, FLAG_CLUSTER) && same_text(flag_value(arguments, FLAG_CLUSTER), LIVE_CLUSTER))
+        target = as_found_live(arguments, target);
     const Strings *paths = &arguments->files;
     bool fixing = flag_given(arguments, FLAG_FIX), as_json = flag_given(arguments, FLAG_JSON);
     if (fixing && as_json && strings_contain(paths, "-"))

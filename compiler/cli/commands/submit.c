@@ -45,17 +45,6 @@ static Status submit_bundle(const Arguments *arguments, const Target *target, co
     return status;
 }
 
-/* No instance, no answer and another scheduler all come to the same; the driver says which. */
-static bool flux_has_our_scheduler(const Arguments *arguments)
-{
-    extern const char flux_probe[];
-    const char *seconds = flag_given(arguments, FLAG_DRY_RUN) ? "5" : "15";
-    Call call = {.words = (const char *[]){"flux", "python", "-c", flux_probe, seconds, NULL}};
-    ClusterError error;
-    return is_on_path(arguments->arena, "flux") && calls_run(arguments->arena, &call, 1, &error) &&
-           call.status == 0 && starts_with(call.output, "jsl ");
-}
-
 /* A batch that needs jsl's scheduler runs this very program, unless the user names another. */
 static void name_this_program(void)
 {
@@ -78,8 +67,7 @@ static Status run_submit(const Arguments *arguments)
         return STATUS_TROUBLE;
     if (!target->bundle)
         return wrong_call(arguments->command, NULL, "`%s` is no system to submit to", target->name);
-    if (target == &flux_target && flux_has_our_scheduler(arguments))
-        target = &flux_jsl_target;
+    target = as_found_live(arguments, target);
     bool is_flux = target == &flux_target || target == &flux_jsl_target;
     Shipment shipment;
     Diagnostics later;
