@@ -53,6 +53,7 @@ static void take_value(Finder *finder, const JsonToken *token)
     if (!is_next || token->kind != TOKEN_OBJECT)
         return;
     finder->on_path++;
+    finder->asked->is_from_jsl |= finder->on_path == IN_JSL;
     if (span_at(finder, depth))
         *span_at(finder, depth) = (Span){json_token_spelling(token, &end), NULL};
 }

@@ -1,7 +1,9 @@
 #include "runtime/flux/grant.h"
 
+#include "runtime/flux/shell/slots.h"
 #include "runtime/flux/values.h"
 #include "runtime/formats/model/records.h"
+#include "runtime/formats/rv2/rv2.h"
 #include "runtime/util/units.h"
 
 enum { GRANT_VERSION = 1 };
@@ -15,38 +17,96 @@ static jslm_status write_rv1(const GrantInputs *inputs, const jslm_allocation *a
                           &(jslm_rv1_options){JSLM_API, (double)inputs->start / 1000, expiration}, r);
 }
 
-/* Flux's shell dies on a rank that has no core, such as a rabbit's. Those stay the job's, but not in R. */
-static jslm_status leave_out_coreless(const GrantInputs *inputs, jslm_buffer *r, size_t start)
+/* Flux's shell dies on a rank that has no core, such as a rabbit's, or no task. Those stay the job's, but not
+ * in R. */
+static bool find_unusable(const json_t *whole, const jslm_idset *busy, jslm_idset *unusable)
+{
+    jslm_idset all = {0};
+    bool is_sound = read_ranks(whole, true, unusable) && (!busy || read_ranks(whole, false, &all));
+    for (size_t i = 0; is_sound && i < all.range_count; i++)
+        for (uint64_t rank = all.ranges[i].first; is_sound && rank <= all.ranges[i].last; rank++)
+            is_sound = jslm_idset_contains(busy, (uint32_t)rank) ||
+                       jslm_idset_add(unusable, (uint32_t)rank, (uint32_t)rank) == JSLM_OK;
+    jslm_idset_free(&all);
+    return is_sound;
+}
+
+static uint64_t size_of_idset(const char *text)
+{
+    jslm_idset ids = {0};
+    uint64_t count = text && jslm_idset_parse(text, &ids, NULL) == JSLM_OK ? jslm_idset_count(&ids) : 0;
+    jslm_idset_free(&ids);
+    return count;
+}
+
+static uint64_t cores_in(const char *r)
+{
+    json_t *whole = json_loads(r, 0, NULL);
+    const json_t *entries = json_object_get(json_object_get(whole, "execution"), "R_lite");
+    uint64_t cores = 0;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        cores += size_of_idset(string_in(entry, "rank")) *
+                 size_of_idset(string_in(json_object_get(entry, "children"), "core"));
+    }
+    json_decref(whole);
+    return cores;
+}
+
+/* No string in R has a quote without a backslash before it, and R ends with two braces. */
+static jslm_status set_nslots(jslm_buffer *r, size_t start, uint64_t count)
+{
+    static const char key[] = ",\"nslots\":";
+    char *old = strstr(r->data + start, key);
+    if (old) {
+        size_t length = strlen(key) + strspn(old + strlen(key), "0123456789");
+        memmove(old, old + length, strlen(old + length) + 1);
+        r->length -= length;
+    }
+    r->length -= strlen("}}");
+    Writer out = writer_open(r);
+    if (count)
+        json_out_number_member(&out, "nslots", (int64_t)count);
+    write_text(&out, "}}");
+    return jslm_writer_close(&out);
+}
+
+static jslm_status leave_out_unusable(const GrantInputs *inputs, const jslm_idset *busy, jslm_buffer *r,
+                                      size_t start)
 {
     json_t *whole = json_loads(r->data + start, 0, NULL);
-    jslm_idset coreless = {0};
+    jslm_idset unusable = {0};
     jslm_allocation *rest = NULL;
-    r->length = start;
-    jslm_status status = read_ranks(whole, true, &coreless)
-                             ? jslm_allocation_without_ranks(inputs->allocation, &coreless, &rest, NULL)
-                             : JSLM_NO_MEMORY;
-    if (status == JSLM_OK)
+    jslm_status status = find_unusable(whole, busy, &unusable) ? JSLM_OK : JSLM_NO_MEMORY;
+    if (status == JSLM_OK && unusable.range_count)
+        status = jslm_allocation_without_ranks(inputs->allocation, &unusable, &rest, NULL);
+    if (rest) {
+        r->length = start;
         status = write_rv1(inputs, rest, r);
-    if (status == JSLM_OK) {
-        /* What is left of an allocation has no slots, so they go in before the two closing braces. */
-        r->length -= strlen("}}");
-        Writer out = writer_open(r);
-        json_out_number_member(&out, "nslots", (int64_t)jslm_allocation_slot_count(inputs->allocation));
-        write_text(&out, "}}");
-        status = jslm_writer_close(&out);
     }
+    if (rest && status == JSLM_OK) /* what is left of an allocation has no slots */
+        status = set_nslots(r, start, jslm_allocation_slot_count(inputs->allocation));
     jslm_allocation_free(rest);
-    jslm_idset_free(&coreless);
+    jslm_idset_free(&unusable);
     json_decref(whole);
     return status;
 }
 
-static jslm_status write_r(const GrantInputs *inputs, jslm_buffer *r, jslm_error *error)
+/*
+ * The shell starts `nslots` tasks unless the envelope counts them itself, and dies if that is above the
+ * cores. The plugin runs none if the count is not the grant's. `busy` is NULL if every rank will have a task.
+ */
+static jslm_status write_r(const GrantInputs *inputs, const jslm_idset *busy, int64_t task_count,
+                           jslm_buffer *r, jslm_error *error)
 {
     size_t start = r->length;
     jslm_status status = write_rv1(inputs, inputs->allocation, r);
-    if (status == JSLM_OK && strstr(r->data + start, "\"core\":\"\""))
-        status = leave_out_coreless(inputs, r, start);
+    if (status == JSLM_OK && (busy || strstr(r->data + start, "\"core\":\"\"")))
+        status = leave_out_unusable(inputs, busy, r, start);
+    if (status == JSLM_OK && task_count) {
+        uint64_t cores = cores_in(r->data + start);
+        status = set_nslots(r, start, cores < (uint64_t)task_count ? cores : (uint64_t)task_count);
+    }
     if (status != JSLM_OK)
         return out_of_memory(error);
     if (strstr(r->data + start, "\"R_lite\":[]"))
@@ -173,11 +233,24 @@ static void write_memory(const GrantInputs *inputs, Writer *out)
 
 /* ---- The grant ---- */
 
-jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *grant, jslm_error *error)
+/* "rv2" comes last, so that a task's wrapper can cut it out without a reader of JSON. */
+static void write_for_tasks(const GrantInputs *inputs, const GrantedSlots *slots, jslm_buffer *grant,
+                            Writer *out)
 {
-    jslm_status status = write_r(inputs, r, error);
-    if (status != JSLM_OK)
-        return status;
+    char *tasks = slots->task_count ? json_dumps(slots->part, JSON_COMPACT) : NULL;
+    if (slots->task_count && writer_check(out, tasks != NULL))
+        out_json(out, "tasks", tasks);
+    free(tasks);
+    if (!inputs->is_from_jsl)
+        return;
+    Rv2Options options = {.starttime = (double)inputs->start / 1000, .as_array = true};
+    json_out_key(out, "rv2");
+    writer_check(out, rv2_write_allocation(inputs->cluster, inputs->allocation, &options, grant) == JSLM_OK);
+}
+
+static jslm_status write_grant(const GrantInputs *inputs, const GrantedSlots *slots, jslm_buffer *grant,
+                               jslm_error *error)
+{
     Writer out = writer_open(grant);
     write_text(&out, "{");
     json_out_number_member(&out, "version", GRANT_VERSION);
@@ -188,8 +261,34 @@ jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *
     out_text(&out, "bank", inputs->bank);
     out_text(&out, "reservation", inputs->reservation);
     write_memory(inputs, &out);
+    write_for_tasks(inputs, slots, grant, &out);
     write_text(&out, "}");
     return jslm_writer_close(&out) == JSLM_OK ? JSLM_OK : out_of_memory(error);
+}
+
+/* A batch starts a broker on each of its nodes, whether or not it will have tasks there. */
+static bool is_batch(const json_t *request)
+{
+    const json_t *system = json_object_get(json_object_get(request, "attributes"), "system");
+    return json_is_true(json_object_get(json_object_get(system, "jsl"), "batch"));
+}
+
+jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *grant, jslm_error *error)
+{
+    json_t *request = inputs->request ? json_loads(inputs->request, JSON_ALLOW_NUL, NULL) : NULL;
+    GrantedSlots slots = {0};
+    jslm_status status = JSLM_OK;
+    if (request && granted_slots_find(inputs->cluster, inputs->allocation, json_object_get(request, "tasks"),
+                                      &slots) != JSLM_OK)
+        status = out_of_memory(error);
+    if (status == JSLM_OK)
+        status = write_r(inputs, slots.task_count && !is_batch(request) ? &slots.busy_ranks : NULL,
+                         slots.task_count, r, error);
+    if (status == JSLM_OK)
+        status = write_grant(inputs, &slots, grant, error);
+    granted_slots_free(&slots);
+    json_decref(request);
+    return status;
 }
 
 jslm_allocation *grant_allocation(const json_t *grant, const jslm_cluster *cluster, const char *digest,

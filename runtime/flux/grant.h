@@ -17,7 +17,8 @@ typedef struct {
     int64_t start, end;                    /* milliseconds since the epoch; the end may be JSLM_FOREVER */
     const char *name, *bank, *reservation; /* each may be NULL */
     const char *request;                   /* the v2 jobspec of an envelope; NULL for any other job */
-    jslm_plan plan;                        /* that was matched: the request, cut down to its queue's limits */
+    bool is_from_jsl; /* its jobspec has `attributes.system.jsl`, so its tasks will want "rv2" */
+    jslm_plan plan;   /* that was matched: the request, cut down to its queue's limits */
 } GrantInputs;
 
 /* Appends the two texts. JSLM_INVALID, with words for the user, if Flux could not run a job on that. */

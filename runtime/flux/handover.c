@@ -169,6 +169,7 @@ void job_started(void *context, const LiveJob *live)
                           .bank = job->bank,
                           .reservation = live->within ? live->within->name : NULL,
                           .request = job->request,
+                          .is_from_jsl = job->is_from_jsl,
                           .plan = job->plan};
     jslm_error error;
     job->phase = JOB_COMMITTING;

@@ -69,6 +69,7 @@ static Job *waiting_job(Scheduler *scheduler, const Asked *asked, BrokerMessage 
         job_free(job);
         return NULL;
     }
+    job->is_from_jsl = asked->is_from_jsl;
     job->alloc = message;
     job->plan = (jslm_plan){(const unsigned char *)job->plan_bytes.data, asked->plan.size, asked->plan.hash};
     return job;

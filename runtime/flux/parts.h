@@ -38,7 +38,7 @@ typedef struct Job {
     uint32_t userid;
     JobPhase phase;
     BrokerMessage alloc; /* until it runs */
-    bool is_annotated, is_cancelled;
+    bool is_annotated, is_cancelled, is_from_jsl;
     char *name, *bank, *request; /* each may be NULL; the last is an envelope's */
     jslm_buffer plan_bytes, r;
     jslm_plan plan;
@@ -146,6 +146,7 @@ typedef struct {
     bool has_id, has_userid;
     uint64_t id;
     uint32_t priority, userid;
+    bool is_from_jsl;                      /* it has `attributes.system.jsl` */
     Span jobspec, request;                 /* the second has no end unless the first is an envelope */
     const char *name, *bank, *reservation; /* the last two may be NULL */
     jslm_plan plan;
