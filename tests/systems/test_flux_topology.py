@@ -112,6 +112,8 @@ def child_of_another_scheduler():
 def children_have_what_was_granted():
     whole = mebibytes(run(*PRINT_CLUSTER))
     assert mebibytes(nested("-N1", "--exclusive")) == whole
+    if int(run("flux", "resource", "list", "-no", "{ncores}")) > 1:
+        assert mebibytes(nested("-n1")) == 0
     request = json.loads(run(JSL, "build", "-", stdin="job a { slot { core; memory 300MiB }; run x }"))
     envelope = "--setattr=jsl=" + json.dumps({"version": 1, "request": request})
     assert mebibytes(nested("-n1", envelope)) == 300

@@ -232,9 +232,12 @@ static uint64_t memory_within(Survey *survey, const Ancestor *ancestor, Place pl
                                      : host_in_job(ancestor->outer, place.name, host->rank);
     Place outer = {place.name, host->rank, count, whole ? core_count(whole) : totals.cores};
     totals.memory = memory_within(survey, ancestor->outer, outer, totals);
-    if (ancestor->grant)
-        return bounded(survey, place.name, totals,
-                       ancestor->memory[host - inventory_host(&ancestor->job.inventory, 0)]);
+    if (ancestor->grant) {
+        /* A host that the grant does not list was given whole, or else with no memory at all. */
+        uint64_t listed = ancestor->memory[host - inventory_host(&ancestor->job.inventory, 0)];
+        bool is_shared = whole && core_count(host) < outer.cores;
+        return bounded(survey, place.name, totals, listed == UNBOUNDED && is_shared ? 0 : listed);
+    }
     /* A graph of just the job's cores was written for the job, and has just its memory. */
     bool is_cut = survey->source == FROM_SCHEDULING && totals.cores == core_count(host);
     return is_cut ? totals.memory : share(totals.memory, core_count(host), outer.cores);

@@ -241,6 +241,9 @@ static void expect_child(InstanceParent parent, const char *tree, const char *lo
            tree, log);
 }
 
+#define NONE_GRANTED                                                                                         \
+    ": this instance was granted none of the memory that hwloc shows, so no job that asks for memory runs "  \
+    "there\n"
 #define CHILD(first, second) "n2#0" MACHINE(first) " n3#1" MACHINE(second)
 
 Test(instance_cluster, a_child_has_the_memory_that_it_was_granted)
@@ -248,12 +251,12 @@ Test(instance_cluster, a_child_has_the_memory_that_it_was_granted)
     InstanceParent parent = {.r = json(R("n[2-3]", "2-3", "3")),
                              .grant = json("{'version':1,'memory':{'3':100}}"),
                              .outer_r = json(R("n[0-3]", "0-3", "0-3"))};
+    expect_child(parent, CHILD("", " 100MiB"), "n2" NONE_GRANTED);
+    parent.outer_r = json(R("n[0-3]", "0-3", "3"));
     expect_child(parent, CHILD(" 8192MiB", " 100MiB"), "");
+    parent.outer_r = json(R("n[0-3]", "0-3", "0-3"));
     parent.grant = json("{'version':1,'memory':{'2-3':0}}");
-    expect_child(
-        parent, CHILD("", ""),
-        "n[2-3]: this instance was granted none of the memory that hwloc shows, so no job that asks for "
-        "memory runs there\n");
+    expect_child(parent, CHILD("", ""), "n[2-3]" NONE_GRANTED);
     parent.grant = NULL;
     expect_child(parent, CHILD(" 2048MiB", " 2048MiB"), "");
     parent.grant = json("{'version':1,'memory':{'x':1}}");
@@ -267,9 +270,10 @@ Test(instance_cluster, a_whole_host_of_a_child_is_no_more_than_that_child_has)
                             .grant = json("{'version':1,'memory':{'3':100}}"),
                             .outer = &(InstanceParent){.slurm_job = "1", .slurm_node_memory = "1000"}};
     InstanceParent parent = {
-        .r = json(R("n[2-3]", "0-1", "1")), .grant = json("{'version':1}"), .outer = &outer};
+        .r = json(R("n[2-3]", "0-1", "0-1")), .grant = json("{'version':1}"), .outer = &outer};
     expect_child(parent, CHILD(" 1000MiB", " 100MiB"), "");
     parent.grant = NULL;
+    parent.r = json(R("n[2-3]", "0-1", "1"));
     expect_child(parent, CHILD(" 500MiB", " 50MiB"), "");
     expect((InstanceInputs){.r = json(R("n[2-3]", "0-1", "0")), .file = read_file(SITE), .parent = parent},
            "n2#0(socket1(core0 500MiB)) n3#1(socket1(core0 50MiB))", "");
