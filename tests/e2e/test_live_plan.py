@@ -23,7 +23,8 @@ class Instance:
         self.jsl = jsl
         jsl("schedule", "-", "--now", NOW, "--state", "made", stdin=CLUSTER + BOOKED)
         state = json.loads((jsl.folder / "made").read_text())
-        dat, *jobs = ({key: booking[key] for key in ("name", "start", "end", "allocation")} for booking in state["bookings"])
+        dat, *jobs = ({key: booking[key] for key in ("name", "start", "end", "allocation")}
+                      for booking in state["bookings"])
         self.jobs = {job["name"]: {**job, "id": f"f{number}", "user": "ann", "running": job["start"] == NOW_SECONDS}
                      for number, job in enumerate(jobs, 1)}
         self.jobs["run"]["bank"] = "physics"
@@ -44,8 +45,11 @@ class Instance:
         self.jsl.write("answer", json.dumps(self.answer))
         return self.jsl(*arguments, "--cluster", "live", stdin=stdin, status=status, env=in_flux(self.jsl))
 
-    def start(self, request, *flags):
-        lines = self("schedule", "-", "--json", "--now", NOW, *flags, stdin=f"use std.power\njob a {{ {request}; run x }}").objects
+    def lay_out(self, source, now=NOW):
+        return self("schedule", "-", "--json", "--now", now, stdin=source).objects
+
+    def start(self, request):
+        lines = self.lay_out(f"use std.power\njob a {{ {request}; run x }}")
         return (lines[-1]["start"] - NOW_SECONDS) / HOUR
 
 
@@ -94,25 +98,26 @@ def test_the_jobs_of_files_come_after_the_plan(instance):
     assert instance.start('core; memory 4GiB; require "host:n2"; duration 1h') == 1
     assert instance.start('within "dat"; node 2; duration 10m') == 5.5
     assert instance.start('after "f3"; duration 1m') == 3
-    lines = instance("schedule", "-", "--json", "--now", NOW, stdin="job a { node 3; duration 1h; run x }").objects
+    lines = instance.lay_out("job a { node 3; duration 1h; run x }")
     assert [line["job"] for line in lines] == ["f3", "a"]
 
 
 def test_a_job_that_outstays_its_end_leaves_the_next_its_place(instance):
-    lines = instance("schedule", "-", "--json", "--now", "2027-01-01T02:10Z", stdin="job a { duration 1m; run x }").objects
+    lines = instance.lay_out("job a { duration 1m; run x }", now="2027-01-01T02:10Z")
     assert lines[-1]["start"] == NOW_SECONDS + 3 * HOUR
 
 
 def test_a_reservation_that_the_scheduler_has_is_taken_as_made(instance):
     for when in ('start "2027-01-01T05:00Z"', 'not-before "2027-01-01T01:00Z"'):
-        lines = instance("schedule", "-", "--json", "--now", NOW, stdin=f"reservation dat {{ {when}; duration 1h; node 4 }}").objects
+        lines = instance.lay_out(f"reservation dat {{ {when}; duration 1h; node 4 }}")
         assert [(line["job"], line["start"], line["live"]) for line in lines] == [("dat", NOW_SECONDS + 5 * HOUR, True)]
 
 
 def test_a_damaged_reservation_is_shown(instance):
     instance.plan["reservations"].append({"name": "old", "trouble": "it is \x1b[1m cut short"})
     done = instance("schedule", "--now", NOW)
-    assert "[old] damaged" in " ".join(done.out.split()) and "jsl: old: it is" in done.err and "\x1b" not in done.out + done.err
+    assert "[old] damaged" in " ".join(done.out.split()) and "jsl: old: it is" in done.err
+    assert "\x1b" not in done.out + done.err
 
 
 def test_a_plan_that_cannot_be_read(instance):

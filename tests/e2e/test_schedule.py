@@ -85,7 +85,8 @@ SOON = 'reservation soon { not-before "2027-01-01T00:30Z"; duration 1h; node 3 }
 def test_a_reservation_with_not_before_takes_the_earliest_window(jsl):
     assert minutes(jsl, SOON) == {"soon": 30}
     assert minutes(jsl, SOON.replace("2027", "2026")) == {"soon": 0}
-    assert minutes(jsl, SOON + DAT + "job in { within soon; duration 1m; run x }") == {"dat": 60, "soon": 120, "in": 120}
+    job = "job in { within soon; duration 1m; run x }"
+    assert minutes(jsl, SOON + DAT + job) == {"dat": 60, "soon": 120, "in": 120}
 
 
 def test_a_kept_reservation_with_not_before_is_found_again(jsl):

@@ -1,4 +1,4 @@
-"""The cluster and the plan of jsl's scheduler on a real Flux. Each test starts an instance, and runs this file in it."""
+"""The cluster and the plan of jsl's scheduler on a real Flux. Each test runs this file in an instance."""
 import json
 import os
 import re
@@ -38,7 +38,8 @@ PRINT_CLUSTER = [JSL, "import", "--cluster", "live"]
 
 
 def run(*words, stdin="", status=0, **variables):
-    done = subprocess.run(words, input=stdin, text=True, capture_output=True, env={**os.environ, **variables}, timeout=200)
+    done = subprocess.run(words, input=stdin, text=True, capture_output=True, env={**os.environ, **variables},
+                          timeout=200)
     assert done.returncode == status, done.stderr + done.stdout
     return done.stdout.strip() if status == 0 else done.stderr + done.stdout
 
@@ -64,7 +65,8 @@ def nested(*options, command=PRINT_CLUSTER, **variables):
 
 
 def plan(*flags, **variables):
-    return [json.loads(line) for line in run(JSL, "schedule", "--cluster", "live", "--json", *flags, **variables).splitlines()]
+    lines = run(JSL, "schedule", "--cluster", "live", "--json", *flags, **variables).splitlines()
+    return [json.loads(line) for line in lines]
 
 
 def eventually(ask, is_ready):
@@ -137,7 +139,8 @@ def shows_its_plan():
     wide = run(*submit, "-N3", "-t2h", "true")
     inside = run(*submit, "-N1", "-t10m", "--setattr=reservation=dat", "true")
     for user in {}, GUEST:
-        lines = eventually(lambda user=user: plan(**user), lambda got: len(got) == 4 and all("start" in line for line in got))
+        lines = eventually(lambda user=user: plan(**user),
+                           lambda got: len(got) == 4 and all("start" in line for line in got))
         assert [(line["job"], line["status"]) for line in lines] == [
             ("dat", "reserved"), (first, "allocated"), (wide, "reserved"), (inside, "reserved")]
         assert lines[2]["start"] == lines[1]["end"] and lines[1]["name"] == "first"
@@ -175,8 +178,8 @@ def test_in_an_instance(trial, options, variables, tmp_path):
     (tmp_path / "site.jsl").write_text(SITE)
     (tmp_path / "graph.json").write_text(run(JSL, "build", "-", "--to", "jgf", stdin=SITE))
     done = subprocess.run(["flux", "start", *options, sys.executable, os.path.abspath(__file__), trial.__name__],
-                          cwd=tmp_path, env={**os.environ, "JSL": JSL, **variables}, stdin=subprocess.DEVNULL, text=True,
-                          capture_output=True, timeout=300)
+                          cwd=tmp_path, env={**os.environ, "JSL": JSL, **variables}, stdin=subprocess.DEVNULL,
+                          text=True, capture_output=True, timeout=300)
     assert done.returncode == 0, done.stderr
 
 
