@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
+# Flux does not look here unless it is told to, so installing changes no instance's scheduler.
+FLUXDIR ?= $(PREFIX)/lib/jsl
 DATADIR ?= $(PREFIX)/share
 DOCDIR ?= $(DATADIR)/doc/jsl
 MANDIR ?= $(DATADIR)/man
@@ -45,6 +47,7 @@ define each_copied
 $(call $(1),755,$(BUILD)/jsl,$(BINDIR))
 $(call $(1),644,$(INSTALLED_LIBRARIES:%=$(BUILD)/lib%.a) $(BUILD)/$(SONAME) $(BUILD)/$(FORMATS_SONAME),$(LIBDIR))
 $(call $(1),644,$(INSTALLED_LIBRARIES:%=runtime/include/%.h),$(INCLUDEDIR))
+$(call $(1),644,$(BUILD)/sched-jsl.so,$(FLUXDIR))
 $(call $(1),644,compiler/cli/completion/jsl.bash,$(DATADIR)/bash-completion/completions)
 $(call $(1),644,compiler/cli/completion/_jsl,$(ZSHDIR))
 $(foreach editor,vim/vimfiles nvim/site,$(foreach kind,$(notdir $(wildcard grammar/editors/vim/*)), \
@@ -66,7 +69,8 @@ install -D -m 644 /dev/null $(installed_pc)
 	sed 's/@VERSION@/$(VERSION)/' runtime/include/$(1).pc.in; } > $(installed_pc)
 endef
 INSTALLED_MAN = '$(DESTDIR)$(MANDIR)/man1/jsl.1'
-CHECK_FOLDERS = $(foreach name,BINDIR LIBDIR INCLUDEDIR DATADIR,$(if $(filter /%,$(firstword $($(name)))),, \
+INSTALLED_MODPROBE = '$(DESTDIR)$(FLUXDIR)/modprobe.d/jsl.toml'
+CHECK_FOLDERS = $(foreach name,BINDIR LIBDIR FLUXDIR INCLUDEDIR DATADIR,$(if $(filter /%,$(firstword $($(name)))),, \
 	$(error $(name) is `$($(name))`; give PREFIX and the other folders as absolute paths)))
 REFRESH_LOADER = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ]; then $(LDCONFIG); fi)
 
@@ -76,6 +80,8 @@ install: installable
 	$(call each_copied,put)
 	$(call introduce_library,jslmatch,$(SONAME))
 	$(call introduce_library,jslformats,$(FORMATS_SONAME))
+	install -D -m 644 /dev/null $(INSTALLED_MODPROBE)
+	$(call write_modprobe,$(FLUXDIR)) > $(INSTALLED_MODPROBE)
 	install -D -m 644 /dev/null $(INSTALLED_MAN)
 	sh docs/man/page.sh $(BUILD)/jsl "$$(date -ud @$(SOURCE_DATE_EPOCH) +%F)" '$(DOCDIR)' > $(INSTALLED_MAN)
 	$(REFRESH_LOADER)
@@ -84,7 +90,9 @@ uninstall:
 	$(CHECK_FOLDERS)
 	$(call each_copied,take)
 	$(RM) $(foreach name,$(INSTALLED_LIBRARIES),$(call installed_link,$(name)) $(call installed_pc,$(name))) $(INSTALLED_MAN)
-	for folder in $(addprefix '$(DOCDIR)'/,docs/examples docs runtime/include runtime) '$(DOCDIR)' '$(DATADIR)/jsl'; do \
+	$(RM) $(INSTALLED_MODPROBE)
+	for folder in $(addprefix '$(DOCDIR)'/,docs/examples docs runtime/include runtime) '$(DOCDIR)' '$(DATADIR)/jsl' \
+			'$(FLUXDIR)/modprobe.d' '$(FLUXDIR)'; do \
 		[ ! -d '$(DESTDIR)'"$$folder" ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$folder"; done
 	$(REFRESH_LOADER)
 

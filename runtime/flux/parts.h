@@ -192,6 +192,7 @@ typedef struct {
 } JobKey;
 
 JobKey job_key(uint64_t id, const char *name);
+/* A `reason` of NULL is lack of memory. */
 void answer_denied(Scheduler *scheduler, BrokerMessage alloc, uint64_t id, const char *reason);
 void answer_cancelled(Scheduler *scheduler, BrokerMessage alloc, uint64_t id);
 void job_started(void *scheduler, const LiveJob *live);
@@ -216,7 +217,7 @@ struct Unplaced {
 
 RawMethod on_reserve, on_unreserve;
 
-/* The member "hosts": a hostlist. */
+/* The members "hosts" and "ranks". */
 void out_hosts(Writer *out, const Scheduler *scheduler, const jslm_allocation *allocation);
 /* The members that a stored reservation and a listed one share. */
 void out_reservation(Writer *out, const LiveReservation *reservation);
@@ -231,7 +232,7 @@ void reservation_closed(void *scheduler, const LiveReservation *reservation);
 
 typedef struct {
     LiveReservation reservation; /* its allocation is NULL if the cluster has changed */
-    const char *hosts;
+    const char *hosts, *ranks;
     jslm_buffer plan_bytes;
 } StoredReservation;
 

@@ -177,6 +177,8 @@ jslm_status read_reserved(Scheduler *scheduler, const char *jobspec, jslm_plan *
     jslm_status status = read_request(scheduler, (Span){jobspec, strchr(jobspec, '\0')}, &request, error);
     if (status == JSLM_OK && request->queue)
         status = find_queue(scheduler, request->queue, &queue, error);
+    if (status == JSLM_OK && request->queue && !*queue.name)
+        status = jslm_fail(error, JSLM_INVALID, "the instance has no queue %s", request->queue);
     if (status == JSLM_OK)
         status = make_plan(scheduler, request->job, plan, error);
     if (status != JSLM_OK || !(queue.ranks || queue.hosts))

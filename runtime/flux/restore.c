@@ -37,7 +37,10 @@ static jslm_status find_place(Scheduler *scheduler, StoredReservation *stored, b
     rest->start = rest->start > now ? rest->start : now;
     job->duration = rest->end == JSLM_FOREVER ? 0 : (double)(rest->end - rest->start) / 1000;
     jslm_buffer bytes = {0};
-    jslm_constraint hosts = {JSLM_HOSTLIST, .values = &stored->hosts, .value_count = 1};
+    /* Names may repeat, and ranks may have gone to other hosts. */
+    jslm_constraint both[] = {{JSLM_HOSTLIST, .values = &stored->hosts, .value_count = 1},
+                              {JSLM_RANKS, .values = &stored->ranks, .value_count = 1}};
+    jslm_constraint hosts = {JSLM_AND, .operands = both, .operand_count = 2};
     const LiveReservation *made = NULL;
     jslm_status status = jslm_plan_make(job, &bytes, &rest->plan, error);
     if (status == JSLM_OK && on_old_hosts)

@@ -169,6 +169,18 @@ static bool may_need_queues(const Route *route, BrokerMessage message)
     return route->raw_method && strstr(message.payload, "\"request\"");
 }
 
+static void turn_away(Scheduler *scheduler, const Route *route, BrokerMessage message)
+{
+    Asked asked;
+    if (route->raw_method == on_alloc) {
+        find_job(message.payload, &asked, NULL);
+        answer_denied(scheduler, message, asked.id, NULL);
+    } else if (!route->is_silent) {
+        refuse(scheduler, message, ENOMEM, "out of memory");
+    }
+    release_message(scheduler, message);
+}
+
 static void receive(void *context, BrokerMessage message)
 {
     const Listener *listener = context;
@@ -184,8 +196,7 @@ static void receive(void *context, BrokerMessage message)
     } else if (can_deliver) {
         deliver(scheduler, listener->route, message);
     } else {
-        refuse(scheduler, message, ENOMEM, "out of memory");
-        release_message(scheduler, message);
+        turn_away(scheduler, listener->route, message);
     }
 }
 

@@ -3,6 +3,7 @@
  * reservations, adopt the running jobs, and tell the job manager. Each step calls the next.
  */
 #include "runtime/flux/parts.h"
+#include "runtime/formats/error.h"
 
 enum { XML_PATIENCE = 15000, QUORUM_PATIENCE = 120000 };
 
@@ -17,7 +18,7 @@ struct Survey {
     char **xml; /* by rank */
     Probe *probes;
     size_t probe_count;
-    bool has_waited;
+    bool is_empty, has_waited;
 };
 
 void await_reply(Scheduler *scheduler, bool is_asked)
@@ -62,11 +63,25 @@ static jslm_status make_dispatcher(Scheduler *scheduler, jslm_error *error)
     return dispatcher_new(cluster, &scheduler->setup.policy, events, &scheduler->dispatcher, error);
 }
 
+/* For an instance whose hosts are all excluded. Its running jobs must still be ended, and new ones denied. */
+static jslm_cluster *empty_cluster(ClusterError *fault)
+{
+    jslm_cluster *cluster = NULL;
+    jslm_builder *builder = jslm_builder_new();
+    if (!builder ||
+        jslm_builder_add_vertex(builder, &(jslm_vertex){.type = "cluster", .rank = -1}, NULL, NULL) ||
+        jslm_builder_finish(builder, &cluster, NULL))
+        cluster_fail_memory(fault);
+    jslm_builder_free(builder);
+    return cluster;
+}
+
 static void make_cluster(Scheduler *scheduler)
 {
+    const Survey *survey = scheduler->survey;
     ClusterError fault = {0};
     jslm_error error;
-    scheduler->cluster = instance_cluster(&scheduler->survey->inputs, &fault);
+    scheduler->cluster = survey->is_empty ? empty_cluster(&fault) : instance_cluster(&survey->inputs, &fault);
     survey_free(scheduler->survey);
     scheduler->survey = NULL;
     if (!scheduler->cluster)
@@ -155,7 +170,9 @@ void survey_hosts(Scheduler *scheduler, const json_t *r)
                                       .warn = warn,
                                       .context = scheduler};
     jslm_idset ranks = {0};
-    if (!instance_wants_xml(&survey->inputs) || !read_ranks(r, false, &ranks) || !ranks.range_count ||
+    bool is_read = read_ranks(r, false, &ranks);
+    survey->is_empty = is_read && !ranks.range_count;
+    if (!is_read || survey->is_empty || !instance_wants_xml(&survey->inputs) ||
         ranks.ranges[ranks.range_count - 1].last >= JSLM_MAX_MEMBERS)
         make_cluster(scheduler);
     else if (list_probes(scheduler, &ranks))

@@ -44,26 +44,20 @@ void out_reservation(Writer *out, const LiveReservation *reservation)
     out_allocation(out, "allocation", reservation->allocation);
 }
 
-/* Gives R's "execution", to be released. */
-static json_t *execution_of(const Scheduler *scheduler, const jslm_allocation *allocation)
+void out_hosts(Writer *out, const Scheduler *scheduler, const jslm_allocation *allocation)
 {
     jslm_buffer text = {0};
+    jslm_idset ranks = {0};
     json_t *r = jslm_write_rv1(allocation, scheduler->workspace, NULL, &text) == JSLM_OK
                     ? json_loads(text.data, 0, NULL)
                     : NULL;
-    json_t *execution = json_incref(json_object_get(r, "execution"));
+    const json_t *hosts = json_array_get(json_object_get(json_object_get(r, "execution"), "nodelist"), 0);
+    writer_check(out, read_ranks(r, false, &ranks));
+    out_text(out, "hosts", hosts ? json_string_value(hosts) : "");
+    json_out_idset_member(out, "ranks", &ranks);
     json_decref(r);
+    jslm_idset_free(&ranks);
     jslm_buffer_free(&text);
-    return execution;
-}
-
-void out_hosts(Writer *out, const Scheduler *scheduler, const jslm_allocation *allocation)
-{
-    json_t *execution = execution_of(scheduler, allocation);
-    const char *hosts = json_string_value(json_array_get(json_object_get(execution, "nodelist"), 0));
-    writer_check(out, execution != NULL);
-    out_text(out, "hosts", hosts ? hosts : "");
-    json_decref(execution);
 }
 
 typedef struct {
@@ -171,12 +165,14 @@ jslm_status stored_read(const Scheduler *scheduler, const json_t *record, Stored
                         .end = end ? milliseconds_of(json_number_value(end)) : JSLM_FOREVER,
                         .bank = string_in(record, "bank"),
                         .by_shape = json_is_true(json_object_get(record, "by_shape"))},
-        .hosts = string_in(record, "hosts")};
+        .hosts = string_in(record, "hosts"),
+        .ranks = string_in(record, "ranks")};
     LiveReservation *reservation = &stored->reservation;
     jslm_status status = check_record(record, error);
     if (status != JSLM_OK)
         return status;
-    if (!reservation->name || !digest || !stored->hosts || reservation->end <= reservation->start ||
+    if (!reservation->name || !digest || !stored->hosts || !stored->ranks ||
+        reservation->end <= reservation->start ||
         !read_names(json_object_get(record, "users"), &reservation->users) ||
         !read_names(json_object_get(record, "groups"), &reservation->groups) ||
         !read_bytes(string_in(record, "plan"), &stored->plan_bytes))

@@ -107,6 +107,8 @@ def test_topics(complete):
     ("jsl match --repeat tr", {"tr"}),
     ("jsl build -D tr", {"tr"}),
     ("jsl lsp tr", {"tr"}),
+    ("jsl serve tr", {"tr"}),
+    ("jsl serve --det", {"--detach"}),
 ])
 def test_files_and_values(complete, line, words):
     assert complete(line) == words
