@@ -176,13 +176,14 @@ static void check_scheduled(const Emitter *emitter, const Job *job)
 static void add_files(Bundle *bundle, json_t *jobs)
 {
     extern const char flux_submit[], flux_checks[], flux_launch[], flux_scheduler[], flux_nest[],
-        flux_plugin[], flux_places[];
+        flux_plugin[], flux_places[], flux_options[];
     bundle_add_json(bundle, "jobs.json", jobs);
     json_decref(jobs);
     bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, flux_submit);
     bundle_add_string(bundle, "flux_driver.py", BUNDLE_DATA, jobspec_batch_driver);
     bundle_add_string(bundle, "flux_checks.py", BUNDLE_DATA, flux_checks);
     bundle_add_string(bundle, "flux_launch.py", BUNDLE_DATA, flux_launch);
+    bundle_add_string(bundle, "flux_options.py", BUNDLE_DATA, flux_options);
     bundle_add_string(bundle, "flux_scheduler.py", BUNDLE_DATA, flux_scheduler);
     bundle_add_string(bundle, "flux_nest.py", BUNDLE_DATA, flux_nest);
     bundle_add_string(bundle, "flux_plugin.lua", BUNDLE_DATA, flux_plugin);

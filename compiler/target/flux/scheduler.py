@@ -74,8 +74,8 @@ class Outfitter:
     def jsl_program(self) -> str:
         found = shutil.which(self.program or "jsl") or (not self.program and (self.scheduler or {}).get("program"))
         if not found:
-            raise Trouble(f"the jobs of a batch need jsl's scheduler, but `{self.program or 'jsl'}` is no program here; "
-                          "set JSL_PROGRAM to the path of a jsl that the nodes have")
+            raise Trouble(f"the jobs of a batch need jsl's scheduler, but `{self.program or 'jsl'}` is no program "
+                          "here; set JSL_PROGRAM to the path of a jsl that the nodes have")
         return os.path.abspath(found)
 
     def add_nest(self, jobspec: Object, is_envelope: bool, needs_scheduler: bool) -> None:

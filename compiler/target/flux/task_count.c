@@ -148,7 +148,7 @@ TaskCount flux_envelope_count(const Emitter *emitter, const Job *request, json_t
     if (on_node || on_core)
         json_put(shell_options, "per-resource",
                  json_pack("{s:s s:I}", "type", on_node ? "node" : "core", "count",
-                           (json_int_t)(on_node + on_core)));
+                           (json_int_t)larger(on_node, on_core)));
     else if (crowded)
         add_advice(
             report_refusal(emitter, E_TARGET_LIMIT,
