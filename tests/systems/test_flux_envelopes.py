@@ -23,7 +23,6 @@ use std.topology
 type ib10g { within node }
 cluster made-up {
   hosts "n[0-3]"
-  properties "amd-mi50", "batch", "gpu"
   switch 2 {
     pdu { power 60W }
     node 2 {
@@ -37,6 +36,13 @@ cluster made-up {
   on "n0" { via storage rabbit where side == "left" }
   on "n[1-3]" { via storage rabbit where side == "right" }
 }
+"""
+QUEUES = """
+policy.jobspec.defaults.system.queue = "batch"
+[queues.batch]
+[queues.gpu]
+[queues.pair]
+policy.limits.job-size = { min.nnodes = 2, max.nnodes = 2 }
 """
 WORDS = ("$JSL_RANK/$JSL_TASKS$0 $JSL_NODE_RANK/$JSL_NODES.$JSL_LOCAL_RANK $(flux getattr rank) $JSL_CORES "
          "[$CUDA_VISIBLE_DEVICES] $JSL_HOSTS $JSL_LEADER")
@@ -71,10 +77,10 @@ def addresses(tmp_path_factory):
     """Starts each instance when a test first asks for it."""
     folder = tmp_path_factory.mktemp("flux")
     (folder / "cluster.jsl").write_text(CLUSTER)
-    (folder / "R").write_text(run("flux", "R", "encode", "-r0-3", "-c0-63", "-g0-3", "-Hn[0-3]", "-pamd-mi50").stdout)
-    (folder / "site.toml").write_text(f'resource = {{ path = "{folder}/R", noverify = true }}')
+    (folder / "R").write_text(run("flux", "R", "encode", "-r0-3", "-c0-63", "-g0-3", "-Hn[0-3]").stdout)
+    (folder / "site.toml").write_text(f'resource = {{ path = "{folder}/R", noverify = true }}\n{QUEUES}')
     kinds = {"made_up": instance("--test-size=4", "--test-hosts=n[0-3]", f"--config-path={folder}",
-                                 first=f"{JSL} serve --cluster {folder}/cluster.jsl --detach"),
+                                 first=f"{JSL} serve --cluster {folder}/cluster.jsl --detach && flux queue start -aq"),
              "real": instance("--test-size=2", first=f"{JSL} serve --detach"), "stock": instance("--test-size=2")}
     with contextlib.ExitStack() as stack:
         started = {}
@@ -124,12 +130,13 @@ def stub(name, script=""):
 
 def test_the_first_job_of_the_readme(made_up, folder, monkeypatch):
     source = re.search(r"```jsl\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    stub("python", 'echo "$JSL_RANK $JSL_NODE_RANK $JSL_CORES $CUDA_VISIBLE_DEVICES $*" >> out; cp "$JSL_ALLOCATION" rv2')
+    stub("python", 'echo "$JSL_RANK $JSL_NODE_RANK $JSL_CORES $CUDA_VISIBLE_DEVICES $*" >> out\n'
+                   'cp "$JSL_ALLOCATION" "rv2.$JSL_RANK"')
     monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
     submit(source, "--wait")
     assert sorted(Path("out").read_text().splitlines()) == [
         f"{rank} {rank // 2} 8 {rank % 2} train.py --data data" for rank in range(8)]
-    assert "memory" in run(JSL, "import", "rv2").stdout
+    assert "memory" in run(JSL, "import", "rv2.7").stdout
 
 
 @pytest.mark.parametrize("body, expected", [
@@ -163,6 +170,10 @@ def test_nodes_are_numbered_in_the_order_of_their_tasks(made_up):
     assert column(lines, 0, 1, 5, 6) == ["0/2a 0/2.0 n1,n0 n1", "1/2b 1/2.0 n1,n0 n1"]
 
 
+def test_a_range_meets_a_queues_least_size_and_stops_at_its_greatest(made_up):
+    assert column(notes("queue 'pair'; node 2..4; note()"), 0) == ["0/2", "1/2"]
+
+
 def test_each_task_sees_its_own_gpus(made_up):
     lines = notes('node { slot { core; gpu 3; note("a") }; slot { core 2; note("b") }; slot { core; gpu; note("c") } }')
     assert column(lines, 0, 4) == ["0/3a [0,1,2]", "1/3b []", "2/3c [3]"]
@@ -174,6 +185,10 @@ def test_three_nodes_get_one_rabbit(made_up):
     lines = notes("node 3 { via storage near { ssd 1TiB }; slot { core } }; rabbit as near; note()",
                   uses="use std.rabbit")
     assert column(lines, 2) == ["1", "2", "3"]
+
+
+def test_a_request_may_follow_another_subsystem(made_up):
+    assert column(notes("pdu 2 { node { slot { core } } }; note()", uses="use std.power"), 2) == ["0", "2"]
 
 
 def test_two_nodes_of_50_watts_avoid_one_pdu_of_60(made_up):
@@ -276,6 +291,11 @@ def test_no_option_moves_or_adds_tasks(real, option, words):
     assert words in run_jobspec(ENVELOPES["job"], lambda options: options.update(option))
 
 
+def test_a_plugin_that_the_nodes_do_not_see_fails_the_job(real):
+    assert "nowhere.lua: No such file" in run_jobspec(ENVELOPES["job"],
+                                                      lambda options: options.update(userrc="/nowhere.lua"))
+
+
 def test_the_users_own_rc_file_is_read_too(real, folder):
     (folder / "own.lua").write_text("shell.setenv('OWN', 'yes')")
     done = submit(f"job a {{ core; memory 1M; option flux '-o userrc={folder}/own.lua'; run printenv OWN }}", "--wait")
@@ -302,7 +322,8 @@ def test_a_batch_says_when_it_cannot_have_the_scheduler(stock, monkeypatch):
 
 def test_a_batch_has_only_the_memory_that_it_was_granted(real):
     held = "slot 1..2 { core; memory 60MiB }; note()"
-    assert column(notes(f"node {{ slot {{ core 2; memory 100MiB }} }}; job b {{ {held} }}", head="batch a"), 0) == ["0/1"]
+    lines = notes(f"node {{ slot {{ core 2; memory 100MiB }} }}; job b {{ {held} }}", head="batch a")
+    assert column(lines, 0) == ["0/1"]
 
 
 def test_a_batch_that_is_an_envelope_launches_on_what_it_was_granted(made_up):
