@@ -61,7 +61,7 @@ def submit(source, *flags, status=0):
 
 @contextlib.contextmanager
 def instance(*options, first="true"):
-    script = f'{first} >&2 && echo "$FLUX_URI" && read _; flux cancel --all --quiet'
+    script = f'({first}) >&2 && echo "$FLUX_URI" && read _; flux cancel --all --quiet'
     process = subprocess.Popen(["flux", "start", *options, "sh", "-c", script], stdin=subprocess.PIPE,
                                stdout=subprocess.PIPE, text=True)
     try:
@@ -80,7 +80,8 @@ def addresses(tmp_path_factory):
     (folder / "R").write_text(run("flux", "R", "encode", "-r0-3", "-c0-63", "-g0-3", "-Hn[0-3]").stdout)
     (folder / "site.toml").write_text(f'resource = {{ path = "{folder}/R", noverify = true }}\n{QUEUES}')
     kinds = {"made_up": instance("--test-size=4", "--test-hosts=n[0-3]", f"--config-path={folder}",
-                                 first=f"{JSL} serve --cluster {folder}/cluster.jsl --detach && flux queue start -aq"),
+                                 first=f"{JSL} serve --cluster {folder}/cluster.jsl --detach && "
+                                       "flux queue start --all --quiet"),
              "real": instance("--test-size=2", first=f"{JSL} serve --detach"), "stock": instance("--test-size=2")}
     with contextlib.ExitStack() as stack:
         started = {}
