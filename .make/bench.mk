@@ -45,3 +45,8 @@ bench-limits: $(BUILD)/jsl | need-speed
 .PHONY: bench-lsp
 bench-lsp: $(BUILD)/jsl
 	$(PYTHON) tests/bench/lsp $<
+
+bench: bench-flux
+.PHONY: bench-flux
+bench-flux: all
+	$(PYTHON) -B tests/bench/flux_scheduler.py $(BUILD)

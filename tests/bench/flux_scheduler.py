@@ -34,7 +34,7 @@ def main() -> None:
         own = measure(stream, ["sched-jsl"], [], ours)["ms"]
         others = [measure(stream, FLUXION, options, theirs)["ms"] for options in ([], BACKFILL)]
         print(f"| `{stream}` | {own:.2f} |", " | ".join(f"{each:.2f} | {each / own:.1f}" for each in others), "|", flush=True)
-    print("The scheduler's CPU, in milliseconds a job.\n\nWith 10,000 jobs waiting, its longest step, in milliseconds:")
+    print("The scheduler's CPU, in milliseconds a job.\n\nWith 10,000 jobs waiting, the longest wait for its answer, in milliseconds:")
     for event, milliseconds in measure("waiting", ["sched-jsl"], [], ours).items():
         print(f"  {event:32} {milliseconds:6.1f}")
 

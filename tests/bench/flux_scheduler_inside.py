@@ -1,6 +1,7 @@
 """The part of flux_scheduler.py that runs in the instance: flux_scheduler_inside.py WORK MODULE..."""
 import json
 import random
+import select
 import subprocess
 import sys
 import time
@@ -53,6 +54,17 @@ def cpu_for_each(count: int, make: Callable[[], str]) -> dict[str, float]:
     return {"ms": spent * 1000 / count}
 
 
+def longest_ping() -> dict[str, float]:
+    """A request to the scheduler each 5 ms, until standard input ends. Each waits for whatever it is doing."""
+    longest = 0.0
+    print("ready", flush=True)
+    while not select.select([sys.stdin], [], [], 0.005)[0]:
+        sent = time.monotonic()
+        handle.rpc("sched.jsl-info", {}).get()
+        longest = max(longest, time.monotonic() - sent)
+    return {"ms": longest * 1000}
+
+
 def longest_steps() -> dict[str, float]:
     """Each event is followed by two seconds of whatever it sets off."""
     ids: list[int] = []
@@ -73,7 +85,7 @@ def longest_steps() -> dict[str, float]:
         "submitting them": lambda: ids.extend(submit(10200, lambda: mixed(3600))),
         "jobs end": lambda: [flux.job.cancel(handle, job) for job in ids[:20]],
         "priorities change": reorder,
-        "hosts are drained": lambda: run("resource", "drain", "900-999"),
+        "hosts go down": lambda: handle.rpc("resource.monitor-force-down", {"ranks": "900-999"}).get(),
         "a reservation is made": lambda: handle.rpc("sched.jsl-reserve", {
             "name": "r", "request": request, "not_before": time.time(), "by_shape": True}).get(),
         "the plan is listed": list_plan,
@@ -81,12 +93,12 @@ def longest_steps() -> dict[str, float]:
         "the queue is stopped": lambda: run("queue", "stop")}
     longest = {}
     for name, event in events.items():
-        handle.rpc("sched-jsl.stats-clear", {}).get()
-        event()
-        time.sleep(2)
-        stats = handle.rpc("sched-jsl.stats-get", {}).get()
-        assert stats["waiting"] >= 10000 or name == "the queue is stopped", stats
-        longest[name] = stats["longest_step"] * 1000
+        with subprocess.Popen([sys.executable, "-B", __file__, "ping"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pinger:
+            assert pinger.stdout and pinger.stdout.readline()
+            event()
+            time.sleep(2)
+            longest[name] = json.loads(pinger.communicate()[0])["ms"]
+        assert handle.rpc("job-list.job-stats", {}).get()["job_states"]["sched"] >= 10000
     run("cancel", "--all")
     return longest
 
@@ -95,5 +107,6 @@ WORKS: dict[str, Callable[[], dict[str, float]]] = {
     "one-core": lambda: cpu_for_each(2000, lambda: jobspec(60, 0.001, 1)),
     "whole-nodes": lambda: cpu_for_each(500, lambda: jobspec(60, 0.001, 16, 16)),
     "mixed": lambda: cpu_for_each(500, lambda: mixed(chance.choice([0.001, 0.1, 0.3]))),
-    "waiting": longest_steps}
+    "waiting": longest_steps,
+    "ping": longest_ping}
 print(json.dumps(WORKS[sys.argv[1]]()))

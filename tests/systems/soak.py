@@ -1,4 +1,4 @@
-"""Runs under `flux python`, in an instance that jsl schedules: soak.py MODULE CLUSTER JOBS SEED
+"""Runs under `flux python`, in an instance that jsl schedules: soak.py MODULE JOBS SEED
 
 Puts random jobs through it, with cancellations, drains and reloads, and then replays the job manager's journal to see
 that no core and no memory was given twice. Prints what happened, as JSON.
@@ -13,8 +13,8 @@ import flux
 import flux.job
 from flux.idset import IDset
 
-NODES, CORES, MEBIBYTES = 16, 8, 16384
-MODULE, CLUSTER, JOBS, SEED = sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+NODES, CORES, MEBIBYTES = 8, 64, 131072
+MODULE, JOBS, SEED = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 handle, chance, counts = flux.Flux(), random.Random(SEED), collections.Counter()
 
 
@@ -40,16 +40,16 @@ def jobspec(seconds, request=None, **shape):
 
 def random_jobspec():
     pick = chance.choice
-    seconds, nodes = pick([0, 60, 60, 600, 3600]), pick([1, 1, 1, 2, 4, NODES])
+    seconds, nodes = pick([0, 60, 60, 600, 3600]), pick([1] * 12 + [2, 2, 4, NODES])
     return pick([lambda: jobspec(seconds, num_tasks=pick([1, 2, 9]), cores_per_task=pick([1, 2, 3]))] * 4 + [
-        lambda: jobspec(seconds, num_tasks=nodes, num_nodes=nodes, exclusive=chance.random() < 0.5),
-        lambda: jobspec(seconds, slot(pick([1, 2, 3]), 1, pick([1024, 6144, 10240]))),
+        lambda: jobspec(seconds, num_tasks=nodes, num_nodes=nodes, exclusive=chance.random() < 0.2),
+        lambda: jobspec(seconds, slot(pick([1, 2, 3]), 1, pick([1024, 6144, 40960]))),
         lambda: jobspec(seconds, slot({"min": 1, "max": 5}, 2, 4096))])()
 
 
 def reload():
     run("module", "remove", "-f", "sched-jsl")
-    run("module", "load", MODULE, f"cluster={CLUSTER}")
+    run("module", "load", MODULE)
 
 
 def churn():
@@ -86,7 +86,8 @@ def holdings(event):
     """The cores of a job, and its memory by rank."""
     cores = {(rank, core) for part in event.R["execution"]["R_lite"]
              for rank in IDset(part["rank"]) for core in IDset(part["children"]["core"])}
-    grant = json.loads(handle.rpc("job-info.lookup", {"id": int(event.jobid), "keys": ["jsl"], "flags": 0}).get()["jsl"])
+    asked = {"id": int(event.jobid), "keys": ["jsl"], "flags": 0}
+    grant = json.loads(handle.rpc("job-info.lookup", asked).get()["jsl"])
     return cores, {rank: amount for ranks, amount in grant.get("memory", {}).items() for rank in IDset(ranks)}
 
 
