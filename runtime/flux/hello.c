@@ -159,9 +159,14 @@ static void on_hello(void *context, int errnum, const char *text)
         announce_readiness(scheduler);
 }
 
-void adopt_running_jobs(Scheduler *scheduler)
+void say_hello(Scheduler *scheduler, BrokerReply *reply)
 {
     BrokerRequest hello = {"job-manager.sched-hello", "{\"partial-ok\":true}", BROKER_ANY_RANK,
                            .is_stream = true};
-    await_reply(scheduler, scheduler->broker.request(scheduler->broker.self, hello, on_hello, scheduler));
+    await_reply(scheduler, scheduler->broker.request(scheduler->broker.self, hello, reply, scheduler));
+}
+
+void adopt_running_jobs(Scheduler *scheduler)
+{
+    say_hello(scheduler, on_hello);
 }

@@ -38,7 +38,7 @@ typedef struct Job {
     uint32_t userid;
     JobPhase phase;
     BrokerMessage alloc; /* until it runs */
-    bool is_annotated, is_cancelled, is_from_jsl;
+    bool is_annotated, is_cancelled, is_from_jsl, is_confirmed;
     char *name, *bank, *request; /* each may be NULL; the last is an envelope's */
     jslm_buffer plan_bytes, r;
     jslm_plan plan;
@@ -119,7 +119,7 @@ void begin_serving(Scheduler *scheduler);
 /* `fault` is NULL if the instance is ending. */
 void give_up(Scheduler *scheduler, const char *fault);
 
-/* ---- start.c, resources.c and hello.c: the steps of the start, in order ---- */
+/* ---- start.c, resources.c, hello.c and recount.c: the steps of the start, in order ---- */
 
 /* Counts a reply as awaited if it was asked for, and else gives up. */
 void await_reply(Scheduler *scheduler, bool is_asked);
@@ -134,6 +134,9 @@ void adopt_running_jobs(Scheduler *scheduler);
 /* Tells the dispatcher which hosts are down, now and from here on. */
 void follow_hosts(Scheduler *scheduler);
 void announce_readiness(Scheduler *scheduler);
+void recount_running_jobs(Scheduler *scheduler);
+/* The reply, a stream, is awaited. Its context is the scheduler. */
+void say_hello(Scheduler *scheduler, BrokerReply *reply);
 
 /* ---- envelope.c and request.c ---- */
 

@@ -190,7 +190,7 @@ static void on_ready(void *context, int errnum, const char *text)
     if (errnum)
         give_up(scheduler, text);
     if (was_last_reply(scheduler))
-        begin_serving(scheduler);
+        recount_running_jobs(scheduler);
 }
 
 void announce_readiness(Scheduler *scheduler)
