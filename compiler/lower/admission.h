@@ -14,6 +14,8 @@ Admission admit_job(Gate *gate, const Job *job, const jslm_plan *plan);
 Span admission_blame(const Job *job, const Admission *admission);
 /* The queue that an unknown one probably meant, or NULL. */
 const char *nearest_queue(const jslm_cluster *cluster, const Admission *admission);
+/* Likewise for a property that the job requires. */
+const char *nearest_property(Arena *arena, const jslm_cluster *cluster, const Job *job);
 /* "it would fit the queue a or b", or NULL. */
 const char *other_queues(Arena *arena, Gate *gate, const jslm_plan *plan, const Admission *admission);
 /* On a cluster without queues: warns of each `queue` that names no property, if hosts have any. */

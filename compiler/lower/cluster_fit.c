@@ -215,7 +215,12 @@ static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason 
                is_admitted ? span : admission_blame(job, &admission),
                is_certain ? "`%s` can never fit, because %s" : "`%s` may never start, because %s", job->id,
                is_admitted ? reason->text : admission.reason);
-    if (never)
+    const char *meant = never && is_admitted && reason->cause == JSLM_CAUSE_UNKNOWN_HOST
+                            ? nearest_property(trial->diagnostics->arena, trial->cluster, job)
+                            : NULL;
+    if (meant)
+        add_advice(never, "did you mean `%s`?", meant);
+    else if (never)
         advise(trial, job, admission, blamed, never);
     return never;
 }
@@ -236,7 +241,7 @@ static void check_job_fits(Trial *trial, const Job *job)
         objection = NULL;
     } else if (trial->admission.verdict == ADMITTED_TO_WAIT) {
         said = report(diagnostics, W_UNAVAILABLE, admission_blame(job, &trial->admission),
-                      "`%s` will wait, because %s", job->id, trial->admission.reason);
+                      "`%s` cannot start, because %s", job->id, trial->admission.reason);
     } else if (verdict == JSLM_BUSY && trial->reply) {
         said =
             report(diagnostics, W_UNAVAILABLE, job->span, "`%s` will wait, because %s", job->id, reason.text);
@@ -249,7 +254,12 @@ static void check_job_fits(Trial *trial, const Job *job)
     }
     if (objection)
         add_note(said, "%s says: %s", trial->reply->scheduler, objection->words);
-    if (said && said->code == W_UNAVAILABLE)
+    bool is_all_up = trial->cluster && verdict == JSLM_ALLOCATED && trial->admission.verdict == ADMITTED;
+    if (said && said->code == W_UNAVAILABLE && is_all_up)
+        add_advice(
+            said,
+            "its hosts are up, so they may be reserved; a shorter `duration` may end before that begins");
+    else if (said && said->code == W_UNAVAILABLE)
         add_advice(said, "ask the site when it will be back, or give the job other hosts");
     else if (said && trial->reply && said->severity == SEVERITY_ERROR)
         add_advice(said, "`--no-check` submits it all the same");

@@ -22,5 +22,9 @@ jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *
 
 /* Whether the site has plugins that may change a job as it is submitted. False if Slurm does not say. */
 bool slurm_has_submit_plugins(Arena *arena);
+/* False if the site is known to keep no accounts, so that a QOS means nothing. */
+bool slurm_may_have_qos(Arena *arena);
+/* False if Slurm does not say. */
+bool slurm_reservation_names(Arena *arena, Strings *names);
 
 #endif

@@ -260,6 +260,20 @@ static bool is_allowed(const Explainer *explainer, uint32_t host)
     return !explainer->search.hosts || bitset_has(explainer->search.hosts, host);
 }
 
+/* How many hosts the job's queue has; JSLM_NONE if it is only a property. */
+static uint32_t count_queue_hosts(const jslm_binding *binding)
+{
+    const jslm_cluster *cluster = binding->cluster;
+    uint32_t key = jslm_find_string(&cluster->strings, binding->queue), at = 0, count = 0;
+    while (at < cluster->queue_count && cluster->queues[at].name != key)
+        at++;
+    if (at == cluster->queue_count)
+        return JSLM_NONE;
+    for (uint32_t host = 0; host < cluster->host_count; host++)
+        count += has_bit(hosts_of_queue(cluster, at), host);
+    return count;
+}
+
 static bool explain_constraint(Explainer *explainer)
 {
     Search *search = &explainer->search;
@@ -269,22 +283,29 @@ static bool explain_constraint(Explainer *explainer)
         return false;
     search->hosts = &binding->hosts;
     uint32_t allowed = jslm_say_hosts(explainer, is_allowed, true);
+    uint32_t all = search->cluster->host_count, in_queue = binding->queue ? count_queue_hosts(binding) : all;
+    bool is_only_queue = in_queue == allowed && !*binding->unknown && !binding->outsider;
     if (*binding->unknown)
         jslm_say(explainer, "the cluster has no %s, so ", binding->unknown);
     else if (binding->outsider)
         jslm_say(explainer, "%.64s is outside the queue %.64s, so ", binding->outsider, binding->queue);
-    else if (binding->queue)
+    else if (in_queue != all && !is_only_queue)
         jslm_say(explainer, "the job is in the queue %.64s, so ", binding->queue);
+    if (is_only_queue && binding->queue)
+        jslm_say(explainer, "the queue %.64s has ", binding->queue);
+    else
+        jslm_say(explainer, "the constraint allows ");
+    uint32_t scarce = JSLM_NONE;
     if (allowed == 0) {
-        jslm_say(explainer, "the constraint allows none of the %u hosts", search->cluster->host_count);
+        jslm_say(explainer, "none of the %u hosts", all);
     } else {
-        jslm_say(explainer, "the constraint allows %u of the %u hosts (", allowed,
-                 search->cluster->host_count);
+        jslm_say(explainer, "%u of the %u hosts (", allowed, all);
         jslm_say_hosts(explainer, is_allowed, false);
         jslm_say(explainer, "): ");
-        say_scarcity(explainer, false, "there is room there for", "");
+        scarce = say_scarcity(explainer, false, "there is room there for", "");
     }
-    return blame(explainer, *binding->unknown ? JSLM_CAUSE_UNKNOWN_HOST : JSLM_CAUSE_CONSTRAINT, JSLM_NONE);
+    return blame(explainer, *binding->unknown ? JSLM_CAUSE_UNKNOWN_HOST : JSLM_CAUSE_CONSTRAINT,
+                 is_only_queue ? scarce : JSLM_NONE);
 }
 
 static void explain_never(Explainer *explainer)

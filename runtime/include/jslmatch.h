@@ -324,6 +324,7 @@ typedef struct {
     double default_duration, max_duration;    /* seconds; 0 is none */
     jslm_bounds nodes, cores, gpus;           /* of a whole job */
     uint64_t max_node_cores, max_node_memory; /* of a job on one node, the second in bytes; 0 is none */
+    uint64_t max_core_memory;                 /* bytes; a job with more gets more cores; 0 is none */
 } jslm_queue;
 
 /* JSLM_INVALID for a second of one name, a second default, or a least that is over its most. */

@@ -10,6 +10,7 @@ static void clear(Applicant *applicant)
 {
     jslm_job_free(applicant->job);
     jslm_buffer_free(&applicant->larger_ranks);
+    free(applicant->added);
     *applicant = (Applicant){0};
 }
 
@@ -115,7 +116,7 @@ static void apply_to(Gate *gate, const jslm_plan *plan, uint32_t queue, Applican
     }
     apply_limits(gate, applicant);
     if (applicant->admission.verdict == ADMITTED && applicant->queue.down)
-        refuse_applicant(applicant, ADMITTED_TO_WAIT, "the %s%.64s starts no jobs now",
+        refuse_applicant(applicant, ADMITTED_TO_WAIT, "the %s%.64s takes or starts no jobs now",
                          *applicant->queue.name ? "queue " : "cluster", applicant->queue.name);
 }
 
@@ -130,15 +131,55 @@ static const char *after_name(const char *names)
     return names ? names + 1 : NULL;
 }
 
+/* What was asked, which ends in "; ", is said once if it is the same. */
+static void add_reason(Admission *all, const char *reason)
+{
+    size_t length = strlen(all->reason), asked = strcspn(reason, ";");
+    bool is_same = reason[asked] && strncmp(all->reason, reason, asked + 1) == 0;
+    (void)snprintf(all->reason + length, sizeof all->reason - length, ", and %.200s",
+                   is_same ? reason + asked + 2 : reason);
+}
+
+/* Says what each queue has against the job. One that is too large for the cluster is left to the matcher. */
+static void refuse_in_each(Gate *gate, const jslm_plan *plan, const char *names, Applicant *applicant)
+{
+    Admission all = {.verdict = ADMITTED};
+    for (const char *name = names; name; name = after_name(name)) {
+        apply_to(gate, plan, find_queue(gate->cluster, name, strcspn(name, ",")), applicant);
+        if (!applicant->job)
+            return;
+        Admission *one = &applicant->admission;
+        if (one->verdict <= ADMITTED_TO_WAIT) {
+            jslm_job anywhere = *applicant->job;
+            anywhere.constraint = NULL;
+            if (!fits_idle_cluster(gate, &anywhere))
+                return;
+            refuse_applicant(applicant, REFUSED_SIZE, "it does not fit the hosts of the queue %.64s",
+                             applicant->queue.name);
+            one->is_doubtful = true;
+        }
+        if (name == names)
+            all = *one;
+        else
+            add_reason(&all, one->reason);
+        all.is_doubtful |= one->is_doubtful;
+    }
+    applicant->admission = all;
+}
+
 static void apply_to_one_of(Gate *gate, const jslm_plan *plan, const char *names, Applicant *applicant)
 {
     for (const char *name = names; name; name = after_name(name)) {
         size_t length = strcspn(name, ",");
-        if (find_queue(gate->cluster, name, length) != JSLM_NONE)
+        jslm_queue queue;
+        bool is_known = jslm_cluster_queue(gate->cluster, find_queue(gate->cluster, name, length), &queue);
+        if (is_known && !queue.as_flux)
             continue;
         char *unknown = applicant->admission.unknown;
-        (void)snprintf(unknown, sizeof applicant->admission.unknown, "%.*s", (int)length, name);
-        refuse_applicant(applicant, REFUSED_UNKNOWN_QUEUE, "the cluster has no queue %s", unknown);
+        (void)snprintf(unknown, sizeof applicant->admission.unknown, "%.*s",
+                       (int)(is_known ? strlen(names) : length), is_known ? names : name);
+        refuse_applicant(applicant, REFUSED_UNKNOWN_QUEUE, "the cluster has no queue %s%s", unknown,
+                         is_known ? "; Flux takes one queue, not a list" : "");
         return;
     }
     for (AdmissionVerdict worst = ADMITTED; worst <= ADMITTED_TO_WAIT; worst++) {
@@ -148,7 +189,7 @@ static void apply_to_one_of(Gate *gate, const jslm_plan *plan, const char *names
                 return;
         }
     }
-    apply_to(gate, plan, find_queue(gate->cluster, names, strcspn(names, ",")), applicant);
+    refuse_in_each(gate, plan, names, applicant);
 }
 
 /* Where no queue has a name, a job's `queue` still stands for a property. */

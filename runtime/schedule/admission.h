@@ -22,6 +22,7 @@ typedef struct {
     jslm_plan plan; /* the one that was given, if it is refused */
     Packing packing;
     bool is_doubtful;       /* whether the queue refuses this depends on how its site is set up */
+    bool is_endless;        /* for the caller to note that it used gate_make_endless */
     uint32_t queue;         /* JSLM_NONE if it is in none */
     jslm_position position; /* to blame: a request for its size, and else the constraint */
     char unknown[64];       /* the name that no queue has */
@@ -40,6 +41,11 @@ void gate_free(Gate *gate);
  * is. These fail only for lack of memory.
  */
 jslm_status gate_admit(Gate *gate, const jslm_plan *plan, bool may_have_no_queue, Admission *admission);
+/*
+ * A plan's duration of 0 is none, and takes the queue's default. This appends to `bytes` one that insists on
+ * having no end, which is only for the functions here.
+ */
+jslm_status gate_make_endless(const jslm_plan *plan, jslm_buffer *bytes, jslm_plan *endless);
 /* Appends "a, b or c": the named queues but `except` where the job could ever run. */
 jslm_status gate_list_fitting(Gate *gate, const jslm_plan *plan, uint32_t except, jslm_buffer *names);
 

@@ -1,4 +1,6 @@
-/* Cuts a job's ranges and alternatives down to what its queue allows. */
+/* Changes a job's counts to suit its queue: cuts ranges and alternatives down, and adds cores for memory. */
+#include <string.h>
+
 #include "runtime/schedule/gate.h"
 #include "runtime/util/bisect.h"
 #include "runtime/util/support.h"
@@ -124,4 +126,112 @@ void cut_to_limits(Gate *gate, Applicant *applicant)
         has_cut = cut_all((Cut){gate, applicant, NULL, AT_LEAST, false}, requests, count);
         has_cut |= cut_all((Cut){gate, applicant, NULL, AT_MOST, false}, requests, count);
     } while (has_cut && may_pass_limits(applicant));
+}
+
+/* ---- Cores for memory ---- */
+
+typedef struct {
+    const jslm_queue *queue;
+    Demand each_node;   /* what `per node` asks */
+    jslm_request *room; /* for lists of children that get a core */
+    bool has_added;
+} Addition;
+
+static uint64_t parts_in(uint64_t whole, uint64_t part)
+{
+    return whole / part + (whole % part != 0);
+}
+
+static bool is_of_type(const jslm_request *request, const char *type)
+{
+    return request->kind == JSLM_RESOURCE && strcmp(request->type, type) == 0;
+}
+
+static size_t count_requests(const jslm_request *requests, size_t count)
+{
+    size_t total = count;
+    for (size_t i = 0; i < count; i++)
+        total += count_requests(requests[i].children, requests[i].child_count);
+    return total;
+}
+
+static Demand demand_of_one(jslm_request request)
+{
+    request.count = (jslm_count){.min = 1};
+    request.per_node = false;
+    return demand_of(&(jslm_job){.requests = &request, .request_count = 1}, AT_LEAST, NULL);
+}
+
+/* Spreads so many more over the first cores beneath the request, or in each alternative. False if it has
+ * none. */
+static bool raise_cores(const jslm_request *parent, uint64_t more)
+{
+    bool has_raised = false;
+    for (size_t i = 0; i < parent->child_count && (!has_raised || parent->kind == JSLM_CHOICE); i++) {
+        jslm_request *child = (jslm_request *)&parent->children[i];
+        uint64_t count = child->kind == JSLM_CHOICE ? 1 : count_at(child->count, AT_LEAST);
+        if (is_of_type(child, "core")) {
+            child->count = (jslm_count){.min = smaller(plus(count, more), JSLM_MAX_COUNT)};
+            has_raised = true;
+        } else if (child->kind != JSLM_EDGE) {
+            has_raised |= raise_cores(child, parts_in(more, larger(count, 1)));
+        }
+    }
+    return has_raised;
+}
+
+/* To a node, or a slot in none. Slurm multiplies the cores of each of several such slots by a whole number.
+ */
+static void add_cores_to(Addition *addition, jslm_request *holder, Demand one)
+{
+    bool is_one_of_several = holder->kind == JSLM_SLOT && count_at(holder->count, AT_LEAST) > 1;
+    Demand beside = is_one_of_several ? (Demand){0} : addition->each_node;
+    uint64_t cores = plus(one.of[MEASURE_CORES], beside.of[MEASURE_CORES]);
+    uint64_t needed =
+        parts_in(plus(one.of[MEASURE_MEMORY], beside.of[MEASURE_MEMORY]), addition->queue->max_core_memory);
+    if (needed <= larger(cores, 1))
+        return;
+    if (is_one_of_several && addition->queue->as_slurm)
+        needed = times(parts_in(needed, cores), cores);
+    addition->has_added = true;
+    if (raise_cores(holder, needed - cores))
+        return;
+    if (holder->child_count)
+        memcpy(addition->room, holder->children, holder->child_count * sizeof *holder);
+    addition->room[holder->child_count++] =
+        (jslm_request){.type = "core",
+                       .count.min = smaller(needed - beside.of[MEASURE_CORES], JSLM_MAX_COUNT),
+                       .position = holder->position};
+    holder->children = addition->room;
+    addition->room += holder->child_count;
+}
+
+static void add_cores_among(Addition *addition, const jslm_request *requests, size_t count)
+{
+    for (jslm_request *request = (jslm_request *)requests; request < requests + count; request++) {
+        if (request->per_node || request->kind == JSLM_EDGE)
+            continue;
+        Demand one = demand_of_one(*request);
+        if (is_of_type(request, "node") || (request->kind == JSLM_SLOT && one.of[MEASURE_LOOSE_SLOTS] == 1))
+            add_cores_to(addition, request, one);
+        else
+            add_cores_among(addition, request->children, request->child_count);
+    }
+}
+
+bool add_cores_for_memory(Gate *gate, Applicant *applicant)
+{
+    const jslm_job *job = applicant->job;
+    applicant->added = new_array(2 * count_requests(job->requests, job->request_count), sizeof(jslm_request));
+    gate->is_out_of_memory |= !applicant->added;
+    if (!applicant->added)
+        return false;
+    Addition addition = {&applicant->queue, .room = applicant->added};
+    for (const jslm_request *root = job->requests; root < job->requests + job->request_count; root++) {
+        Demand all = demand_of(&(jslm_job){.requests = root, .request_count = 1}, AT_LEAST, NULL);
+        for (Measure measure = 0; root->per_node && measure < MEASURE_COUNT; measure++)
+            addition.each_node.of[measure] = plus(addition.each_node.of[measure], all.of[measure]);
+    }
+    add_cores_among(&addition, job->requests, job->request_count);
+    return addition.has_added;
 }

@@ -10,6 +10,7 @@ typedef struct {
     jslm_job *job;                               /* decoded, and changed to suit the queue */
     jslm_constraint parts[3], all, larger_hosts; /* its own constraint is the last part */
     jslm_buffer larger_ranks;
+    jslm_request *added; /* the lists of children that have got a core */
     jslm_queue queue;
     Admission admission;
     bool names_queue;
@@ -33,6 +34,8 @@ struct Gate {
     jslm_workspace *workspace, *packer;
     const char *memory_unit;
     uint32_t *host_cores;
+    uint64_t thread_counts;     /* a bit for each `threads-per-core` that a host has; 0 until it is needed */
+    bool charges_spare_threads; /* in room_for_slots */
     bool is_out_of_memory;
     jslm_buffer trial, admitted;
 
@@ -59,6 +62,8 @@ __attribute__((format(printf, 3, 4))) void refuse_applicant(Applicant *applicant
 /* ---- cut.c ---- */
 
 void cut_to_limits(Gate *gate, Applicant *applicant);
+/* As many as the queue's `max_core_memory` takes. Call it once, after cutting. False if none are needed. */
+bool add_cores_for_memory(Gate *gate, Applicant *applicant);
 
 /* ---- trial.c ---- */
 
@@ -70,6 +75,8 @@ Packing packing_of(const Gate *gate, const jslm_job *job, uint64_t most_hosts);
 /* How many of the job's `slot`, fit on so many `hosts` with at most `each` on one; it stops at `wanted`. */
 uint64_t room_for_slots(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each, uint64_t hosts,
                         uint64_t wanted);
+/* Whether the slot has memory, and on some host does not fill whole cores of several threads. */
+bool leaves_spare_threads(Gate *gate, const jslm_request *slot);
 /* Writes the idset of the hosts that have more cores than that. False if there are none. */
 bool list_larger_hosts(Gate *gate, uint64_t cores, jslm_buffer *ranks);
 

@@ -1,10 +1,13 @@
 /* A queue's limits on time and size, applied to one job. */
+#include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "runtime/formats/timestamp.h"
 #include "runtime/schedule/gate.h"
 #include "runtime/util/support.h"
+
+#define ENDLESS DBL_MAX
 
 void refuse_applicant(Applicant *applicant, AdmissionVerdict verdict, const char *format, ...)
 {
@@ -23,10 +26,29 @@ static void refuse_limit(Applicant *applicant, AdmissionVerdict verdict, const c
                      bound == AT_MOST ? "allows at most" : "takes at least", limit);
 }
 
+jslm_status gate_make_endless(const jslm_plan *plan, jslm_buffer *bytes, jslm_plan *endless)
+{
+    jslm_job *job = jslm_plan_decode(plan);
+    if (!job)
+        return JSLM_NO_MEMORY;
+    job->duration = ENDLESS;
+    jslm_status status = jslm_plan_make(job, bytes, endless, NULL);
+    jslm_job_free(job);
+    return status;
+}
+
+/* Flux cannot be asked for no end, and gives such a job the default. */
 static void limit_duration(Applicant *applicant)
 {
     const jslm_queue *queue = &applicant->queue;
     double *duration = &applicant->job->duration, asked = *duration;
+    if (asked == ENDLESS) {
+        *duration = queue->as_flux ? queue->default_duration : 0;
+        if (queue->max_duration > 0)
+            refuse_limit(applicant, REFUSED_DURATION, "an unlimited duration asked", AT_MOST,
+                         duration_of(queue->max_duration).text);
+        return;
+    }
     if (*duration <= 0)
         *duration =
             queue->default_duration > 0 || queue->as_flux ? queue->default_duration : queue->max_duration;
@@ -148,11 +170,10 @@ static bool is_range_within(Applicant *applicant)
     if (!queue->as_slurm || least == most || (!is_too_high && least >= queue->nodes.min) ||
         !has_only_plain_ranges(applicant->job->requests, applicant->job->request_count))
         return true;
-    refuse_size(applicant,
-                phrase_of(MEASURE_NODES, is_too_high ? most : least,
-                          is_too_high ? " ends its range" : " starts its range")
-                    .text,
-                is_too_high ? AT_MOST : AT_LEAST, MEASURE_NODES,
+    char words[96];
+    (void)snprintf(words, sizeof words, "its range %s at %s", is_too_high ? "ends" : "starts",
+                   phrase_of(MEASURE_NODES, is_too_high ? most : least, "").text);
+    refuse_size(applicant, words, is_too_high ? AT_MOST : AT_LEAST, MEASURE_NODES,
                 demand_source(applicant->job, MEASURE_NODES));
     applicant->admission.is_doubtful = !is_too_high;
     return false;
@@ -211,6 +232,54 @@ static void check_room_to_spread(Gate *gate, Applicant *applicant)
     }
 }
 
+/* Slots in no node get --mem-per-cpu, which Slurm also charges for the threads that fill up the last core. */
+static void check_spare_threads(Gate *gate, Applicant *applicant)
+{
+    const jslm_queue *queue = &applicant->queue;
+    Demand demand = demand_of(applicant->job, AT_LEAST, NULL);
+    jslm_request *slot = lone_loose_slot(applicant->job, demand);
+    uint64_t slots = demand.of[MEASURE_LOOSE_SLOTS];
+    if (!queue->as_slurm || !slot || slots < 2 || !leaves_spare_threads(gate, slot) ||
+        !fits_idle_cluster(gate, applicant->job))
+        return;
+    Demand one = demand_of(&(jslm_job){.requests = slot, .request_count = 1}, AT_LEAST, NULL);
+    uint64_t each = queue->max_node_cores ? queue->max_node_cores / one.of[MEASURE_CORES] : slots;
+    gate->charges_spare_threads = true;
+    uint64_t spread = room_for_slots(gate, applicant->job, slot, 1, queue->nodes.min, queue->nodes.min);
+    uint64_t room = room_for_slots(gate, applicant->job, slot, each,
+                                   queue->nodes.has_max ? queue->nodes.max : slots, slots);
+    gate->charges_spare_threads = false;
+    if (room >= slots && spread >= queue->nodes.min)
+        return;
+    refuse_applicant(
+        applicant, REFUSED_SIZE,
+        "Slurm charges a slot's memory for the spare threads of a core too, so the queue %.64s has "
+        "room %s only %ju of the %ju %s",
+        queue->name, room < slots ? "for" : "on", (uintmax_t)(room < slots ? room : spread),
+        (uintmax_t)(room < slots ? slots : queue->nodes.min),
+        room < slots ? "slots" : "nodes that it takes at least");
+    applicant->admission.position = demand_source(applicant->job, MEASURE_MEMORY)->position;
+    applicant->admission.is_doubtful = true; /* not at a site that hands out single threads */
+}
+
+static void limit_core_memory(Gate *gate, Applicant *applicant)
+{
+    const jslm_job *job = applicant->job;
+    if (!applicant->queue.max_core_memory || !demand_of(job, AT_LEAST, NULL).of[MEASURE_MEMORY] ||
+        !fits_idle_cluster(gate, job) || !add_cores_for_memory(gate, applicant))
+        return;
+    Demand demand = demand_of(job, AT_LEAST, NULL);
+    if (beyond(applicant, AT_MOST, demand) == MEASURE_COUNT && fits_idle_cluster(gate, job))
+        return;
+    char words[128], limit[96];
+    (void)snprintf(words, sizeof words, "its memory takes %s, and there is no room for that",
+                   phrase_of(MEASURE_CORES, demand.of[MEASURE_CORES], "").text);
+    (void)snprintf(limit, sizeof limit, "%s per core",
+                   phrase_of(MEASURE_MEMORY, applicant->queue.max_core_memory, "").text);
+    refuse_limit(applicant, REFUSED_SIZE, words, AT_MOST, limit);
+    applicant->admission.position = demand_source(job, MEASURE_MEMORY)->position;
+}
+
 /* A job that has a node to itself has all its cores. */
 static void limit_whole_nodes(Gate *gate, Applicant *applicant)
 {
@@ -236,10 +305,14 @@ void apply_limits(Gate *gate, Applicant *applicant)
         !is_range_within(applicant))
         return;
     cut_to_limits(gate, applicant);
-    if (is_within(applicant, AT_MOST) && is_within(applicant, AT_LEAST) && needs_packing(applicant))
+    if (is_within(applicant, AT_MOST) && is_within(applicant, AT_LEAST))
+        limit_core_memory(gate, applicant);
+    if (*verdict == ADMITTED && needs_packing(applicant))
         limit_spread(gate, applicant);
     if (*verdict == ADMITTED)
         check_room_to_spread(gate, applicant);
+    if (*verdict == ADMITTED)
+        check_spare_threads(gate, applicant);
     if (*verdict == ADMITTED)
         limit_whole_nodes(gate, applicant);
 }

@@ -1,7 +1,13 @@
 /* What admission learns by trying a job on the idle cluster. */
+#include <stdio.h>
+
 #include "runtime/schedule/gate.h"
 #include "runtime/util/bisect.h"
 #include "runtime/util/units.h"
+
+#define THREADS "threads-per-core"
+
+enum { MOST_THREADS = 63, MEBIBYTE = 1 << 20 };
 
 static bool open_trials(Gate *gate)
 {
@@ -71,18 +77,82 @@ uint64_t fewest_hosts(Gate *gate, const jslm_job *job, uint64_t enough)
     return packed ? smaller(packed, hosts) : hosts;
 }
 
-/* How many hosts, up to `most`, have room for `each` of the job's slots beside what it asks `per node`. */
+static uint64_t thread_counts(Gate *gate)
+{
+    if (gate->thread_counts)
+        return gate->thread_counts;
+    const jslm_cluster *cluster = gate->cluster;
+    gate->thread_counts = 1 << 1;
+    jslm_attribute attribute;
+    for (uint32_t host = 0; host < jslm_cluster_host_count(cluster); host++) {
+        for (uint32_t i = 0; jslm_cluster_attribute(cluster, jslm_cluster_host(cluster, host), i, &attribute);
+             i++) {
+            uint64_t threads = strcmp(attribute.key, THREADS) == 0 ? strtoull(attribute.value, NULL, 10) : 0;
+            gate->thread_counts |= threads && threads <= MOST_THREADS ? (uint64_t)1 << threads : 0;
+        }
+    }
+    return gate->thread_counts;
+}
+
+static Demand demand_of_slots(jslm_request slot, uint64_t count)
+{
+    slot.count = (jslm_count){.min = count};
+    return demand_of(&(jslm_job){.requests = &slot, .request_count = 1}, AT_LEAST, NULL);
+}
+
+bool leaves_spare_threads(Gate *gate, const jslm_request *slot)
+{
+    Demand one = demand_of_slots(*slot, 1);
+    for (uint64_t threads = 2; one.of[MEASURE_MEMORY] && threads <= MOST_THREADS; threads++)
+        if (thread_counts(gate) >> threads & 1 && one.of[MEASURE_CORES] % threads)
+            return true;
+    return false;
+}
+
+/* The MiB of the threads that so many slots leave over on their last core. */
+static uint64_t spare_memory(const jslm_request *slot, uint64_t count, uint64_t threads)
+{
+    Demand all = demand_of_slots(*slot, count);
+    uint64_t cores = all.of[MEASURE_CORES];
+    return times((threads - cores % threads) % threads, all.of[MEASURE_MEMORY] / cores) / MEBIBYTE;
+}
+
+/* How many hosts, up to `most`, have room for `each` slots, the `spare` MiB and what the job asks `per node`.
+ */
+static uint64_t hosts_that_hold(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each,
+                                uint64_t spare, uint64_t most)
+{
+    jslm_request loose = *slot, within[] = {loose, {.type = "memory", .count.min = spare, .unit = "MiB"}};
+    within->count = (jslm_count){.min = each};
+    *slot = (jslm_request){.type = "node",
+                           .count = {JSLM_COUNT_RANGE, .min = 1, .max = most},
+                           .children = within,
+                           .child_count = spare ? 2 : 1};
+    uint64_t hosts = hosts_taken(gate, job, NULL);
+    *slot = loose;
+    return hosts;
+}
+
+/* Each number of threads is tried apart, with the memory that is lost to it. */
 static uint64_t hosts_with_room(Gate *gate, const jslm_job *job, jslm_request *slot, uint64_t each,
                                 uint64_t most)
 {
-    jslm_request loose = *slot, within = loose;
-    within.count = (jslm_count){.min = each};
-    *slot = (jslm_request){.type = "node",
-                           .count = {JSLM_COUNT_RANGE, .min = 1, .max = most},
-                           .children = &within,
-                           .child_count = 1};
-    uint64_t hosts = hosts_taken(gate, job, NULL);
-    *slot = loose;
+    if (!gate->charges_spare_threads)
+        return hosts_that_hold(gate, job, slot, each, 0, most);
+    uint64_t hosts = 0;
+    for (uint64_t threads = 1; threads <= MOST_THREADS && hosts < most; threads++) {
+        if (!(thread_counts(gate) >> threads & 1))
+            continue;
+        char property[32] = "^" THREADS;
+        if (threads > 1)
+            (void)snprintf(property, sizeof property, THREADS "=%ju", (uintmax_t)threads);
+        jslm_constraint parts[] = {{JSLM_PROPERTIES, .values = &(const char *){property}, .value_count = 1},
+                                   job->constraint ? *job->constraint : (jslm_constraint){.kind = JSLM_AND}};
+        jslm_job narrowed = *job;
+        narrowed.constraint = &(jslm_constraint){JSLM_AND, .operands = parts, .operand_count = 2};
+        hosts +=
+            hosts_that_hold(gate, &narrowed, slot, each, spare_memory(slot, each, threads), most - hosts);
+    }
     return hosts;
 }
 

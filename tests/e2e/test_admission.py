@@ -71,11 +71,18 @@ REFUSALS = [
     ('queue "shared"; core; memory 9GiB', "memory", "9 GiB memory per node asked; the queue shared allows at most"),
     ('queue "shared"; slot 33 { core }', "slot", "33 slots asked, and there is room for 32; the queue shared allows"),
     ('queue "shared"; node 3', "node", "it has all the cores of a whole node; the queue shared allows at most 4"),
-    ('queue "slurm"; node 2..5', "node", "5 nodes ends its range; the queue slurm allows at most 4 nodes"),
-    ('queue "slurm"; node 1..4', "node", "1 node starts its range; the queue slurm takes at least 2 nodes"),
+    ('queue "slurm"; node 2..5', "node", "its range ends at 5 nodes; the queue slurm allows at most 4 nodes"),
+    ('queue "slurm"; node 1..4', "node", "its range starts at 1 node; the queue slurm takes at least 2 nodes"),
     ('queue "flux"; node 2', "a {", "it has no duration; the queue flux allows at most 1h"),
     ('queue "flux"; duration 1h; slot 2 { core }', "slot", "it asks for no `node`; the queue flux takes at least 2"),
-    ("node 5", None, "the job is in the queue batch, so the constraint allows 4 of the 8 hosts"),
+    ("node 5", "node", "the queue batch has 4 of the 8 hosts"),
+    ('queue "debug"; node 2 { gpu }; require "not host:n3"', "require", "queue debug, so the constraint allows 3 of"),
+    ('queue "shared"; core; gpu; require "host:n0"', "require", "the constraint allows 1 of the 8 hosts"),
+    ('queue "debug"; duration unlimited; core', "duration", "an unlimited duration asked; the queue debug allows at"),
+    ('queue "flux"; duration unlimited; node 2', "duration", "an unlimited duration asked; the queue flux allows at"),
+    ('queue "debug,batch"; duration 3d; core', "duration", "debug allows at most 30m, and the queue batch allows at"),
+    ('queue "debug,batch"; node 5', "node", "at most 2 nodes, and it does not fit the hosts of the queue batch"),
+    ('queue "debug,flux"; core', "queue", "no queue debug,flux; Flux takes one queue, not a list"),
     ('queue "debug"; node 1; require "host:n7"', "require", "n7 is outside the queue debug"),
 ]
 
@@ -88,13 +95,15 @@ def test_each_refusal_is_on_its_statement(jsl, place, body, blamed, reason):
     for [placed] in place(source), place(source, *NOW, command="schedule"):
         assert placed["status"] == "never" and reason in placed["reason"]
         if blamed:
-            assert source[placed["column"] - 1:].lstrip('"').startswith((blamed, "host:", "deb"))
+            assert source[placed["column"] - 1:].lstrip('"').startswith((blamed, "host:", "not host:", "deb"))
             assert placed["column"] == checked["column"]
 
 
 @pytest.mark.parametrize("body, advice", {
     'queue "debgu"; node 1': "did you mean `debug`?",
     'queue "debug"; duration 10h; node 3 { core 8 }': "it would fit the queue batch or wide",
+    'queue "debug"; duration unlimited; node 3 { core 2 }': "it would fit the queue wide or shared",
+    'core; require "debgu"': "did you mean `debug`?",
     "node 5 { core 8 }": "it would fit the queue wide",
     'queue "debug"; node 3': "the largest request that would fit has `node 2`",
 }.items())
@@ -159,3 +168,57 @@ def test_without_queues_a_queue_is_a_property(jsl, properties, codes):
     assert [found["code"] for found in jsl.check(source, "--cluster", "c")] == codes
     done = jsl("match", "-", "--json", stdin=source)
     assert json.loads(done.out)["status"] == "allocated" and ("unknown-queue" in done.err) == bool(codes)
+
+
+def test_a_queue_with_every_host_is_not_blamed(place):
+    assert place(job('queue "shared"; core; gpu; require "host:n0"'))[0]["reason"].startswith("the constraint allows")
+
+
+def test_unlimited_is_not_the_default_duration(jsl):
+    source = 'cluster c { node 2 { core }; queue "q" { default; default-duration 1h } }\n'
+    source += job("duration unlimited; core") + job("core", "b")
+    endless, usual = jsl("schedule", "-", "--json", *NOW, stdin=source).objects
+    assert endless.get("end") is None and usual["end"] - usual["start"] == 3600
+
+
+def test_a_duration_of_0_is_unlimited_for_sbatch_and_none_in_a_jobspec(jsl, place):
+    imported = jsl("import", "-", stdin="#!/bin/sh\n#SBATCH -t 0\ntrue\n").out
+    assert "an unlimited duration asked" in place(imported)[0]["reason"]
+    assert hosts(place(jsl("build", "--to", "v1", "-", stdin=job("core")).stdout)[0]) == "n4"
+
+
+BY_CORE = """cluster c { hosts "n[0-1]"; node 2 { core 8; memory 64GiB }
+  queue "q" { default; as-slurm; max-core-memory 2GiB } }
+"""
+
+
+@pytest.mark.parametrize("body, cores", {
+    "core; memory 2GiB": 1, "core; memory 5GiB": 3, "memory 5GiB": 3, "core; memory 16GiB": 8, "core; memory 17GiB": None,
+    "slot 2 { core 2; memory 5GiB }": 8, "slot 4 { core; memory 8GiB }": 16, "slot 5 { core; memory 8GiB }": None,
+    "node { slot 2 { core; memory 3GiB } }": 4, "node { slot 2 { core; memory 9GiB } }": None,
+    "core; memory 7GiB per node": 4, "node 2 { memory 17GiB }": None,
+    "slot { core; memory 20GiB } or slot { core; memory 4GiB }": 2,
+}.items())
+def test_memory_over_the_limit_for_a_core_takes_more_cores(jsl, body, cores):
+    [placed] = jsl("match", "-", "--json", "--format", "rv1", stdin=BY_CORE + job(body), status=None).objects
+    if cores is None:
+        assert "the queue q allows at most 2 GiB memory per core" in placed["reason"]
+    else:
+        assert sum(size(each["rank"]) * size(each["children"]["core"])
+                   for each in placed["R"]["execution"]["R_lite"]) == cores
+
+
+def size(idset):
+    return sum(int(run.split("-")[-1]) - int(run.split("-")[0]) + 1 for run in idset.split(","))
+
+
+@pytest.mark.parametrize("body, fits", {
+    "slot 2 { core; memory 24GiB }": False, "slot 2 { core; memory 16GiB }": True, "core; memory 24GiB": True,
+    "slot 2 { core 2; memory 24GiB }": True, "slot 5 { core; memory 10GiB }": False,
+    "slot 4 { core; memory 10GiB }": True, "node 2 { slot { core; memory 24GiB } }": True,
+}.items())
+def test_slurm_charges_memory_for_the_spare_thread_of_a_core(jsl, body, fits):
+    jsl.write("slurm.conf", "NodeName=n[0-1] CoresPerSocket=4 ThreadsPerCore=2 RealMemory=32768\n"
+                            "PartitionName=q Nodes=ALL Default=YES\n")
+    errors = [each for each in jsl.check(job(body), "--cluster", "slurm.conf") if each["severity"] == "error"]
+    assert ["spare threads" in each["message"] for each in errors] == [True] * (not fits)

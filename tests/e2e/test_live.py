@@ -44,11 +44,11 @@ def test_the_calls_are_few_whatever_the_size(site):
     for name in "abc":
         site.jsl.write(f"{name}.jsl", JOB)
     site("check", "a.jsl", "b.jsl", "c.jsl")
-    assert site.calls == ["--all --oneliner show node", "--all --oneliner show partition"]
+    assert site.calls == ["--all --oneliner show node", "--all --oneliner show partition", "--all show config"]
     for i in range(500):
         site.job(f"n{i}", "0-3", 1)
     site.schedule(JOB)
-    assert len(site.calls) == 2 + 5
+    assert len(site.calls) == 3 + 5
 
 
 def test_the_calls_run_side_by_side(site):
@@ -73,6 +73,12 @@ def test_sbatch_partition_names_the_default_queue(site):
     assert default(SBATCH_PARTITION="debug") == default(SBATCH_PARTITION="debug,main") == ["debug"]
     assert site("import", SBATCH_PARTITION="gone", status=2).err == (
         "jsl: SBATCH_PARTITION names `gone`, and Slurm has no such partition\n")
+
+
+def test_a_partition_without_a_limit_on_memory_has_the_sites(site):
+    site.answers["config"] += "MaxMemPerCPU            = 1024\n"
+    site.answers["partition"] += partition("own", "n1").replace("MaxMemPerNode=UNLIMITED", "MaxMemPerCPU=2048")
+    assert re.findall(r"max-core-memory (\w+)", site("import").out) == ["1GiB", "2GiB"]
 
 
 def test_a_file_or_a_block_called_live_wins_but_not_a_folder(site):

@@ -48,7 +48,7 @@ def accept(lsp, marked, label):
         ('cluster c { queue "q" | }', "on"),
         ('cluster c { queue "q" { default; max-nodes 2; | } }',
          "down default-duration max-duration min-nodes min-cores max-cores min-gpus max-gpus max-node-cores "
-         "max-node-memory as-slurm as-flux let if"),
+         "max-node-memory max-core-memory as-slurm as-flux let if"),
         ("job a { slot { core } | }", "or"),
         ("job a { slot { core } or | }", "slot"),
         ("job a { if true { core } | }", "else"),

@@ -30,6 +30,8 @@ static const QueueKey keys[] = {
      "The most cores that a job in this queue may have on one node."},
     {"max-node-memory", QUEUE_BYTES, AT(max_node_memory), NULL, "max-node-memory 64GiB",
      "The most memory that a job in this queue may have on one node."},
+    {"max-core-memory", QUEUE_BYTES, AT(max_core_memory), NULL, "max-core-memory 4GiB",
+     "The most memory for each core. A job in this queue that asks for more gets more cores."},
     {"as-slurm", QUEUE_FLAG, AT(as_slurm), NULL, "as-slurm",
      "The queue's limits are read as Slurm reads a partition's."},
     {"as-flux", QUEUE_FLAG, AT(as_flux), NULL, "as-flux",

@@ -21,7 +21,7 @@ typedef struct {
     const char *usage, *doc;
 } QueueKey;
 
-enum { QUEUE_KEY_COUNT = 14 };
+enum { QUEUE_KEY_COUNT = 15 };
 
 /* `seconds` is for QUEUE_SECONDS and `number` for the rest; a flag that is set is 1. */
 typedef struct {

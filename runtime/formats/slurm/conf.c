@@ -18,7 +18,7 @@ typedef struct {
     SlurmNodeLine node_defaults;
     SlurmPartition partition_defaults;
     jslm_buffer down_lines;
-    SlurmField max_node_memory, gres_types, controller;
+    SlurmField max_node_memory, max_cpu_memory, gres_types, controller;
 } Reader;
 
 typedef struct Statement Statement;
@@ -201,6 +201,8 @@ static bool read_setting(Reader *reader, const SlurmField *field)
 {
     if (strcasecmp(field->key, "MaxMemPerNode") == 0)
         reader->max_node_memory = *field;
+    else if (strcasecmp(field->key, "MaxMemPerCPU") == 0)
+        reader->max_cpu_memory = *field;
     else if (strcasecmp(field->key, "GresTypes") == 0)
         reader->gres_types = *field;
     else if (is_among(field->key, "SlurmctldHost ControlMachine", " "))
@@ -242,8 +244,10 @@ static bool apply_settings(const Reader *reader)
     for (uint32_t i = 0; i < RECORD_COUNT(site->partitions, SlurmPartition); i++) {
         SlurmPartition *partition = RECORDS(site->partitions, SlurmPartition) + i;
         const char *own = partition->max_node_memory.value;
-        if (own ? strcmp(own, "0") == 0 : !partition->max_cpu_memory.value)
+        if (own ? strcmp(own, "0") == 0 : !partition->max_cpu_memory.value) {
             partition->max_node_memory = reader->max_node_memory;
+            partition->max_cpu_memory = reader->max_cpu_memory;
+        }
     }
     /* Slurm knows no GPUs unless GresTypes names them. A file with no controller is only a part of its conf.
      */

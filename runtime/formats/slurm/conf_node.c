@@ -45,6 +45,7 @@ static uint64_t work_out_cpus(const SlurmNodeLine *line, SlurmNode *node, Cluste
         node->sockets = cpus / (socket_cores * node->threads);
     uint64_t cores = node->sockets * socket_cores;
     node->cpus = stated->value && (cpus == node->sockets || cpus == cores) ? cpus : cores * node->threads;
+    node->threads = node->cpus > cores ? node->threads : 1;
     return cores;
 }
 
@@ -77,7 +78,7 @@ static uint64_t count_listed_cores(const SlurmField *list, uint64_t cpus, uint64
 
 static void keep_cores_back(const SlurmNodeLine *line, uint64_t cores, SlurmNode *node, ClusterError *error)
 {
-    uint64_t core_cpus = node->cpus > cores ? node->threads : 1, kept = 0;
+    uint64_t core_cpus = node->threads, kept = 0;
     slurm_number_of(&line->kept_cores, UINT16_MAX, &kept, error);
     if (kept >= cores)
         kept = 1;

@@ -105,10 +105,12 @@ static bool read_durations(const SlurmPartition *partition, jslm_queue *queue, C
 static bool read_sizes(const SlurmPartition *partition, jslm_queue *queue, ClusterError *error)
 {
     uint64_t least = 0, most = SLURM_UNLIMITED, cpus = SLURM_UNLIMITED, mebibytes = SLURM_UNLIMITED;
+    uint64_t of_cpu = SLURM_UNLIMITED;
     if (!slurm_number_of(&partition->min_nodes, UINT32_MAX, &least, error) ||
         !slurm_limit_of(&partition->max_nodes, &most, error) ||
         !slurm_limit_of(&partition->max_node_cpus, &cpus, error) ||
-        !slurm_limit_of(&partition->max_node_memory, &mebibytes, error))
+        !slurm_limit_of(&partition->max_node_memory, &mebibytes, error) ||
+        !slurm_limit_of(&partition->max_cpu_memory, &of_cpu, error))
         return false;
     if (least > most || cpus == 0) { /* Slurm takes such limits, and then no job */
         queue->hosts = "";
@@ -117,6 +119,7 @@ static bool read_sizes(const SlurmPartition *partition, jslm_queue *queue, Clust
     queue->nodes = (jslm_bounds){least > 1 ? least : 0, most < UINT32_MAX ? most : 0, most < UINT32_MAX};
     queue->max_node_cores = cpus < UINT32_MAX ? cpus : 0;
     queue->max_node_memory = mebibytes <= JSLM_MAX_COUNT / MEBIBYTE ? mebibytes * MEBIBYTE : 0;
+    queue->max_core_memory = of_cpu <= JSLM_MAX_COUNT / MEBIBYTE ? of_cpu * MEBIBYTE : 0;
     return true;
 }
 

@@ -49,6 +49,9 @@ static bool read_node(void *context, const SlurmRecord *record)
     node.sockets = larger(1, number_of(required(record, "Sockets", error), UINT16_MAX, error));
     node.down = is_down(required(record, "State", error).value);
     node.threads = number_of(required(record, "ThreadsPerCore", error), UINT16_MAX, error);
+    uint64_t cores = node.sockets * number_of(optional(record, "CoresPerSocket"), UINT16_MAX, error);
+    if (number_of(optional(record, "CPUTot"), UINT16_MAX, error) <= cores)
+        node.threads = 1;
     return cluster_ok(error) && slurm_add_nodes(site, record->fields, &node);
 }
 
@@ -66,6 +69,7 @@ static bool read_partition(void *context, const SlurmRecord *record)
         .max_nodes = optional(record, "MaxNodes"),
         .max_node_cpus = optional(record, "MaxCPUsPerNode"),
         .max_node_memory = optional(record, "MaxMemPerNode"),
+        .max_cpu_memory = optional(record, "MaxMemPerCPU"),
     };
     if (partition.default_time.value && strcmp(partition.default_time.value, "NONE") == 0)
         partition.default_time.value = NULL;

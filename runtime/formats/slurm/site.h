@@ -11,7 +11,7 @@
 #define SLURM_MAX_MEBIBYTES (JSLM_MAX_COUNT >> 20)
 
 typedef struct {
-    uint64_t sockets, threads;
+    uint64_t sockets, threads; /* the second: the CPUs of a core */
     uint64_t cpus, mebibytes;  /* that jobs may use */
     SlurmField gres, features; /* their values are NULL if there are none */
     bool down;
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     SlurmField name, nodes, is_default, state;
     SlurmField default_time, max_time, min_nodes, max_nodes, max_node_cpus, max_node_memory;
-    SlurmField max_cpu_memory; /* it only keeps the cluster's MaxMemPerNode from holding */
+    SlurmField max_cpu_memory;
 } SlurmPartition;
 
 typedef struct {

@@ -85,7 +85,7 @@ syntax region jslDocument contained excludenl matchgroup=jslTag start=/<<\s*\z(\
 
 call s:Statement('jslType', s:name . '\s*')
 call s:Statement('jslSetting', s:Word('as-flux as-slurm attr bank config container cwd default default-duration
-      \ dependency distribution down duration env file flow groups hosts ids inherit-env limit max-cores max-duration
+      \ dependency distribution down duration env file flow groups hosts ids inherit-env limit max-core-memory max-cores max-duration
       \ max-gpus max-node-cores max-node-memory max-nodes min-cores min-gpus min-nodes name not-before on option pmi
       \ pool preemptible-after project properties queue ranks ready require script service signal start stderr stdin
       \ stdout task tasks unset users within') . '\s*')
