@@ -29,6 +29,13 @@ static bool names_file(const char *wanted)
     return wanted && (same_text(wanted, "-") || (stat(wanted, &status) == 0 && !S_ISDIR(status.st_mode)));
 }
 
+bool cluster_is_live_slurm(const Arguments *arguments)
+{
+    const char *wanted = flag_value(arguments, FLAG_CLUSTER);
+    return same_text(wanted, LIVE_CLUSTER) && !names_file(wanted) &&
+           same_text(live_scheduler(arguments->arena), "slurm");
+}
+
 void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics)
 {
     const char *wanted = flag_value(choice->arguments, FLAG_CLUSTER);

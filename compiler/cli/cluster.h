@@ -20,6 +20,8 @@ typedef struct {
     double seconds;          /* spent on making it */
 } ClusterChoice;
 
+/* Whether --cluster asks for the live cluster, and that is Slurm's. A block called `live` would still win. */
+bool cluster_is_live_slurm(const Arguments *arguments);
 /* Takes the program's own cluster, unless --cluster names a file. Its faults go to the diagnostics. */
 void cluster_take_own(ClusterChoice *choice, const Program *program, Diagnostics *diagnostics);
 /* If no program gave one, reads the file of --cluster, the live one or this machine. Says what went wrong. */

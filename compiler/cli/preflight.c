@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "compiler/base/json.h"
+#include "compiler/cli/as_sent.h"
 #include "compiler/cli/driver.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
@@ -9,36 +10,59 @@
 #include "compiler/site/live.h"
 #include "compiler/target/slurm/slurm.h"
 
-/* How a job that names no partition gets one. Slurm is asked only if it matters. */
+/* What the site may do to a job. Slurm is asked only if it matters. */
 typedef struct {
     Arena *arena;
-    bool is_known, has_plugins;
+    bool knows_plugins, has_plugins, knows_qos, has_qos;
 } Routing;
 
 static bool may_leave_default_partition(Routing *routing)
 {
-    const char *chosen = getenv("SBATCH_PARTITION");
-    if (chosen && *chosen)
-        return strchr(chosen, ',') != NULL;
-    if (!routing->is_known)
+    if (!routing->knows_plugins)
         routing->has_plugins = slurm_has_submit_plugins(routing->arena);
-    routing->is_known = true;
+    routing->knows_plugins = true;
     return routing->has_plugins;
 }
 
 /* A QOS can lift a partition's limits. */
+static bool may_have_qos(Routing *routing, const Job *job)
+{
+    if (!slurm_own_option(job, "--qos") && !getenv("SBATCH_QOS"))
+        return false;
+    if (!routing->knows_qos)
+        routing->has_qos = slurm_may_have_qos(routing->arena);
+    routing->knows_qos = true;
+    return routing->has_qos;
+}
+
 static bool may_overrule_slurm(void *routing, const Job *job)
 {
-    static const char *const options[] = {"--partition", "--clusters", "--qos",  "--reservation",
-                                          "--time",      "--time-min", "--nodes"};
-    static const char *const variables[] = {"SBATCH_QOS", "SBATCH_CLUSTERS", "SLURM_CLUSTERS",
-                                            "SBATCH_RESERVATION"};
+    static const char *const options[] = {"--clusters", "--reservation", "--nodes"};
+    static const char *const variables[] = {"SBATCH_CLUSTERS", "SLURM_CLUSTERS", "SBATCH_RESERVATION"};
     bool may = false;
     for (size_t i = 0; i < LENGTH_OF(options); i++)
         may = may || slurm_own_option(job, options[i]);
     for (size_t i = 0; i < LENGTH_OF(variables); i++)
         may = may || getenv(variables[i]);
-    return may || (!job->queue.text && may_leave_default_partition(routing));
+    return may || may_have_qos(routing, job) || (!job->queue.text && may_leave_default_partition(routing));
+}
+
+/* Slurm would make a reservation of fewer nodes than were asked. */
+static void check_as_sent(const Arguments *arguments, const Target *target, const Shipment *shipment,
+                          SchedulerReply reply, const jslm_cluster *cluster, Diagnostics *diagnostics)
+{
+    bool is_slurm = target == &slurm_target;
+    const Target *chosen;
+    TargetOptions options;
+    if (choose_target(arguments, target->name, &chosen, &options) != STATUS_OK)
+        return;
+    Jobs jobs = jobs_as_sent(arguments->arena, target, &options, is_slurm, &shipment->jobs);
+    check_jobs_fit_for(&reply, &jobs, cluster, diagnostics);
+    if (!is_slurm)
+        return;
+    reply.objections = (Map){0};
+    jobs = jobs_as_sent(arguments->arena, target, &options, true, &shipment->reservations);
+    check_jobs_fit_for(&reply, &jobs, cluster, diagnostics);
 }
 
 static bool may_overrule_flux(void *routing, const Job *job)
@@ -102,7 +126,7 @@ Status preflight(const Arguments *arguments, const Target *target, const Shipmen
     jslm_cluster *cluster = live_cluster(target->name, &error);
     if (!cluster)
         show_line(arena_printf(arena, "jsl: the limits of the queues were not checked: %s", error.message));
-    check_jobs_fit_for(&reply, &shipment->jobs, cluster, diagnostics);
+    check_as_sent(arguments, target, shipment, reply, cluster, diagnostics);
     jslm_cluster_free(cluster);
     apply_deny_warnings(arguments, diagnostics);
     return show_diagnostics(diagnostics);

@@ -10,6 +10,7 @@
 #include "compiler/lower/admission.h"
 #include "compiler/lower/plan.h"
 #include "compiler/target/catalog/catalog.h"
+#include "compiler/target/sbatch/option.h"
 #include "runtime/formats/jobspec/jobspec.h"
 
 /* The bytes are not copied. `jobs` are those that the plans were made from, if they are known. */
@@ -31,7 +32,7 @@ static Status add_program(Workload *workload, const Arguments *arguments, const 
                           Diagnostics *diagnostics)
 {
     const Target *target = target_named("plan");
-    const TargetOptions options = {0};
+    TargetOptions options = {0};
     const Program *program = input_program(arguments, source, diagnostics);
     if (!program->clusters.count && !program->reservations.count)
         expect_jobs(program, source, diagnostics);
@@ -41,6 +42,11 @@ static Status add_program(Workload *workload, const Arguments *arguments, const 
         PUSH(workload->arena, jobs, *reservation);
     EACH (job, program->jobs)
         PUSH(workload->arena, jobs, *job);
+    if (!workload->choice.declared_at && cluster_is_live_slurm(arguments)) {
+        PUSH(workload->arena, options.losses, feature_info(FEATURE_SLURM_RESOURCES)->kind);
+        EACH (job, jobs)
+            slurm_apply_overrides(workload->arena, *job);
+    }
     EACH (job, jobs)
         target_check(target, &options, *job, diagnostics);
     input_conclude(arguments, source, diagnostics);

@@ -187,16 +187,26 @@ static void advise(Trial *trial, const Job *job, Admission admission, Resource *
 }
 
 /* The model is doubted if the job reaches the scheduler otherwise than it is written, or in parts. */
-static bool is_surely_never(const Trial *trial, const Job *job, const Objection *objection)
+static bool is_surely_never(const Trial *trial, const Job *job, const Objection *objection, bool lacks_nodes)
 {
     const SchedulerReply *reply = trial->reply;
     if (!reply || (objection && !objection->is_for_now))
         return true;
+    if (job->kind == JOB_RESERVATION)
+        return !job->options.count;
     AdmissionVerdict verdict = trial->admission.verdict;
     bool passes_limit = (verdict == REFUSED_DURATION || (verdict == REFUSED_SIZE && job->tasks.count < 2)) &&
                         !trial->admission.is_doubtful;
-    return (passes_limit || (objection && !reply->has_losses)) && !job->within.text &&
+    /* Slurm tries each part of a job alone, but starts them only on nodes of their own. */
+    bool has_too_many_parts = lacks_nodes && job->tasks.count > 1;
+    return (passes_limit || has_too_many_parts || (objection && !reply->has_losses)) && !job->within.text &&
            !reply->may_overrule(reply->context, job);
+}
+
+/* Where a setting is put that comes from one of sbatch's variables. */
+static bool is_at_name(const Job *job, Span span)
+{
+    return span.origin && span.origin == job->span.origin && span.start == job->span.start && !job->given_id;
 }
 
 static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason *reason,
@@ -204,17 +214,23 @@ static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason 
 {
     Admission admission = trial->admission;
     bool is_admitted = admission.verdict <= ADMITTED_TO_WAIT;
-    bool is_certain = is_surely_never(trial, job, objection);
-    if (!is_certain && !objection && trial->reply->has_losses)
-        return NULL;
     Resource *blamed = NULL;
     Span span =
         plan_blame(job, is_admitted ? reason : &(jslm_reason){.position = admission.position}, &blamed);
+    bool lacks_nodes = is_admitted && blamed && resource_is(blamed, ROLE_BIT(ROLE_NODE)) &&
+                       (reason->cause == JSLM_CAUSE_TOO_MANY || reason->cause == JSLM_CAUSE_CONSTRAINT);
+    bool is_certain = is_surely_never(trial, job, objection, lacks_nodes);
+    if (!is_certain && !objection && trial->reply->has_losses)
+        return NULL;
     Diagnostic *never =
         report(trial->diagnostics, is_certain ? E_NEVER_FITS : W_MAY_NOT_FIT,
                is_admitted ? span : admission_blame(job, &admission),
                is_certain ? "`%s` can never fit, because %s" : "`%s` may never start, because %s", job->id,
                is_admitted ? reason->text : admission.reason);
+    if (admission.verdict == REFUSED_DURATION && is_at_name(job, job->duration.span))
+        add_note(never, "its duration is that of SBATCH_TIMELIMIT");
+    if (admission.verdict > ADMITTED_TO_WAIT && is_at_name(job, job->queue.span))
+        add_note(never, "its queue is that of SBATCH_PARTITION");
     const char *meant = never && is_admitted && reason->cause == JSLM_CAUSE_UNKNOWN_HOST
                             ? nearest_property(trial->diagnostics->arena, trial->cluster, job)
                             : NULL;

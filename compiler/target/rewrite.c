@@ -266,6 +266,33 @@ void lose_v2_additions(const Emitter *emitter, Job *draft)
     fill_empty_slots(emitter, draft);
 }
 
+static bool is_lost(const Emitter *emitter, const Handling *handlings, Feature feature)
+{
+    const TargetOptions *options = emitter->options;
+    return !handlings[feature].is_done &&
+           (options->lose_all || strings_contain(&options->losses, feature_info(feature)->kind));
+}
+
+static Fate judge_accepted(const Emitter *emitter, Resource *resource, const void *handlings)
+{
+    if ((resource->edge && is_lost(emitter, handlings, FEATURE_VIA)) ||
+        (resource_is(resource, ROLE_BIT(ROLE_MEMORY)) && is_lost(emitter, handlings, FEATURE_MEMORY)))
+        return REMOVE;
+    if (is_lost(emitter, handlings, FEATURE_WHERE))
+        resource->tests.count = 0;
+    if (is_lost(emitter, handlings, FEATURE_RANGES))
+        resource->count = count_exactly(resource->count.min);
+    return KEEP;
+}
+
+void lose_accepted(const Emitter *emitter, Job *draft, const Handling *handlings)
+{
+    if (is_lost(emitter, handlings, FEATURE_ALTERNATIVES))
+        lose_alternatives(emitter, draft);
+    rewrite_resources(emitter, draft, judge_accepted, handlings);
+    fill_empty_slots(emitter, draft);
+}
+
 typedef struct {
     const Resource *first_slot;
     Map other_slots; /* by label */

@@ -33,6 +33,9 @@ void lose_alternatives(const Emitter *emitter, Job *draft);
 void lose_other_types(const Emitter *emitter, Job *draft, Roles roles);
 /* Leaves no `via`, `where` or `per node`. */
 void lose_v2_additions(const Emitter *emitter, Job *draft);
+/* Leaves out the memory, `where`, `via`, ranges and alternatives that are not done, if `--lossy` allows it.
+ */
+void lose_accepted(const Emitter *emitter, Job *draft, const Handling *handlings);
 /* Leaves the first task, and no slot that only another one ran in. */
 void lose_further_tasks(const Emitter *emitter, Job *draft);
 

@@ -243,7 +243,7 @@ static void check_spare_threads(Gate *gate, Applicant *applicant)
         !fits_idle_cluster(gate, applicant->job))
         return;
     Demand one = demand_of(&(jslm_job){.requests = slot, .request_count = 1}, AT_LEAST, NULL);
-    uint64_t each = queue->max_node_cores ? queue->max_node_cores / one.of[MEASURE_CORES] : slots;
+    uint64_t each = queue->max_node_cores ? queue->max_node_cores / one.of[MEASURE_NODE_CORES] : slots;
     gate->charges_spare_threads = true;
     uint64_t spread = room_for_slots(gate, applicant->job, slot, 1, queue->nodes.min, queue->nodes.min);
     uint64_t room = room_for_slots(gate, applicant->job, slot, each,

@@ -219,6 +219,6 @@ def size(idset):
 }.items())
 def test_slurm_charges_memory_for_the_spare_thread_of_a_core(jsl, body, fits):
     jsl.write("slurm.conf", "NodeName=n[0-1] CoresPerSocket=4 ThreadsPerCore=2 RealMemory=32768\n"
-                            "PartitionName=q Nodes=ALL Default=YES\n")
+                            "PartitionName=q Nodes=ALL Default=YES MaxCPUsPerNode=6\n")
     errors = [each for each in jsl.check(job(body), "--cluster", "slurm.conf") if each["severity"] == "error"]
     assert ["spare threads" in each["message"] for each in errors] == [True] * (not fits)

@@ -100,14 +100,20 @@ def test_a_silent_controller_is_no_refusal(site):
 
 
 @pytest.mark.parametrize("command", ["scontrol", "sbatch"])
-def test_a_dry_run_goes_on_quietly_without_a_controller(site, command):
-    site.replace(command, f"echo '{SILENT}' >&2; exit 1")
+@pytest.mark.parametrize("complaint, said", [
+    (SILENT, "jsl: the jobs were not checked, as Slurm does not answer: Unable to contact slurm controller "
+             "(connect failure)\n"),
+    ("sbatch: error: res_nsearch: Connection refused\nsbatch: fatal: Could not establish a configuration source", ""),
+])
+def test_a_dry_run_goes_on_without_a_controller(site, command, complaint, said):
+    site.replace(command, f"echo '{complaint}' >&2; exit 1")
     done = site.drive("job a { run x }", "--check", "--dry-run", status=3)
-    assert done.stdout + done.stderr == ""
+    assert (done.stdout, done.stderr) == ("", said)
     done = site.drive("job a { run x }", "--dry-run")
-    assert done.stderr == "" and "sbatch --parsable" in done.stdout
+    assert done.stderr == said and "sbatch --parsable" in done.stdout
 
 
-def test_a_dry_run_does_not_wait_for_a_command_that_hangs(site):
+def test_a_dry_run_does_not_wait_for_a_command_that_hangs(site, monkeypatch):
     site.replace("scontrol", "sleep 10000")
-    assert site.drive("job a { run x }", "--check", "--dry-run", status=3).stderr == ""
+    monkeypatch.setitem(site.jsl.environment, "JSL_TIMEOUT", "0.5")
+    assert site.drive("job a { run x }", "--check", "--dry-run", status=3).stderr.endswith("no answer in 0.5 s\n")

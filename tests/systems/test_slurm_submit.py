@@ -32,6 +32,11 @@ def submit(tmp_path):
 @pytest.mark.parametrize("body, code, words", [
     ('queue "short"; duration 1h', "never-fits", "1h asked; the queue short allows at most 30m"),
     ('queue "short"; node 3', "never-fits", "it would fit the queue main or debug"),
+    ('queue "short"; duration unlimited', "never-fits", "an unlimited duration asked"),
+    ('queue "short"; option slurm "--time=2:00:00"', "never-fits", "2h asked"),
+    ('queue "short"; duration 1h; option slurm "--qos=normal"', "never-fits", "1h asked"),
+    ('duration 1h; option slurm "-p short"', "never-fits", "1h asked"),
+    ("node 3 { slot { core } }; node 3 { slot { core 2 } }", "never-fits", "6 node asked; the cluster has 4"),
     ("node 5", "never-fits", "the largest request that would fit has `node 4`"),
     ('queue "debgu"', "never-fits", "did you mean `debug`?"),
     ("core; memory 500GiB", "never-fits", "the largest node has 65536 MiB"),
@@ -47,9 +52,28 @@ def test_no_check_leaves_it_to_slurm(submit):
     assert submit('queue "short"; duration 1h', "--no-check", status=0) == ([], "", ["first", "it"])
 
 
-def test_a_limit_that_an_option_may_lift_is_a_warning(submit):
-    codes, _, queued = submit('queue "short"; duration 1h; option slurm "--time-min=10"', status=0)
-    assert codes == ["may-not-fit"] and queued == ["first", "it"]
+def test_a_least_time_lifts_the_limit(submit):
+    assert submit('queue "short"; duration 1h; option slurm "--time-min=10"', status=0) == ([], "", ["first", "it"])
+
+
+def test_memory_that_takes_more_cpus_than_a_node_has(submit):
+    slurm("scontrol", "update", "PartitionName=short", "MaxMemPerCPU=1000")
+    codes, said, queued = submit('queue "short"; core; memory 60GiB', status=1)
+    assert codes == ["never-fits"] and "its memory takes 62 cores" in said and not queued
+    assert submit('queue "short"; core; memory 30GiB', status=0) == ([], "", ["first", "it"])
+
+
+def test_a_reservation_larger_than_the_cluster_is_not_made(tmp_path):
+    source = 'reservation r { start "2099-01-01T00:00Z"; duration 1h; node 9 }\njob a { within r; run true }'
+    done = subprocess.run([os.environ["JSL"], "submit", "--to", "slurm", "-"], input=source, text=True,
+                          capture_output=True, cwd=tmp_path)
+    assert done.returncode == 1 and "error[never-fits]: `r` can never fit" in done.stderr
+    assert "ReservationName" not in slurm("scontrol", "show", "reservation")
+    assert not slurm("squeue", "--noheader", "--states=pending")
+
+
+def test_the_alternative_that_lossy_keeps_is_held_to_the_limit(submit):
+    assert submit('queue "short"; slot { node 3 } or slot { node 2 }', "--lossy", status=1)[0][-1] == "never-fits"
 
 
 def test_a_list_of_default_partitions_may_have_one_that_fits(submit, monkeypatch):
@@ -98,4 +122,4 @@ def test_a_drained_node_is_a_warning_only_if_it_would_help(submit):
 def test_a_job_that_waits_in_a_partition_of_its_own_choice_is_submitted(submit, monkeypatch):
     monkeypatch.setenv("SBATCH_PARTITION", "short")
     codes, _, queued = submit('node 4; option slurm "--partition=main"', status=0)
-    assert codes == ["may-not-fit"] and queued == ["first", "it"]
+    assert codes == ["unavailable"] and queued == ["first", "it"]

@@ -1,11 +1,13 @@
 /* jsl check: all that `jsl build` would say about each file, and with --fix the mending of it. */
 #include "compiler/base/fix.h"
 #include "compiler/base/render/render.h"
+#include "compiler/cli/as_sent.h"
 #include "compiler/cli/cluster.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
 #include "compiler/lower/cluster.h"
+#include "compiler/site/live.h"
 
 /* Mending a file may uncover mistakes in one that uses it, and that was named earlier. */
 enum { MAX_PASSES = 8 };
@@ -96,8 +98,36 @@ static Status write_json(Diagnostics *diagnostics, Output *output)
     return diagnostics->errors ? STATUS_BAD_INPUT : STATUS_OK;
 }
 
+/* Slurm is asked only if a job names a reservation that its program does not make. */
+static void check_live_reservations(const Jobs *jobs, Diagnostics *diagnostics)
+{
+    Strings names = {0};
+    bool has_asked = false;
+    EACH (job, *jobs) {
+        TextSetting within = (*job)->within;
+        if (!within.text || (*job)->reservation)
+            continue;
+        if (!has_asked && !slurm_reservation_names(diagnostics->arena, &names))
+            return;
+        has_asked = true;
+        if (strings_contain(&names, within.text))
+            continue;
+        Nearest nearest = {.word = within.text};
+        EACH (name, names)
+            nearest_offer(&nearest, *name);
+        Diagnostic *never =
+            report(diagnostics, E_NEVER_FITS, within.span,
+                   "`%s` can never fit, because the cluster has no reservation %s", (*job)->id, within.text);
+        if (nearest.best)
+            add_advice(never, "did you mean `%s`?", nearest.best);
+        else
+            add_advice(never, "`scontrol show reservation` lists those that there are");
+    }
+}
+
 /* Each of the program's clusters must be sound. With --cluster, each job must be able to run on that one. */
-static Status check_clusters(ClusterChoice *named, const Program *program, Diagnostics *diagnostics)
+static Status check_clusters(ClusterChoice *named, const Program *program, const Target *target,
+                             const TargetOptions *options, Diagnostics *diagnostics)
 {
     EACH (cluster, program->clusters)
         jslm_cluster_free(cluster_expand(*cluster, diagnostics));
@@ -107,9 +137,34 @@ static Status check_clusters(ClusterChoice *named, const Program *program, Diagn
     cluster_take_own(&own, program, diagnostics);
     Status status = own.declared_at ? STATUS_OK : cluster_settle(named);
     const jslm_cluster *cluster = own.declared_at ? own.cluster : named->cluster;
-    if (cluster)
-        check_program_fits(program, cluster, diagnostics);
+    if (!cluster)
+        return status;
+    bool is_live_slurm = !own.declared_at && same_text(named->scheduler, "slurm");
+    Program sent = *program;
+    sent.jobs = jobs_as_sent(diagnostics->arena, target, options, is_live_slurm, &program->jobs);
+    check_program_fits(&sent, cluster, diagnostics);
+    if (is_live_slurm)
+        check_live_reservations(&sent.jobs, diagnostics);
     return status;
+}
+
+static bool can_say(const Target *target, const TargetOptions *options, const Shipment *shipment)
+{
+    Arena scratch = {0};
+    Diagnostics unseen = {.arena = &scratch};
+    target_check_all(target, options, shipment, &unseen);
+    arena_free(&scratch);
+    return !unseen.errors;
+}
+
+/* A live Slurm's own, but for what the cluster can hold and only the usual target can say, such as `or`. */
+static const Target *target_for(const Arguments *arguments, const Target *usual, const TargetOptions *options,
+                                const Shipment *shipment)
+{
+    if (flag_given(arguments, FLAG_TO) || options->strict || !cluster_is_live_slurm(arguments))
+        return usual;
+    return can_say(&slurm_target, options, shipment) || !can_say(usual, options, shipment) ? &slurm_target
+                                                                                           : usual;
 }
 
 /* Shows the diagnostics as JSON if there is a `json` output. Reads the file unless given its `source`. */
@@ -122,8 +177,10 @@ static Status check_file(const Arguments *arguments, ClusterChoice *named, const
     Status status = source ? STATUS_OK : input_read(path, &diagnostics, &source);
     if (status == STATUS_OK) {
         const Program *program = input_program(arguments, source, &diagnostics);
-        target_check_all(target, options, &(Shipment){program->jobs, program->reservations}, &diagnostics);
-        status = check_clusters(named, program, &diagnostics);
+        const Shipment shipment = {program->jobs, program->reservations};
+        target = target_for(arguments, target, options, &shipment);
+        target_check_all(target, options, &shipment, &diagnostics);
+        status = check_clusters(named, program, target, options, &diagnostics);
         input_conclude(arguments, source, &diagnostics);
         status = worse(status, json ? write_json(&diagnostics, json) : show_diagnostics(&diagnostics));
     }
@@ -158,7 +215,7 @@ const Command check_command = {
     .many_files = true,
     .flags =
         (const FlagUse[]){
-            {FLAG_TO, "also report what this target cannot say; v2 by default"},
+            {FLAG_TO, "also report what this target cannot say; by default v2, or a live Slurm"},
             {FLAG_STRICT, "hold v2 to the V2 draft"},
             {FLAG_LOSSY, "only warn of what the target cannot say: all, or these kinds"},
             {FLAG_CLUSTER,

@@ -64,6 +64,16 @@ bool sbatch_read_mebibytes(const char *text, int64_t *mebibytes);
 /* The parts between separators, empty ones too. */
 Strings sbatch_split(Arena *arena, const char *text, const char *separators);
 
+/* ---- overrides.c ---- */
+
+/*
+ * Gives the job the queue, duration and hosts that sbatch would, here and now. What comes from a variable has
+ * the span of the job's name.
+ */
+void slurm_apply_overrides(Arena *arena, Job *job);
+/* Slurm holds --time-min to a partition's limit, and shortens the job as far as that. */
+void slurm_take_least_time(Arena *arena, Job *job);
+
 /* ---- demand.c ---- */
 
 /* How the resources that an option asks for compare with those that its job states. */

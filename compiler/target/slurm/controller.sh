@@ -41,6 +41,11 @@ complaint() {
 # REASON: a dry run goes on without Slurm.
 no_answer() {
     [[ $dry_run ]] || give_up "Slurm does not answer: $1"
+    # A machine that has only Slurm's commands, and no controller to ask, is no news.
+    if [[ $checking && ! $is_absent && -s $scratch/complaint ]] && was_unreachable &&
+        ! grep -qE 'configuration (source|file)' "$scratch/complaint"; then
+        say "the jobs were not checked, as Slurm does not answer: $(complaint)"
+    fi
     [[ ! $only_checks ]] || exit 3
     is_absent=yes
 }
@@ -49,6 +54,7 @@ no_answer() {
 bounded() {
     local +x seconds=${dry_run:+5} status
     [[ $dry_run || $checking ]] || { "$@"; return; }
+    [[ ! ${JSL_TIMEOUT-} =~ ^[0-9]*\.?[0-9]*$ || ${JSL_TIMEOUT-} != *[1-9]* ]] || seconds=$JSL_TIMEOUT
     timeout --signal=KILL "${seconds:=30}" "$@"
     status=$?
     ((status != 137)) || echo "no answer in $seconds s" >"$scratch/complaint"
