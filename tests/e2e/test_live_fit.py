@@ -44,7 +44,8 @@ def test_a_variable_is_named_and_counts_in_match(site):
     source = 'job a { queue "short"; run true }'
     assert "that of SBATCH_TIMELIMIT" in site("check", "-", stdin=source, status=1, SBATCH_TIMELIMIT="120").err
     assert TOO_LONG in site("match", "-", stdin=source, status=1, SBATCH_TIMELIMIT="120").out
-    assert "n[0-2]" in site("match", "-", stdin="job a { duration 1h; node 3; run true }", SBATCH_PARTITION="short,main").out
+    source = "job a { duration 1h; node 3; run true }"
+    assert "n[0-2]" in site("match", "-", stdin=source, SBATCH_PARTITION="short,main").out
 
 
 @pytest.mark.parametrize("option", ["--mem=0", "--tmp=1G", "-L matlab"])
