@@ -187,16 +187,26 @@ static void advise(Trial *trial, const Job *job, Admission admission, Resource *
 }
 
 /* The model is doubted if the job reaches the scheduler otherwise than it is written, or in parts. */
-static bool is_surely_never(const Trial *trial, const Job *job, const Objection *objection)
+static bool is_surely_never(const Trial *trial, const Job *job, const Objection *objection, bool lacks_nodes)
 {
     const SchedulerReply *reply = trial->reply;
     if (!reply || (objection && !objection->is_for_now))
         return true;
+    if (job->kind == JOB_RESERVATION)
+        return !job->options.count;
     AdmissionVerdict verdict = trial->admission.verdict;
     bool passes_limit = (verdict == REFUSED_DURATION || (verdict == REFUSED_SIZE && job->tasks.count < 2)) &&
                         !trial->admission.is_doubtful;
-    return (passes_limit || (objection && !reply->has_losses)) && !job->within.text &&
+    /* Slurm tries each part of a job alone, but starts them only on nodes of their own. */
+    bool has_too_many_parts = lacks_nodes && job->tasks.count > 1;
+    return (passes_limit || has_too_many_parts || (objection && !reply->has_losses)) && !job->within.text &&
            !reply->may_overrule(reply->context, job);
+}
+
+/* Where a setting is put that comes from one of sbatch's variables. */
+static bool is_at_name(const Job *job, Span span)
+{
+    return span.origin && span.origin == job->span.origin && span.start == job->span.start && !job->given_id;
 }
 
 static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason *reason,
@@ -204,18 +214,29 @@ static Diagnostic *report_never(Trial *trial, const Job *job, const jslm_reason 
 {
     Admission admission = trial->admission;
     bool is_admitted = admission.verdict <= ADMITTED_TO_WAIT;
-    bool is_certain = is_surely_never(trial, job, objection);
-    if (!is_certain && !objection && trial->reply->has_losses)
-        return NULL;
     Resource *blamed = NULL;
     Span span =
         plan_blame(job, is_admitted ? reason : &(jslm_reason){.position = admission.position}, &blamed);
+    bool lacks_nodes = is_admitted && blamed && resource_is(blamed, ROLE_BIT(ROLE_NODE)) &&
+                       (reason->cause == JSLM_CAUSE_TOO_MANY || reason->cause == JSLM_CAUSE_CONSTRAINT);
+    bool is_certain = is_surely_never(trial, job, objection, lacks_nodes);
+    if (!is_certain && !objection && trial->reply->has_losses)
+        return NULL;
     Diagnostic *never =
         report(trial->diagnostics, is_certain ? E_NEVER_FITS : W_MAY_NOT_FIT,
                is_admitted ? span : admission_blame(job, &admission),
                is_certain ? "`%s` can never fit, because %s" : "`%s` may never start, because %s", job->id,
                is_admitted ? reason->text : admission.reason);
-    if (never)
+    if (admission.verdict == REFUSED_DURATION && is_at_name(job, job->duration.span))
+        add_note(never, "its duration is that of SBATCH_TIMELIMIT");
+    if (admission.verdict > ADMITTED_TO_WAIT && is_at_name(job, job->queue.span))
+        add_note(never, "its queue is that of SBATCH_PARTITION");
+    const char *meant = never && is_admitted && reason->cause == JSLM_CAUSE_UNKNOWN_HOST
+                            ? nearest_property(trial->diagnostics->arena, trial->cluster, job)
+                            : NULL;
+    if (meant)
+        add_advice(never, "did you mean `%s`?", meant);
+    else if (never)
         advise(trial, job, admission, blamed, never);
     return never;
 }
@@ -236,7 +257,7 @@ static void check_job_fits(Trial *trial, const Job *job)
         objection = NULL;
     } else if (trial->admission.verdict == ADMITTED_TO_WAIT) {
         said = report(diagnostics, W_UNAVAILABLE, admission_blame(job, &trial->admission),
-                      "`%s` will wait, because %s", job->id, trial->admission.reason);
+                      "`%s` cannot start, because %s", job->id, trial->admission.reason);
     } else if (verdict == JSLM_BUSY && trial->reply) {
         said =
             report(diagnostics, W_UNAVAILABLE, job->span, "`%s` will wait, because %s", job->id, reason.text);
@@ -249,7 +270,12 @@ static void check_job_fits(Trial *trial, const Job *job)
     }
     if (objection)
         add_note(said, "%s says: %s", trial->reply->scheduler, objection->words);
-    if (said && said->code == W_UNAVAILABLE)
+    bool is_all_up = trial->cluster && verdict == JSLM_ALLOCATED && trial->admission.verdict == ADMITTED;
+    if (said && said->code == W_UNAVAILABLE && is_all_up)
+        add_advice(
+            said,
+            "its hosts are up, so they may be reserved; a shorter `duration` may end before that begins");
+    else if (said && said->code == W_UNAVAILABLE)
         add_advice(said, "ask the site when it will be back, or give the job other hosts");
     else if (said && trial->reply && said->severity == SEVERITY_ERROR)
         add_advice(said, "`--no-check` submits it all the same");

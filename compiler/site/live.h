@@ -28,5 +28,9 @@ bool live_unreserve(const char *scheduler, const char *name, ClusterError *error
 
 /* Whether the site has plugins that may change a job as it is submitted. False if Slurm does not say. */
 bool slurm_has_submit_plugins(Arena *arena);
+/* False if the site is known to keep no accounts, so that a QOS means nothing. */
+bool slurm_may_have_qos(Arena *arena);
+/* False if Slurm does not say. */
+bool slurm_reservation_names(Arena *arena, Strings *names);
 
 #endif
