@@ -297,6 +297,18 @@ def test_a_plugin_that_the_nodes_do_not_see_fails_the_job(real):
                                                       lambda options: options.update(userrc="/nowhere.lua"))
 
 
+def test_the_plugin_is_private_and_is_mended(real, folder):
+    source = "job a { core; memory 1M; run true }"
+    submit(source, "--wait")
+    [own] = Path(os.environ["JSL_SHARED"]).iterdir()
+    assert own.stat().st_mode & 0o077 == 0 and f"-{os.getuid()}-" in own.name
+    (own / "flux_places.py").write_text("")
+    submit(source, "--wait")
+    assert sorted(path.name for path in own.iterdir()) == ["flux_places.py", "flux_plugin.lua"]
+    own.symlink_to(own.rename(folder / "elsewhere"))
+    assert "it is a link, or another user's" in submit(source, status=2).stderr
+
+
 def test_the_users_own_rc_file_is_read_too(real, folder):
     (folder / "own.lua").write_text("shell.setenv('OWN', 'yes')")
     done = submit(f"job a {{ core; memory 1M; option flux '-o userrc={folder}/own.lua'; run printenv OWN }}", "--wait")

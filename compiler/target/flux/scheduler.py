@@ -1,9 +1,12 @@
 """The driver's part where jsl is the scheduler: the shell plugin, a batch's own scheduler, and reservations."""
+import contextlib
 import datetime
+import errno
 import glob
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
 from typing import Any, List, Optional
 
@@ -32,6 +35,18 @@ def find(handle: flux.Flux, seconds: float) -> Optional[Object]:
         return None
 
 
+def put_file(path: str, contents: bytes) -> None:
+    """Whole or not at all. One that is right already stays, as other nodes may be reading it."""
+    with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
+        if file.read() == contents:
+            return
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder:
+        draft = os.path.join(folder, "draft")
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as new:
+            new.write(contents)
+        os.replace(draft, path)
+
+
 class Outfitter:
     """Gives jobspecs what they need of jsl on the nodes."""
 
@@ -42,23 +57,23 @@ class Outfitter:
         os.environ.pop("JSL_ALLOCATION", None)  # of the job that this runs in
 
     def plugin_folder(self) -> str:
-        """Flux reads the plugin before it unpacks a job's files. The name keeps other versions apart."""
+        """Flux reads the plugin before it unpacks a job's files. The name keeps users and versions apart."""
         if not self.plugin:
             digest = hashlib.sha256(b"".join(map(flux_launch.contents_of, PLUGIN_FILES))).hexdigest()[:16]
             shared = os.environ.get("JSL_SHARED") or os.path.expanduser("~/.cache/jsl")
-            self.plugin = os.path.join(os.path.abspath(shared), f"flux-{digest}")
+            self.plugin = os.path.join(os.path.abspath(shared), f"flux-{os.getuid()}-{digest}")
         return self.plugin
 
     def install_plugin(self) -> None:
         if not self.plugin:
             return
         try:
-            os.makedirs(self.plugin, exist_ok=True)
+            os.makedirs(self.plugin, mode=0o700, exist_ok=True)
+            found = os.lstat(self.plugin)
+            if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():  # the jobs would run what it holds
+                raise OSError(errno.EPERM, "it is a link, or another user's")
             for name in PLUGIN_FILES:
-                if not os.path.exists(os.path.join(self.plugin, name)):
-                    with tempfile.NamedTemporaryFile(dir=self.plugin, delete=False) as file:
-                        file.write(flux_launch.contents_of(name))
-                    os.replace(file.name, os.path.join(self.plugin, name))
+                put_file(os.path.join(self.plugin, name), flux_launch.contents_of(name))
         except OSError as error:
             raise Trouble(f"cannot put the shell plugin in {self.plugin}: {error.strerror}; "
                           "set JSL_SHARED to a folder that the nodes share") from error
