@@ -194,7 +194,7 @@ static bool list_shares(const jslm_cluster *cluster, const Piece *pieces, size_t
                                                   : memory_in(cluster, piece->vertex));
         }
         jslm_vertex_info info;
-        if (bytes && bytes < memory_in(cluster, host) && jslm_cluster_vertex(cluster, host, &info) &&
+        if (bytes && jslm_cluster_vertex(cluster, host, &info) &&
             !buffer_append(shares, &(Share){bytes >> 20, (uint32_t)info.rank}, sizeof(Share)))
             return false;
     }

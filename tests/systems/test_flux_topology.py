@@ -122,6 +122,18 @@ def children_have_what_was_granted():
     assert mebibytes(nested("-n1", envelope, command=["flux", "alloc", "-N1", "--exclusive", *PRINT_CLUSTER])) == 300
 
 
+def children_have_the_devices_that_were_granted():
+    run(JSL, "serve", "--detach", "--cluster", "site.jsl")
+    run("flux", "queue", "start", "--all")
+    source = ("use std.rabbit\nuse std.power\n"
+              "job a { node { slot 2 { core; memory 1GiB }; power 50W; via storage rabbit }; run x }")
+    request = json.loads(run(JSL, "build", "-", stdin=source))
+    block = nested("-n2", "-t5m", "--conf=resource.noverify=true",
+                   "--setattr=jsl=" + json.dumps({"version": 1, "request": request}))
+    assert mebibytes(block) == 2048 and len(vertices(block, "rabbit")) == 1, block
+    assert {pool["size"] for pool in vertices(block, "power")} == {50}, block
+
+
 def under_slurm():
     assert "SLURM_MEM_PER_NODE" not in os.environ
     assert mebibytes(run(*PRINT_CLUSTER)) == 700
@@ -169,6 +181,7 @@ def has_no_reservations():
     (described_by_a_file, [*FAKE, "--conf=resource.scheduling=graph.json"], OURS),
     (child_of_another_scheduler, [], {}),
     (children_have_what_was_granted, [], OURS),
+    (children_have_the_devices_that_were_granted, FAKE, {}),
     (under_slurm, [], {**OURS, "SLURM_MEM_PER_NODE": "700"}),
     (shows_its_plan, FAKE, {}),
     (has_no_reservations, [], {}),

@@ -169,7 +169,7 @@ uint32_t original_core(const Survey *survey, const InventoryHost *host, uint32_t
 {
     const char *name = listed_name(&survey->r.inventory, host);
     for (const Ancestor *ancestor = survey->parent; (host = host_in_job(ancestor, name, host->rank));
-         ancestor = ancestor->outer)
+         ancestor = survey->source == FROM_GRANT ? NULL : ancestor->outer)
         id = nth_id(inventory_ids(host, "core"), id);
     return id;
 }

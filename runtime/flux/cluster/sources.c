@@ -23,9 +23,9 @@ bool read_listing(const char *text, const char *name, Rv1Reader *reader, Cluster
     return cluster_ok(error);
 }
 
-static const char *granted_rv2(const Survey *survey)
+static const json_t *granted_rv2(const Survey *survey)
 {
-    return survey->parent ? json_string_value(json_object_get(survey->parent->grant, "rv2")) : NULL;
+    return survey->parent ? json_object_get(survey->parent->grant, "rv2") : NULL;
 }
 
 static const JsonValue *member(const JsonValue *object, const char *key)
@@ -50,25 +50,27 @@ Source choose_source(const Survey *survey)
     return survey->r.jgf || survey->r.topology || schedules_with_rv2(&survey->r) ? FROM_SCHEDULING : FROM_XML;
 }
 
-static jslm_cluster *read_rv2(const char *text, ClusterError *error)
+/* Within other JSON, Rv2's stream is an array, or a text. */
+static jslm_cluster *read_rv2(const json_t *rv2, ClusterError *error)
 {
+    char *dumped = json_is_string(rv2) ? NULL : json_dumps(rv2, JSON_COMPACT | JSON_ENCODE_ANY);
+    const char *text = dumped ? dumped : json_string_value(rv2);
+    if (!text) {
+        cluster_fail_memory(error);
+        return NULL;
+    }
     Input input = {.rest = text, .rest_size = strlen(text)};
     jslm_cluster *cluster = input_open(&input, error) ? rv2_read(&input, error) : NULL;
     input_close(&input);
+    free(dumped);
     return cluster;
 }
 
-/* "scheduling" must be an object, so Rv2's stream is its member "rv2": an array, or a text. */
+/* "scheduling" must be an object, so Rv2 is its member "rv2". */
 static jslm_cluster *read_scheduled_rv2(const Survey *survey)
 {
     json_t *r = json_loads(survey->inputs->r, 0, NULL);
-    const json_t *rv2 = json_object_get(json_object_get(r, "scheduling"), "rv2");
-    char *dumped = json_is_string(rv2) ? NULL : json_dumps(rv2, JSON_COMPACT | JSON_ENCODE_ANY);
-    const char *text = dumped ? dumped : json_string_value(rv2);
-    jslm_cluster *cluster = text ? read_rv2(text, survey->error) : NULL;
-    if (!text)
-        cluster_fail_memory(survey->error);
-    free(dumped);
+    jslm_cluster *cluster = read_rv2(json_object_get(json_object_get(r, "scheduling"), "rv2"), survey->error);
     json_decref(r);
     return cluster;
 }

@@ -283,14 +283,12 @@ Test(instance_cluster, a_grant_with_rv2_is_the_whole_source)
 {
     InstanceInputs inputs = {
         .r = json(R("m", "0", "0-1")),
-        .parent = {
-            .r = json(R("m", "3", "5,7")),
-            .grant =
-                json("{'version':1,'memory':{'3':1907},'rv2':'{\\'version\\':2,\\'type\\':\\'R\\',"
-                     "\\'nodelist\\':[\\'m\\'],\\'ranks\\':\\'3\\',\\'resources\\':{\\'type\\':\\'cluster\\',"
-                     "\\'children\\':[{\\'type\\':\\'rabbit\\'},{\\'type\\':\\'node\\',\\'children\\':["
-                     "{\\'type\\':\\'core\\',\\'ids\\':\\'5,7\\'},{\\'type\\':\\'memory\\',\\'size\\':2,"
-                     "\\'unit\\':\\'GB\\'}]}]}}'}")}};
+        .parent = {.r = json(R("m", "3", "5,7")),
+                   .grant = json("{'version':1,'memory':{'3':1907},'rv2':[{'version':2,'type':'R',"
+                                 "'nodelist':['m'],'ranks':'3','resources':{'type':'cluster',"
+                                 "'children':[{'type':'rabbit'},{'type':'node','children':["
+                                 "{'type':'core','ids':'5,7'},{'type':'memory','size':2,"
+                                 "'unit':'GB'}]}]}}]}")}};
     cr_expect_not(instance_wants_xml(&inputs));
     expect(inputs, "m#0(core0 core1 2GB) rabbit0", "");
 }
