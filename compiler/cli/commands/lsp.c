@@ -85,7 +85,9 @@ static Status run_lsp(const Arguments *arguments)
             break;
     }
     send_output(server, &output, false);
-    status = worse(status, server_phase(server) == SERVER_SHUT_DOWN ? STATUS_OK : STATUS_BAD_INPUT);
+    /* A failed write ends the serving at any point, perhaps with `shutdown` still to come. */
+    if (!output.failure && server_phase(server) != SERVER_SHUT_DOWN)
+        status = worse(status, STATUS_BAD_INPUT);
     server_free(server);
     return worse(status, output_close(&output));
 }
