@@ -92,3 +92,12 @@ def test_uneven_tasks_on_a_later_node_keep_to_their_slots(jsl):
     seen = [flux_task(jsl, f"slot 3 {{ core; gpu }}; tasks 4; {SHOW_GPUS}", rank, FLUX_TASK_LOCAL_ID=str(rank - 2),
                       CUDA_VISIBLE_DEVICES="a,b").stdout.strip() for rank in (2, 3)]
     assert sorted(seen) == ["a", "b"]
+
+
+def test_a_slurm_job_does_not_see_the_allocation_of_its_submitter(jsl):
+    source = """batch a { core; run sh -c 'echo "${JSL_ALLOCATION-none}"' }"""
+    jsl("build", "--to", "slurm", "-o", "out", "-", stdin=source)
+    script, = (jsl.folder / "out").glob("*.sbatch")
+    env = {"PATH": jsl.environment["PATH"], "SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "n0", "JSL_ALLOCATION": "outer"}
+    done = subprocess.run(["bash", script], env=env, cwd=jsl.folder, text=True, capture_output=True, timeout=20)
+    assert done.stdout == "none\n", done.stderr
