@@ -3,7 +3,7 @@
 #include "compiler/check/check.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
-#include "compiler/site/call.h"
+#include "compiler/site/live.h"
 
 /* A sweep's name stands for all its jobs: `sim` for `sim.0` and `sim.1`. */
 static bool is_called(const Job *job, const char *name)
@@ -99,7 +99,7 @@ static bool flux_has_our_scheduler(const Arguments *arguments)
 {
     extern const char flux_probe[];
     const char *seconds = flag_given(arguments, FLAG_DRY_RUN) ? "5" : "15";
-    Call call = {.words = (const char *[]){"flux", "python", "-c", flux_probe, seconds, NULL}};
+    Call call = flux_python(arguments->arena, flux_probe, seconds);
     ClusterError error;
     return is_on_path(arguments->arena, "flux") && calls_run(arguments->arena, &call, 1, &error) &&
            call.status == 0 && starts_with(call.output, "jsl ");

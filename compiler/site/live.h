@@ -23,6 +23,9 @@ jslm_cluster *live_cluster(const char *scheduler, ClusterError *error);
 jslm_cluster *live_cluster_in_use(const char *scheduler, Arena *arena, Holders *holders, LivePlan *plan,
                                   ClusterError *error);
 
+/* A call of a script in Flux's own Python. `argument` may be NULL. */
+Call flux_python(Arena *arena, const char *script, const char *argument);
+
 /* Ends a reservation; or is false, with such an error. */
 bool live_unreserve(const char *scheduler, const char *name, ClusterError *error);
 

@@ -18,8 +18,6 @@ jslm_cluster *ask_flux(const Question *question, Arena *scratch, ClusterError *e
 
 /* Clears the error, and fills it in if `scheduler` is NULL. */
 bool has_scheduler(const char *scheduler, ClusterError *error);
-/* A call of a script in Flux's own Python. `argument` may be NULL. */
-Call flux_python(Arena *arena, const char *script, const char *argument);
 
 /* flux_plan.c: the cluster of jsl's own scheduler, with the queues of the `instance`; and its plan. */
 jslm_cluster *scheduled_cluster(Arena *arena, const char *rv2, const jslm_cluster *instance,
