@@ -113,6 +113,9 @@ def test_examples_of_every_help(jsl):
             if words == ["cancel"]:  # it must reach no real scheduler, only the Slurm that is not there
                 assert "`scontrol delete` failed" in shell(jsl, f"unset FLUX_URI; {example}").stdout
                 continue
+            if words == ["serve"]:  # nor may it take over a real Flux
+                assert "FLUX_URI is not set" in shell(jsl, f"unset FLUX_URI; {example}").stdout
+                continue
             done = shell(jsl, example.strip())
             ends_without_shutdown = words == ["lsp"]
             assert done.returncode == ends_without_shutdown, f"{example}\n{done.stdout}"
