@@ -52,10 +52,11 @@ static bool start(Dispatcher *dispatcher, uint32_t index, const jslm_allocation 
     jslm_allocation *allocation = jslm_allocation_copy(found);
     bool is_claimed = allocation && jslm_claim(dispatcher->state, allocation, NULL) == JSLM_OK;
     uint32_t hold;
-    if (!is_claimed || jslm_timeline_hold(timeline_for(dispatcher, job->within), allocation, now, end, &hold,
-                                          NULL) != JSLM_OK) {
+    if (!is_claimed || !went_well(dispatcher, jslm_timeline_hold(timeline_for(dispatcher, job->within),
+                                                                 allocation, now, end, &hold, NULL))) {
         if (is_claimed)
             jslm_release(dispatcher->state, allocation, NULL);
+        dispatcher->lacked_memory |= !allocation;
         jslm_allocation_free(allocation);
         return false;
     }
@@ -71,6 +72,37 @@ static bool start(Dispatcher *dispatcher, uint32_t index, const jslm_allocation 
     survey_note_start(dispatcher, job);
     dispatcher->events.started(dispatcher->events.context, &job->shown);
     return true;
+}
+
+/* Takes their hosts out of service, or undoes that. False if no running job lacks a hold. */
+static bool hide_late_hosts(const Dispatcher *dispatcher, jslm_timeline *timeline, bool hide)
+{
+    bool has_any = false;
+    for (uint32_t i = 0; i < dispatcher->jobs.count; i++) {
+        const Job *job = dispatcher->jobs.items[i];
+        if (!job->shown.is_running || job->is_held)
+            continue;
+        has_any = true;
+        jslm_cursor cursor = {0};
+        jslm_vertex_info info;
+        for (jslm_grant grant; jslm_allocation_next(job->shown.allocation, &cursor, &grant);)
+            if (!grant.slot && jslm_cluster_vertex(dispatcher->cluster, grant.vertex, &info) &&
+                info.host != JSLM_NONE)
+                jslm_timeline_set_down(timeline, info.host,
+                                       hide || dispatcher_is_down(dispatcher, info.host));
+    }
+    return has_any;
+}
+
+/* A job that is still there when a reservation of its hosts opens is on no timeline, which so offers them. */
+static bool start_beside_late_jobs(Dispatcher *dispatcher, const Class *class)
+{
+    jslm_timeline *timeline = timeline_for(dispatcher, class->within);
+    if (!hide_late_hosts(dispatcher, timeline, true))
+        return false;
+    const jslm_allocation *found = room_now(dispatcher, class);
+    hide_late_hosts(dispatcher, timeline, false);
+    return found && start(dispatcher, dispatcher->scanned, found);
 }
 
 /* Plans that were left out may lie within a further one, and then all are made again. */
@@ -93,8 +125,9 @@ static bool plan_next(Dispatcher *dispatcher)
     int64_t at;
     const jslm_allocation *found = find_room(dispatcher, timeline, class->binding,
                                              starts_of(dispatcher, class, dispatcher->horizon), &at);
-    job->is_held = found && jslm_timeline_hold(timeline, found, at, end_of(dispatcher, class, at), &job->hold,
-                                               NULL) == JSLM_OK;
+    job->is_held =
+        found && went_well(dispatcher, jslm_timeline_hold(timeline, found, at, end_of(dispatcher, class, at),
+                                                          &job->hold, NULL));
     class->distant_in = found ? 0 : dispatcher->pass;
     dispatcher->is_cut_short |= !found;
     if (found && end_of(dispatcher, class, at) > dispatcher->horizon)
@@ -120,7 +153,8 @@ static void consider_next(Dispatcher *dispatcher)
         widen_horizon(dispatcher, end);
     } else if (found && dispatcher->planned < dispatcher->scanned) {
         plan_some(dispatcher);
-    } else if (!found || !start(dispatcher, dispatcher->scanned, found)) {
+    } else if (!found || !(start(dispatcher, dispatcher->scanned, found) ||
+                           start_beside_late_jobs(dispatcher, class))) {
         class->blocked_in = dispatcher->pass;
         dispatcher->blocked_classes++;
     }
@@ -132,7 +166,7 @@ bool start_jobs(Dispatcher *dispatcher)
         dispatcher->horizon - dispatcher->now > FORESEEABLE)
         dispatcher->horizon = 0; /* it is widened again if a job with no limit still needs that */
     do {
-        if (dispatcher->is_stale && !begin_pass(dispatcher))
+        if ((dispatcher->is_stale && !begin_pass(dispatcher)) || dispatcher->lacked_memory)
             return false;
         if (dispatcher->blocked_classes == dispatcher->classes.count)
             return true;

@@ -147,6 +147,7 @@ const jslm_allocation *find_room(Dispatcher *dispatcher, jslm_timeline *timeline
 {
     jslm_result result = {0};
     if (times.earliest <= times.latest)
-        jslm_timeline_match(timeline, binding, dispatcher->workspace, &times, &result, start, NULL);
+        went_well(dispatcher, jslm_timeline_match(timeline, binding, dispatcher->workspace, &times, &result,
+                                                  start, NULL));
     return result.allocation;
 }

@@ -84,10 +84,44 @@ void dispatcher_free(Dispatcher *dispatcher)
 
 /* ---- Time ---- */
 
+static bool renew(Dispatcher *dispatcher, jslm_timeline **timeline, const jslm_allocation *within)
+{
+    jslm_timeline *fresh = new_timeline(dispatcher, within);
+    if (fresh) {
+        jslm_timeline_free(*timeline);
+        *timeline = fresh;
+    }
+    return went_well(dispatcher, fresh ? JSLM_OK : JSLM_NO_MEMORY);
+}
+
+/* Even releasing a hold takes memory, so one may have been left behind, or lost. */
+static void renew_timelines(Dispatcher *dispatcher)
+{
+    unplan(dispatcher);
+    dispatcher->lacked_memory = false;
+    if (!renew(dispatcher, &dispatcher->timeline, NULL))
+        return;
+    for (uint32_t i = 0; i < dispatcher->reservations.count; i++) {
+        Reservation *each = dispatcher->reservations.items[i];
+        if (!each->is_gone && renew(dispatcher, &each->inner, each->shown.allocation))
+            went_well(dispatcher, jslm_timeline_hold(dispatcher->timeline, each->shown.allocation,
+                                                     each->shown.start, each->shown.end, &each->hold, NULL));
+    }
+    for (uint32_t i = 0; i < dispatcher->jobs.count; i++) {
+        Job *job = dispatcher->jobs.items[i];
+        job->is_held = false;
+        if (job->shown.is_running)
+            hold_running(dispatcher, job);
+    }
+    dispatcher->must_mend = true;
+}
+
 /* Time never goes back here, though a clock may. */
 void catch_up(Dispatcher *dispatcher, int64_t now)
 {
     now = dispatcher->now = later(dispatcher->now, now);
+    if (dispatcher->lacked_memory)
+        renew_timelines(dispatcher);
     jslm_timeline_advance(dispatcher->timeline, now);
     for (uint32_t i = 0; i < dispatcher->reservations.count; i++)
         jslm_timeline_advance(((Reservation *)dispatcher->reservations.items[i])->inner, now);
@@ -106,10 +140,8 @@ void catch_up(Dispatcher *dispatcher, int64_t now)
     }
 }
 
-int64_t dispatcher_work(Dispatcher *dispatcher, int64_t now)
+static int64_t work(Dispatcher *dispatcher, int64_t now)
 {
-    dispatcher->deadline = monotonic_seconds() + slice_seconds;
-    catch_up(dispatcher, now);
     int64_t next = tend_reservations(dispatcher);
     if (next <= dispatcher->now)
         return now;
@@ -126,12 +158,19 @@ int64_t dispatcher_work(Dispatcher *dispatcher, int64_t now)
     return dispatcher->waiting.count ? earlier(next, dispatcher->next_end) : next;
 }
 
+int64_t dispatcher_work(Dispatcher *dispatcher, int64_t now)
+{
+    dispatcher->deadline = monotonic_seconds() + slice_seconds;
+    catch_up(dispatcher, now);
+    int64_t next = dispatcher->lacked_memory ? JSLM_FOREVER : work(dispatcher, now);
+    return dispatcher->lacked_memory ? now + SECOND : next;
+}
+
 /* ---- Hosts ---- */
 
-static void mark_host(jslm_timeline *timeline, uint32_t vertex, bool down)
+static void mark_host(Dispatcher *dispatcher, jslm_timeline *timeline, uint32_t vertex, bool down)
 {
-    if (timeline)
-        jslm_timeline_set_down(timeline, vertex, down);
+    went_well(dispatcher, jslm_timeline_set_down(timeline, vertex, down));
 }
 
 jslm_timeline *new_timeline(const Dispatcher *dispatcher, const jslm_allocation *within)
@@ -173,9 +212,10 @@ void dispatcher_set_down(Dispatcher *dispatcher, const jslm_idset *ranks, bool d
         for (uint32_t host = hosts_below(cluster, ranks->ranges[r].first); host < end; host++) {
             uint32_t vertex = jslm_cluster_host(cluster, host);
             dispatcher->is_down[host] = down;
-            mark_host(dispatcher->timeline, vertex, down);
+            mark_host(dispatcher, dispatcher->timeline, vertex, down);
             for (uint32_t i = 0; i < dispatcher->reservations.count; i++)
-                mark_host(((Reservation *)dispatcher->reservations.items[i])->inner, vertex, down);
+                mark_host(dispatcher, ((Reservation *)dispatcher->reservations.items[i])->inner, vertex,
+                          down);
         }
     }
     dispatcher->must_mend = true;

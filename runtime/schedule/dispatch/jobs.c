@@ -83,7 +83,7 @@ jslm_status dispatcher_submit(Dispatcher *dispatcher, const LiveRequest *request
         return out_of_memory(error);
     }
     *job = (Job){.shown = {request->id, request->priority, request->context,
-                           class->within ? &class->within->shown : NULL},
+                           .within = class->within ? &class->within->shown : NULL},
                  .class = class,
                  .within = class->within};
     roster_insert(&dispatcher->jobs, index_of_id(dispatcher, request->id), job);
@@ -94,7 +94,7 @@ jslm_status dispatcher_submit(Dispatcher *dispatcher, const LiveRequest *request
 void drop_hold(Dispatcher *dispatcher, Job *job)
 {
     if (job->is_held)
-        jslm_timeline_release(timeline_for(dispatcher, job->within), job->hold, INT64_MIN, NULL);
+        release_hold(dispatcher, timeline_for(dispatcher, job->within), job->hold);
     job->is_held = false;
 }
 

@@ -91,6 +91,7 @@ struct Dispatcher {
     Roster reservations;
     int64_t next_end; /* no running job is held for less */
     bool must_mend;
+    bool lacked_memory; /* so the timelines may be wrong, and nothing is decided until they are made anew */
 
     /* The pass over the waiting jobs. The first `planned` have what plans they need; up to `scanned`, none
      * can start. */
@@ -123,11 +124,24 @@ static inline void replan(Dispatcher *dispatcher)
     dispatcher->is_stale = dispatcher->survey.is_outdated = true;
 }
 
+/* For what changes or searches a timeline, where the caller has no way to fail. */
+static inline bool went_well(Dispatcher *dispatcher, jslm_status status)
+{
+    dispatcher->lacked_memory |= status == JSLM_NO_MEMORY;
+    return status == JSLM_OK;
+}
+
+static inline void release_hold(Dispatcher *dispatcher, jslm_timeline *timeline, uint32_t hold)
+{
+    went_well(dispatcher, jslm_timeline_release(timeline, hold, INT64_MIN, NULL));
+}
+
 /* ---- dispatcher.c ---- */
 
 double monotonic_seconds(void);
 bool has_time(const Dispatcher *dispatcher);
-/* Takes the time, and holds the jobs that have outstayed their ends for longer. */
+/* Takes the time, recovers from any lack of memory, and holds the jobs that have outstayed their ends for
+ * longer. */
 void catch_up(Dispatcher *dispatcher, int64_t now);
 /* Of the whole cluster, or within an allocation; with the hosts down that are. NULL when out of memory. */
 jslm_timeline *new_timeline(const Dispatcher *dispatcher, const jslm_allocation *within);

@@ -96,7 +96,7 @@ static jslm_status find_window(Dispatcher *dispatcher, Reservation *made,
     terms->allocation = jslm_allocation_copy(found);
     made->inner = terms->allocation ? new_timeline(dispatcher, terms->allocation) : NULL;
     if (!made->inner || request->is_dry_run)
-        jslm_timeline_release(dispatcher->timeline, made->hold, INT64_MIN, NULL);
+        release_hold(dispatcher, dispatcher->timeline, made->hold);
     return made->inner ? JSLM_OK : out_of_memory(error);
 }
 
@@ -150,7 +150,8 @@ jslm_status dispatcher_reserve(Dispatcher *dispatcher, const LiveReservationRequ
     } else if (status == JSLM_OK && (status = jslm_bind(dispatcher->cluster, &fresh->terms->plan,
                                                         &fresh->binding, error)) == JSLM_OK) {
         unplan(dispatcher);
-        status = find_window(dispatcher, fresh, request, error);
+        status =
+            dispatcher->lacked_memory ? out_of_memory(error) : find_window(dispatcher, fresh, request, error);
     }
     if (status == JSLM_OK && !request->is_dry_run)
         *made = known ? &known->shown : &fresh->shown;
@@ -173,7 +174,7 @@ static void give_up_window(Dispatcher *dispatcher, Reservation *reservation)
     unplan(dispatcher);
     drop_survey(dispatcher);
     reservation->is_gone = true;
-    jslm_timeline_release(dispatcher->timeline, reservation->hold, INT64_MIN, NULL);
+    release_hold(dispatcher, dispatcher->timeline, reservation->hold);
     for (uint32_t i = 0; i < dispatcher->jobs.count; i++) {
         Job *job = dispatcher->jobs.items[i];
         if (job->within != reservation || !job->shown.is_running)
@@ -243,7 +244,7 @@ static bool move(Dispatcher *dispatcher, Reservation *reservation)
     Booking *terms = reservation->terms;
     int64_t start = later(terms->start, dispatcher->now);
     unplan(dispatcher);
-    jslm_timeline_release(dispatcher->timeline, reservation->hold, INT64_MIN, NULL);
+    release_hold(dispatcher, dispatcher->timeline, reservation->hold);
     const jslm_allocation *found =
         find_room(dispatcher, dispatcher->timeline, reservation->binding,
                   (jslm_time_options){JSLM_API, SEARCH_BUDGET, start, start, terms->end - start}, NULL);
@@ -257,7 +258,8 @@ static bool move(Dispatcher *dispatcher, Reservation *reservation)
     } else {
         jslm_allocation_free(allocation);
     }
-    jslm_timeline_hold(dispatcher->timeline, terms->allocation, start, terms->end, &reservation->hold, NULL);
+    went_well(dispatcher, jslm_timeline_hold(dispatcher->timeline, terms->allocation, start, terms->end,
+                                             &reservation->hold, NULL));
     show_terms(reservation);
     for (uint32_t i = 0; inner && i < dispatcher->jobs.count; i++) {
         Job *job = dispatcher->jobs.items[i];

@@ -19,9 +19,10 @@ const Reservation *reservation_in_the_way(const Dispatcher *dispatcher, const js
 
 static bool hold_until(Dispatcher *dispatcher, Job *job, int64_t until)
 {
-    job->is_held = until > dispatcher->now &&
-                   jslm_timeline_hold(timeline_for(dispatcher, job->within), job->shown.allocation,
-                                      dispatcher->now, until, &job->hold, NULL) == JSLM_OK;
+    job->is_held =
+        until > dispatcher->now &&
+        went_well(dispatcher, jslm_timeline_hold(timeline_for(dispatcher, job->within), job->shown.allocation,
+                                                 dispatcher->now, until, &job->hold, NULL));
     job->held_until = job->is_held ? until : dispatcher->now + LEAST_GRACE;
     dispatcher->next_end = earlier(dispatcher->next_end, job->held_until);
     return job->is_held;
@@ -136,7 +137,7 @@ jslm_status dispatcher_set_end(Dispatcher *dispatcher, uint64_t id, int64_t end,
     drop_hold(dispatcher, job);
     const Reservation *other = NULL;
     if (!job->within && end > later(job->shown.end, dispatcher->now) &&
-        !hold_until(dispatcher, job, expected_end(dispatcher, end)))
+        (dispatcher->lacked_memory || !hold_until(dispatcher, job, expected_end(dispatcher, end))))
         other = reservation_in_the_way(dispatcher, job->shown.allocation, end);
     job->shown.end = other ? job->shown.end : end;
     hold_running(dispatcher, job);
