@@ -13,9 +13,18 @@ fuzz-run: $(FUZZERS:%=fuzz-run-%)
 $(FUZZERS:%=fuzz-run-%): fuzz-run-%: $(BUILD)/fuzz/%
 	@mkdir -p $<.corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -entropic=0 -artifact_prefix=$<- \
-		$(addprefix -dict=,$(wildcard fuzz/$*.dict)) $<.corpus $(wildcard fuzz/seeds/$*) \
+		$(addprefix -dict=,$(wildcard fuzz/$*.dict)) $<.corpus $(wildcard fuzz/seeds/$*) $(MORE_SEEDS) \
 		> $<.log 2>&1 || { tail -n 80 $<.log; exit 1; }
 	@echo "fuzz/$*: $$(tail -n 1 $<.log)"
 
 $(FUZZERS:%=$(BUILD)/fuzz/%): %: %.o $(CORE)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+# The stand-in for Flux is the unit tests', and so are its scenarios.
+STAND_IN := $(call objects,$(wildcard tests/unit/runtime/flux/stand_in/*.c))
+$(BUILD)/fuzz/scheduler: $(STAND_IN)
+fuzz-run-scheduler: MORE_SEEDS := tests/unit/runtime/flux/scenarios
+
+$(BUILD)/stand-in: $(BUILD)/tests/systems/stand_in_player.o $(STAND_IN) $(CORE)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+test-flux: $(BUILD)/stand-in

@@ -81,6 +81,12 @@ void shortage_open(void)
     shortage.has_struck = false;
 }
 
+bool shortage_end(void)
+{
+    shortage.is_open = false;
+    return shortage.has_struck;
+}
+
 /* Criterion's assertions cost a message to another process even when they hold, so these are rarely reached.
  */
 bool shortage_close(jslm_status status, const char *call)

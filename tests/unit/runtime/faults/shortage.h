@@ -23,6 +23,9 @@ void fail_each_allocation(Story *story, const void *context, const char *name);
             shortage_check(before == (witness), #call);                                                      \
     } while (0)
 
+/* Lets the rest of a call that is being attempted have memory. Returns whether any was refused. */
+bool shortage_end(void);
+
 #define MADE(pointer) ((pointer) ? JSLM_OK : JSLM_NO_MEMORY)
 
 void record_text(jslm_buffer *record, const char *text);
