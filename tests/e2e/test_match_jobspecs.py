@@ -1,5 +1,6 @@
 """`jsl match` plans JSON jobspecs without the compiler, and answers as it does for the compiler's plans."""
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,9 @@ def test_the_answers_are_those_for_built_plans(jsl, sample):
     direct, planned = (jsl("match", name, "--cluster", CLUSTER, "--json", status=None)
                        for name in ("job.json", "job.plan"))
     assert direct.objects and direct.objects == planned.objects
-    assert (direct.status, direct.err) == (planned.status, built.err)
+    # Only the jobspec has a place on which to warn that its queue is no property.
+    said = re.sub(r"warning\[unknown-queue\].*?\n\n", "", direct.err, flags=re.S)
+    assert (direct.status, said) == (planned.status, built.err)
 
 
 def test_namesakes_are_numbered_past_the_names_in_use(jsl):

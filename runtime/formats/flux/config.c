@@ -164,9 +164,10 @@ bool flux_exclude_hosts(Inventory *inventory, const JsonValue *exclude, FluxTrus
     Exclusion exclusion = {.inventory = inventory, .exclude = exclude, .trust = trust};
     jslm_idset ranks = {0};
     uint32_t count = inventory_host_count(inventory);
-    if (jslm_idset_parse(exclude->text, &ranks, NULL) != JSLM_OK &&
-        json_value_count_hosts(exclude, error) > 0 &&
-        jslm_hostlist_each(exclude->text, exclude_name, &exclusion, NULL) != JSLM_OK)
+    jslm_status as_ranks = jslm_idset_parse(exclude->text, &ranks, NULL);
+    if (as_ranks == JSLM_NO_MEMORY ||
+        (as_ranks != JSLM_OK && json_value_count_hosts(exclude, error) > 0 &&
+         jslm_hostlist_each(exclude->text, exclude_name, &exclusion, NULL) != JSLM_OK))
         cluster_fail_memory(error);
     if (trust == FLUX_AS_WRITTEN && ranks.range_count > 0 &&
         ranks.ranges[ranks.range_count - 1].last >= count)

@@ -89,7 +89,7 @@ Test(shortage, while_reading_and_writing_each_format)
              "rv2/additions}.*",
              GLOB_BRACE, NULL, &found),
         0);
-    cr_assert_eq(found.gl_pathc, 7);
+    cr_assert_eq(found.gl_pathc, 8);
     for (size_t i = 0; i < found.gl_pathc; i++)
         fail_each_allocation(convert, found.gl_pathv[i], found.gl_pathv[i]);
     globfree(&found);
