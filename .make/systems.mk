@@ -37,7 +37,7 @@ test-slurm-import: SLURM_TESTS := slurm_import
 test-slurm-round-trip: SITE := --controller-only tests/systems/declared-nodes.conf
 test-slurm-round-trip: SLURM_TESTS := slurm_round_trip slurm_options
 test-slurm-clusters: SITE := --set PrivateData=jobs
-test-slurm-clusters: SLURM_TESTS := slurm_readers slurm_live slurm_checks slurm_submit
+test-slurm-clusters: SLURM_TESTS := slurm_readers slurm_live slurm_checks slurm_submit slurm_cancel
 test-slurm-verdicts: SITE := --controller-only tests/systems/verdicts.conf
 test-slurm-verdicts: SLURM_TESTS := slurm_verdicts
 
@@ -50,13 +50,14 @@ $(SLURM_RUNS): $(BUILD)/jsl | need-slurm
 	JSL=$(abspath $<) bash tests/systems/with-slurm.sh $(SITE) \
 		$(PYTHON) -m pytest -q -p no:cacheprovider $(SLURM_TESTS:%=tests/systems/test_%.py)
 
+# The first three use this instance, and the others start their own.
+FLUX_TESTS := on_flux flux_mpi flux_dependencies flux_live flux_checks flux_verdicts \
+	flux_scheduler flux_topology flux_envelopes flux_page flux_stand_in flux_soak
 .PHONY: test-flux
-test-flux: $(BUILD)/jsl | need-test
+test-flux: all | need-test
 	@if command -v flux > /dev/null; then \
-		JSL=$(abspath $<) PYTHONPATH=$(abspath tests/e2e) flux start --test-size=4 \
-			$(PYTHON) -m pytest -q -p no:cacheprovider tests/systems/test_on_flux.py \
-			tests/systems/test_flux_mpi.py tests/systems/test_flux_dependencies.py \
-			$(patsubst %,tests/systems/test_flux_%.py,live checks verdicts) < /dev/null; \
+		JSL=$(abspath $(BUILD)/jsl) PYTHONPATH=$(abspath tests/e2e) flux start --test-size=4 \
+			$(PYTHON) -m pytest -q -rs -p no:cacheprovider $(FLUX_TESTS:%=tests/systems/test_%.py) < /dev/null; \
 	else \
 		echo 'test-flux: SKIPPED, and nothing was tested: `flux` is not on PATH'; \
 	fi
