@@ -8,6 +8,7 @@
 #include "jslformats.h"
 #include "runtime/flux/scheduler.h"
 #include "runtime/flux/values.h"
+#include "runtime/formats/model/name_table.h"
 #include "runtime/schedule/admission.h"
 #include "runtime/schedule/dispatch/dispatcher.h"
 #include "runtime/util/support.h"
@@ -66,7 +67,8 @@ struct Scheduler {
 
     jslm_cluster *cluster;
     char digest[17];
-    jslm_buffer rv2; /* of the cluster, once somebody has asked */
+    NameTable census; /* how many vertices each type has */
+    jslm_buffer rv2;  /* of the cluster, once somebody has asked */
     Dispatcher *dispatcher;
     jslm_workspace *workspace;
     Gate *gate;
@@ -155,6 +157,8 @@ typedef struct {
     jslm_plan plan;
 } Asked;
 
+/* Call it once, before reading any. False when out of memory. */
+bool take_census(Scheduler *scheduler);
 /* Sets only the numbers and the spans. */
 jslm_status find_job(const char *payload, Asked *asked, jslm_error *error);
 /* Reads sched.alloc or feasibility.check. The numbers are set even if the jobspec is refused. */
@@ -198,7 +202,7 @@ JobKey job_key(uint64_t id, const char *name);
 /* A `reason` of NULL is lack of memory. */
 void answer_denied(Scheduler *scheduler, BrokerMessage alloc, uint64_t id, const char *reason);
 void answer_cancelled(Scheduler *scheduler, BrokerMessage alloc, uint64_t id);
-void job_started(void *scheduler, const LiveJob *live);
+void job_started(void *context, const LiveJob *live);
 void job_denied(void *scheduler, const LiveJob *live, const char *reason);
 void job_explained(void *scheduler, const LiveJob *live);
 void job_forgotten(void *scheduler, const LiveJob *live);
@@ -231,7 +235,7 @@ char *reservation_name_of(const char *last_part_of_key);
 bool store_reservation(Scheduler *scheduler, const LiveReservation *reservation, BrokerReply *reply,
                        void *context);
 void reservation_moved(void *scheduler, const LiveReservation *reservation);
-void reservation_closed(void *scheduler, const LiveReservation *reservation);
+void reservation_closed(void *context, const LiveReservation *reservation);
 
 typedef struct {
     LiveReservation reservation; /* its allocation is NULL if the cluster has changed */

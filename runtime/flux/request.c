@@ -3,13 +3,16 @@
  * to the limits of the envelope's queue. Flux itself has held any other job to them.
  */
 #include "runtime/flux/parts.h"
+#include "runtime/formats/model/records.h"
 #include "runtime/util/hostlist.h"
 
 /* These bound the time that one message takes. */
 enum {
     MOST_REQUEST_MEBIBYTES = 1,
-    MOST_RESOURCES = 4096,
+    MOST_RESOURCES = 1024,
     MOST_TESTS = 256,
+    FEW_TESTS = 4, /* more than these may look at only so many vertices in all: */
+    MOST_LOOKS = 500000,
     MOST_TERMS = 4096,
     MOST_NAMED_HOSTS = 100000, /* or four times the cluster's, if that is more */
     MOST_NAME_BYTES = 255,
@@ -18,15 +21,31 @@ enum {
 /* ---- Bounds ---- */
 
 typedef struct {
-    uint64_t resources, tests, terms, hosts, name_bytes;
+    uint64_t resources, tests, looks, terms, hosts, name_bytes;
 } Bulk;
 
-static void weigh_requests(Bulk *bulk, const jslm_request *requests, size_t count)
+bool take_census(Scheduler *scheduler)
+{
+    jslm_vertex_info info;
+    for (uint32_t vertex = 0; jslm_cluster_vertex(scheduler->cluster, vertex, &info); vertex++) {
+        uint32_t *count = name_table_value(&scheduler->census, info.type, sizeof *count);
+        if (!count)
+            return false;
+        ++*count;
+    }
+    return true;
+}
+
+static void weigh_requests(Bulk *bulk, const NameTable *census, const jslm_request *requests, size_t count)
 {
     bulk->resources += count;
     for (size_t i = 0; i < count; i++) {
+        uint32_t type = requests[i].test_count && requests[i].type ? name_table_find(census, requests[i].type)
+                                                                   : JSLM_NONE;
         bulk->tests += requests[i].test_count;
-        weigh_requests(bulk, requests[i].children, requests[i].child_count);
+        if (type != JSLM_NONE)
+            bulk->looks += requests[i].test_count * RECORDS(census->values, uint32_t)[type];
+        weigh_requests(bulk, census, requests[i].children, requests[i].child_count);
     }
 }
 
@@ -52,7 +71,7 @@ static void weigh_constraint(Bulk *bulk, const jslm_constraint *constraint)
 static jslm_status check_bulk(const Scheduler *scheduler, const jslm_job *job, jslm_error *error)
 {
     Bulk bulk = {0};
-    weigh_requests(&bulk, job->requests, job->request_count);
+    weigh_requests(&bulk, &scheduler->census, job->requests, job->request_count);
     if (job->constraint)
         weigh_constraint(&bulk, job->constraint);
     const struct {
@@ -61,6 +80,7 @@ static jslm_status check_bulk(const Scheduler *scheduler, const jslm_job *job, j
     } bounds[] = {
         {"entries in its resources", bulk.resources, MOST_RESOURCES},
         {"`where` tests", bulk.tests, MOST_TESTS},
+        {"resources to try its `where` tests on", bulk.tests > FEW_TESTS ? bulk.looks : 0, MOST_LOOKS},
         {"terms in its constraints", bulk.terms, MOST_TERMS},
         {"hosts in its constraints", bulk.hosts,
          larger(MOST_NAMED_HOSTS, times(4, jslm_cluster_host_count(scheduler->cluster)))},
@@ -89,14 +109,19 @@ static jslm_status read_jobspec(const Scheduler *scheduler, jslf_reader *reader,
     return check_bulk(scheduler, job, error);
 }
 
-static jslm_status read_request(Scheduler *scheduler, Span span, jslf_jobspec **request, jslm_error *error)
+/* NULL sets the error. */
+static const jslf_jobspec *read_request(Scheduler *scheduler, Span span, jslm_error *error)
 {
-    if (span.end - span.start > MOST_REQUEST_MEBIBYTES << 20)
-        return jslm_fail(error, JSLM_TOO_LARGE, "the request is larger than the scheduler's limit of %d MiB",
-                         MOST_REQUEST_MEBIBYTES);
+    jslf_jobspec *request = NULL;
     jslm_error cause;
-    jslm_status status = read_jobspec(scheduler, scheduler->request_reader, span, request, &cause);
-    return status == JSLM_OK ? JSLM_OK : jslm_fail(error, status, "in the request: %s", cause.message);
+    if (span.end - span.start > MOST_REQUEST_MEBIBYTES << 20)
+        jslm_fail(error, JSLM_TOO_LARGE, "the request is larger than the scheduler's limit of %d MiB",
+                  MOST_REQUEST_MEBIBYTES);
+    else if (read_jobspec(scheduler, scheduler->request_reader, span, &request, &cause) != JSLM_OK)
+        jslm_fail(error, cause.status, "in the request: %s", cause.message);
+    else
+        return request;
+    return NULL;
 }
 
 static jslm_status make_plan(Scheduler *scheduler, jslm_job job, jslm_plan *plan, jslm_error *error)
@@ -137,10 +162,9 @@ static jslm_status hold_to_queue(Scheduler *scheduler, const char *name, jslm_pl
 static jslm_status open_envelope(Scheduler *scheduler, const jslf_jobspec *envelope, Span span,
                                  jslm_plan *plan, jslm_error *error)
 {
-    jslf_jobspec *request = NULL;
-    jslm_status status = read_request(scheduler, span, &request, error);
-    if (status != JSLM_OK)
-        return status;
+    const jslf_jobspec *request = read_request(scheduler, span, error);
+    if (!request)
+        return error->status;
     jslm_job job = request->job;
     jslm_constraint both[2];
     jslm_constraint all = {JSLM_AND, .operands = both};
@@ -150,7 +174,7 @@ static jslm_status open_envelope(Scheduler *scheduler, const jslf_jobspec *envel
         both[all.operand_count++] = *job.constraint;
     job.constraint = all.operand_count ? &all : NULL;
     job.duration = envelope->job.duration;
-    status = make_plan(scheduler, job, plan, error);
+    jslm_status status = make_plan(scheduler, job, plan, error);
     return status == JSLM_OK ? hold_to_queue(scheduler, envelope->queue, plan, error) : status;
 }
 
@@ -172,11 +196,11 @@ jslm_status read_job(Scheduler *scheduler, const char *payload, Asked *asked, js
 
 jslm_status read_reserved(Scheduler *scheduler, const char *jobspec, jslm_plan *plan, jslm_error *error)
 {
-    jslf_jobspec *request = NULL;
-    jslm_queue queue = {0};
-    jslm_status status = read_request(scheduler, (Span){jobspec, strchr(jobspec, '\0')}, &request, error);
-    if (status == JSLM_OK && request->queue)
-        status = find_queue(scheduler, request->queue, &queue, error);
+    const jslf_jobspec *request = read_request(scheduler, (Span){jobspec, strchr(jobspec, '\0')}, error);
+    if (!request)
+        return error->status;
+    jslm_queue queue = {.name = ""};
+    jslm_status status = request->queue ? find_queue(scheduler, request->queue, &queue, error) : JSLM_OK;
     if (status == JSLM_OK && request->queue && !*queue.name)
         status = jslm_fail(error, JSLM_INVALID, "the instance has no queue %s", request->queue);
     if (status == JSLM_OK)

@@ -262,6 +262,7 @@ void flux_scheduler_free(Scheduler *scheduler)
         account_free(scheduler->accounts[i]);
     dispatcher_free(scheduler->dispatcher);
     survey_free(scheduler->survey);
+    name_table_free(&scheduler->census);
     gate_free(scheduler->gate);
     jslf_reader_free(scheduler->reader);
     jslf_reader_free(scheduler->request_reader);

@@ -57,8 +57,9 @@ static jslm_status make_dispatcher(Scheduler *scheduler, jslm_error *error)
                              job_forgotten, reservation_moved, reservation_closed};
     (void)snprintf(scheduler->digest, sizeof scheduler->digest, "%016jx",
                    (uintmax_t)jslm_cluster_digest(cluster));
-    if (!(scheduler->workspace = jslm_workspace_new(cluster)) || !(scheduler->gate = gate_new(cluster)) ||
-        !(scheduler->reader = jslf_reader_new()) || !(scheduler->request_reader = jslf_reader_new()))
+    if (!take_census(scheduler) || !(scheduler->workspace = jslm_workspace_new(cluster)) ||
+        !(scheduler->gate = gate_new(cluster)) || !(scheduler->reader = jslf_reader_new()) ||
+        !(scheduler->request_reader = jslf_reader_new()))
         return out_of_memory(error);
     return dispatcher_new(cluster, &scheduler->setup.policy, events, &scheduler->dispatcher, error);
 }

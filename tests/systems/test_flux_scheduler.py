@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from scheduled_flux import BUILD, JSL, MODULE, envelope, jobspec, nodes, slot, start, until
+from scheduled_flux import BUILD, HOSTS, JSL, MODULE, envelope, jobspec, nodes, slot, start, until
 
 GUEST = {"FLUX_HANDLE_ROLEMASK": "0x2", "FLUX_HANDLE_USERID": "65534"}
 QUEUES = """
@@ -247,7 +247,7 @@ def test_a_bad_request_is_denied_with_its_reason(flux):
         (envelope(jobspec(nodes(-1))), "in the request: `count` must be"),
         (envelope(jobspec(nodes(2**40))), "asked"),
         (envelope(jobspec(deep)), "256"),
-        (envelope(jobspec(many)), "5001 entries in its resources; the scheduler's limit is 4096"),
+        (envelope(jobspec(many)), "5001 entries in its resources; the scheduler's limit is 1024"),
         (envelope(jobspec(slot(), cwd="x" * 2**20)), "limit of 1 MiB"),
         (envelope(jobspec(slot(), constraints={"hostlist": ["n[0-9999999]"]})), "10000000 hosts in its constraints"),
         (envelope(jobspec(slot({"type": "memory", "count": 1, "unit": "MiB"}))), "it asks for no core"),
@@ -261,6 +261,16 @@ def test_a_bad_request_is_denied_with_its_reason(flux):
         job = flux.flux("job", "submit", "--flags=novalidate", stdin=json.dumps(envelope(jobspec(slot()), **system)))
         assert words in flux.denial(job)
     assert flux.started(flux.submit("-N4")) == "0-3"
+
+
+def test_many_tests_of_many_cores_are_refused(tmp_path):
+    def check(count):
+        tests = [{"key": "id", "op": "!=", "value": number} for number in range(count)]
+        return flux.call("feasibility.check", {"jobspec": jobspec(slot({"type": "core", "count": 1, "where": tests}))})
+
+    with start(tmp_path, "module", config=HOSTS.replace('cores = "0-3"', 'cores = "0-999"')) as flux:
+        assert check(125) == {}
+        assert check(126)["error"].startswith("it has 504000 resources to try its `where` tests on")
 
 
 def test_a_guest_may_look_but_not_change(flux):
@@ -418,7 +428,8 @@ def test_a_module_that_cannot_start_says_why_and_spares_the_instance(tmp_path):
         for name in "far", "site":
             flux.attempt(JSL, "build", f"{name}.jsl", "--to", "rv2", "-o", f"{name}.json")
         for argument, words in [("mode=fast", "not `mode=fast`"), ("policy=odd", "takes low, high"),
-                                (f"cluster={tmp_path}/none", "No such file"), (f"cluster={tmp_path}/far.json", "no host"),
+                                (f"cluster={tmp_path}/none", "No such file"),
+                                (f"cluster={tmp_path}/far.json", "no host"),
                                 (f"cluster={tmp_path}/cut.json", "cut.json:1:"),
                                 (f"cluster={tmp_path}/site.jsl", "convert")]:
             assert flux.attempt("flux", "module", "load", MODULE, argument).returncode != 0

@@ -251,9 +251,9 @@ bool connection_open(Connection *connection, Broker *broker)
 
 void connection_close(Connection *connection)
 {
-    while (connection->pending) {
-        Pending *pending = connection->pending;
+    for (Pending *pending = connection->pending, *next; pending; pending = next) {
         pending->reply(pending->context, ECANCELED, "the scheduler has ended");
+        next = pending->next;
         forget(pending);
     }
     for (Subscription *subscription; (subscription = connection->subscriptions); free(subscription)) {
