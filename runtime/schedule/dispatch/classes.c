@@ -2,6 +2,23 @@
 #include "runtime/schedule/dispatch/parts.h"
 #include "runtime/util/bisect.h"
 
+enum { FEWEST_STEPS = 16, MOST_STEPS = 20000, WORK = 10000000 };
+
+/* A step may look at each request on each host, so this keeps a search to some tens of milliseconds. */
+uint64_t search_budget(const Dispatcher *dispatcher, const jslm_plan *plan)
+{
+    uint64_t each = (uint64_t)jslm_cluster_host_count(dispatcher->cluster) * jslm_plan_request_count(plan);
+    return larger(FEWEST_STEPS, smaller(MOST_STEPS, WORK / larger(each, 1)));
+}
+
+/* Most steps cost far less than that. So a search that ran out of them, but was quick, is given more. */
+static bool deserves_more(const jslm_result *result, double started, uint64_t *budget)
+{
+    *budget *= 4;
+    return result->verdict == JSLM_UNDECIDED && *budget <= JSLM_DEFAULT_BUDGET &&
+           monotonic_seconds() - started < 0.01;
+}
+
 static void free_class(Class *class)
 {
     if (!class)
@@ -34,19 +51,25 @@ static jslm_status check_fits(Dispatcher *dispatcher, const Class *class, jslm_e
 {
     jslm_workspace *workspace = dispatcher->workspace;
     jslm_timeline *inner = class->within ? class->within->inner : NULL;
-    jslm_time_options afterwards = {JSLM_API, SEARCH_BUDGET, JSLM_FOREVER - 2, JSLM_FOREVER - 2, 1};
+    jslm_time_options afterwards = {JSLM_API, search_budget(dispatcher, &class->plan), JSLM_FOREVER - 2,
+                                    JSLM_FOREVER - 2, 1};
     jslm_result result;
     jslm_reason reason;
-    jslm_status status =
-        inner ? jslm_timeline_match(inner, class->binding, workspace, &afterwards, &result, NULL, error)
-              : jslm_match(dispatcher->idle, class->binding, workspace,
-                           &(jslm_match_options){JSLM_API, SEARCH_BUDGET, .dry_run = true}, &result, error);
+    jslm_status status;
+    double started = monotonic_seconds();
+    do
+        status =
+            inner ? jslm_timeline_match(inner, class->binding, workspace, &afterwards, &result, NULL, error)
+                  : jslm_match(dispatcher->idle, class->binding, workspace,
+                               &(jslm_match_options){JSLM_API, afterwards.budget, .dry_run = true}, &result,
+                               error);
+    while (status == JSLM_OK && deserves_more(&result, started, &afterwards.budget));
     if (status != JSLM_OK || result.verdict <= JSLM_BUSY)
         return status;
     if (result.verdict == JSLM_UNDECIDED)
-        return jslm_fail(error, JSLM_INVALID,
-                         "no place for it was found within %d steps of search, even on the idle cluster",
-                         SEARCH_BUDGET);
+        return jslm_fail(
+            error, JSLM_INVALID,
+            "it is too hard a packing: no place for it was found in time, even on the idle cluster");
     status = inner
                  ? jslm_timeline_explain(inner, class->binding, workspace, &afterwards, result.verdict,
                                          &reason, error)
@@ -127,7 +150,7 @@ static int64_t least_duration(int64_t duration)
 
 jslm_time_options starts_of(const Dispatcher *dispatcher, const Class *class, int64_t latest)
 {
-    jslm_time_options times = {JSLM_API, SEARCH_BUDGET, dispatcher->now, latest,
+    jslm_time_options times = {JSLM_API, search_budget(dispatcher, &class->plan), dispatcher->now, latest,
                                planned_duration(dispatcher, class)};
     if (class->within) {
         times.earliest = later(times.earliest, class->within->shown.start);
@@ -146,8 +169,11 @@ const jslm_allocation *find_room(Dispatcher *dispatcher, jslm_timeline *timeline
                                  jslm_time_options times, int64_t *start)
 {
     jslm_result result = {0};
-    if (times.earliest <= times.latest)
-        went_well(dispatcher, jslm_timeline_match(timeline, binding, dispatcher->workspace, &times, &result,
-                                                  start, NULL));
+    double started = monotonic_seconds();
+    while (times.earliest <= times.latest &&
+           went_well(dispatcher, jslm_timeline_match(timeline, binding, dispatcher->workspace, &times,
+                                                     &result, start, NULL)) &&
+           deserves_more(&result, started, &times.budget))
+        continue;
     return result.allocation;
 }

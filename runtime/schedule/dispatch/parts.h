@@ -10,7 +10,7 @@
 #include "runtime/schedule/dispatch/dispatcher.h"
 #include "runtime/schedule/parts.h"
 
-enum { SECOND = 1000, SEARCH_BUDGET = 20000 };
+enum { SECOND = 1000 };
 
 /* A job with no limit is planned as so long a one, or no job behind it would have a plan to keep others off.
  */
@@ -148,6 +148,8 @@ jslm_timeline *new_timeline(const Dispatcher *dispatcher, const jslm_allocation 
 
 /* ---- classes.c ---- */
 
+/* The steps that one search for it may take. */
+uint64_t search_budget(const Dispatcher *dispatcher, const jslm_plan *plan);
 /* A class with no jobs lasts until the next call. JSLM_INVALID if such a job could never run. */
 jslm_status find_class(Dispatcher *dispatcher, const jslm_plan *plan, Reservation *within, Class **found,
                        jslm_error *error);

@@ -78,7 +78,8 @@ static jslm_status find_window(Dispatcher *dispatcher, Reservation *made,
     if (!may_start_later && terms->end <= dispatcher->now)
         return jslm_fail(error, JSLM_INVALID, "its window ended at %s",
                          timestamp_of(terms->end / SECOND).text);
-    jslm_time_options window = {JSLM_API, SEARCH_BUDGET, start, may_start_later ? start + FORESEEABLE : start,
+    jslm_time_options window = {JSLM_API, search_budget(dispatcher, &terms->plan), start,
+                                may_start_later ? start + FORESEEABLE : start,
                                 may_start_later ? duration : terms->end - start};
     bool is_held = found && jslm_timeline_hold(dispatcher->timeline, found, start, terms->end, &made->hold,
                                                NULL) == JSLM_OK;
@@ -247,7 +248,9 @@ static bool move(Dispatcher *dispatcher, Reservation *reservation)
     release_hold(dispatcher, dispatcher->timeline, reservation->hold);
     const jslm_allocation *found =
         find_room(dispatcher, dispatcher->timeline, reservation->binding,
-                  (jslm_time_options){JSLM_API, SEARCH_BUDGET, start, start, terms->end - start}, NULL);
+                  (jslm_time_options){JSLM_API, search_budget(dispatcher, &terms->plan), start, start,
+                                      terms->end - start},
+                  NULL);
     jslm_allocation *allocation = found ? jslm_allocation_copy(found) : NULL;
     jslm_timeline *inner = allocation ? timeline_with_jobs(dispatcher, reservation, allocation) : NULL;
     if (inner) {
