@@ -1,12 +1,15 @@
 /* The stream of resource.acquire (RFC 28): the instance's hosts, which of them are up, and when it ends. */
 #include "runtime/flux/parts.h"
 
-static jslm_idset ranks_in(const Scheduler *scheduler, const json_t *update, const char *key)
+static jslm_idset ranks_in(Scheduler *scheduler, const json_t *update, const char *key)
 {
     jslm_idset ranks = {0};
     jslm_error error;
     const char *text = string_in(update, key);
-    if (text && jslm_idset_parse(text, &ranks, &error) != JSLM_OK)
+    jslm_status status = text ? jslm_idset_parse(text, &ranks, &error) : JSLM_OK;
+    if (status == JSLM_NO_MEMORY && !scheduler->is_ready)
+        give_up(scheduler, "out of memory");
+    else if (status != JSLM_OK)
         log_line(scheduler, LOG_ERR, "cannot read `%s` of resource.acquire: %s", key, error.message);
     return ranks;
 }
