@@ -151,7 +151,7 @@ bool run_reserve(StandIn *flux, const char *name, char *rest)
     post(flux, "sched.jsl-reserve",
          dumped(json_pack("{s:s s:o s:I s:[s*] s:b}", "name", name, "request", request,
                           *when == 'f' ? "not_before" : "start",
-                          (json_int_t)(flux->now / 1000 + count_in(options, when)), "users", user, "by_shape",
+                          (json_int_t)flux->now / 1000 + count_in(options, when), "users", user, "by_shape",
                           !option(options, "hosts"))),
          OWNER, NULL);
     json_decref(options);

@@ -112,7 +112,7 @@ static bool change_instance(StandIn *flux, const char *command, const char *rest
 static json_t *state_of(const StandIn *flux, const char *name)
 {
     static const char *const states[] = {"waiting", "waiting", "running", "ended", "denied", "ended"};
-    const ManagedJob *job = job_named(flux, name);
+    const ManagedJob *job = strcmp(name, "answer") == 0 ? NULL : job_named(flux, name);
     if (!job) {
         json_t *text = strcmp(name, "answer") == 0 ? flux->answer : json_object_get(flux->kvs, name);
         return text ? json_incref(text) : json_string("nothing");

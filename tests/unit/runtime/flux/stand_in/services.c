@@ -78,8 +78,13 @@ static void apply(StandIn *flux, json_t *changes)
 {
     const char *key;
     json_t *value;
-    json_object_foreach(changes, key, value) if (json_is_null(value)) json_object_del(flux->kvs, key);
-    else json_object_set_nocheck(flux->kvs, key, value);
+    json_object_foreach(changes, key, value)
+    {
+        if (json_is_null(value))
+            json_object_del(flux->kvs, key);
+        else
+            json_object_set_nocheck(flux->kvs, key, value);
+    }
 }
 
 static void hand_over(StandIn *flux, Reply to, int errnum, const char *text)
