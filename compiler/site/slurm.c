@@ -91,7 +91,7 @@ static const struct {
     [PARTITIONS] = {"partition", "PartitionName=", "No partitions"},
     [JOBS] = {"job", "JobId=", "No jobs"},
     [RESERVATIONS] = {"reservation", "ReservationName=", "No reservations"},
-    [CONFIG] = {"config", "PrivateData", NULL},
+    [CONFIG] = {"config", "PrivateData", "Configuration data"},
 };
 
 static Call call_for(Arena *arena, size_t topic, bool with_details)

@@ -164,7 +164,7 @@ static bool offer_first_argument(Context *context, const Setting *setting)
         offer_choice(context, "system", "Attributes that the system reads.");
     }
     for (size_t i = 0; apply == apply_option && target_at(i); i++)
-        if (target_at(i)->bundle)
+        if (target_at(i)->bundle && target_at(i) != &flux_jsl_target) /* that takes those of `flux` */
             offer_choice(context, target_at(i)->name, target_at(i)->summary);
     if (apply == apply_option)
         offer_choice(context, "srun", "the step that starts the tasks on Slurm");

@@ -162,9 +162,6 @@ static void consider_next(Dispatcher *dispatcher)
 
 bool start_jobs(Dispatcher *dispatcher)
 {
-    if (dispatcher->is_stale && dispatcher->survey.is_outdated &&
-        dispatcher->horizon - dispatcher->now > FORESEEABLE)
-        dispatcher->horizon = 0; /* it is widened again if a job with no limit still needs that */
     do {
         if ((dispatcher->is_stale && !begin_pass(dispatcher)) || dispatcher->lacked_memory)
             return false;

@@ -122,6 +122,8 @@ static inline bool goes_before(uint64_t priority, uint64_t id, const Job *other)
 static inline void replan(Dispatcher *dispatcher)
 {
     dispatcher->is_stale = dispatcher->survey.is_outdated = true;
+    if (dispatcher->horizon - dispatcher->now > FORESEEABLE)
+        dispatcher->horizon = 0; /* it is widened again if a job with no limit still needs that */
 }
 
 /* For what changes or searches a timeline, where the caller has no way to fail. */
