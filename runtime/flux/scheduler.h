@@ -23,7 +23,8 @@ typedef struct {
     Names arguments;
 
     void *context;
-    void (*ready)(void *context); /* it is scheduling */
+    void (*warn)(void *context, const char *message); /* of its cluster; that is logged too */
+    void (*ready)(void *context);                     /* it is scheduling */
     /* It can do no more. `fault` says why it could not start, and is NULL if the instance is ending. */
     void (*ended)(void *context, const char *fault);
 } SchedulerSetup;

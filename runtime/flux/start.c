@@ -45,9 +45,12 @@ void survey_free(Survey *survey)
     free(survey);
 }
 
-static void warn(void *scheduler, const char *message)
+static void warn(void *context, const char *message)
 {
+    const Scheduler *scheduler = context;
     log_line(scheduler, LOG_WARNING, "%s", message);
+    if (scheduler->setup.warn)
+        scheduler->setup.warn(scheduler->setup.context, message);
 }
 
 static jslm_status make_dispatcher(Scheduler *scheduler, jslm_error *error)
@@ -127,7 +130,7 @@ static void on_topology(void *context, int errnum, const char *text)
 {
     const Probe *probe = context;
     Scheduler *scheduler = probe->scheduler;
-    if (!errnum && !(scheduler->survey->xml[probe->rank] = strdup(text)))
+    if (errnum == ENOMEM || (!errnum && !(scheduler->survey->xml[probe->rank] = strdup(text))))
         give_up(scheduler, "out of memory");
     if (was_last_reply(scheduler))
         end_probing(scheduler);
@@ -171,12 +174,14 @@ void survey_hosts(Scheduler *scheduler, const json_t *r)
                                       .warn = warn,
                                       .context = scheduler};
     jslm_idset ranks = {0};
+    errno = 0;
     bool is_read = read_ranks(r, false, &ranks);
     survey->is_empty = is_read && !ranks.range_count;
-    if (!is_read || survey->is_empty || !instance_wants_xml(&survey->inputs) ||
-        ranks.ranges[ranks.range_count - 1].last >= JSLM_MAX_MEMBERS)
+    if (is_read ? survey->is_empty || !instance_wants_xml(&survey->inputs) ||
+                      ranks.ranges[ranks.range_count - 1].last >= JSLM_MAX_MEMBERS
+                : errno != ENOMEM)
         make_cluster(scheduler);
-    else if (list_probes(scheduler, &ranks))
+    else if (is_read && list_probes(scheduler, &ranks))
         probe_hosts(scheduler);
     else
         give_up(scheduler, "out of memory");

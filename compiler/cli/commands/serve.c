@@ -32,6 +32,14 @@ static void announce(void *context)
     show_line("jsl is scheduling this Flux instance; Ctrl-C puts the earlier scheduler back");
 }
 
+static void show_warning(void *context, const char *message)
+{
+    (void)context;
+    Arena scratch = {0};
+    show_line(arena_printf(&scratch, "jsl: warning: %s", message));
+    arena_free(&scratch);
+}
+
 static Status serve(const ServeOptions *options)
 {
     jslm_error error;
@@ -78,7 +86,7 @@ static Status run_serve(const Arguments *arguments)
         status = cluster_read(&choice, path, NULL);
     if (status != STATUS_OK)
         return status;
-    ServeOptions options = {choice.cluster, flag_value(arguments, FLAG_POLICY), announce, NULL};
+    ServeOptions options = {choice.cluster, flag_value(arguments, FLAG_POLICY), announce, show_warning, NULL};
     return flag_given(arguments, FLAG_DETACH) ? serve_detached(options) : serve(&options);
 }
 

@@ -1,6 +1,8 @@
 /* Lays the source over R's hosts. */
 #include "runtime/flux/cluster/instance_cluster.h"
 
+#include <errno.h>
+
 #include "runtime/flux/cluster/parts.h"
 #include "runtime/formats/hwloc/parts.h"
 #include "runtime/formats/model/graph.h"
@@ -22,7 +24,10 @@ static void copy_machine(Survey *survey, const jslm_cluster *machine, InventoryH
 /* The XML is what a broker's own hwloc wrote, so it is loaded without the trial that a file gets. */
 static jslm_cluster *read_machine(Survey *survey, const HwlocLibrary *hwloc, const char *xml)
 {
+    errno = 0;
     hwloc_topology_t topology = load_hwloc_topology(hwloc, xml);
+    if (!topology && errno == ENOMEM)
+        cluster_fail_memory(survey->error);
     if (!topology)
         return NULL;
     ClusterError fault = {0};

@@ -176,6 +176,7 @@ jslm_status flux_serve(const ServeOptions *options, jslm_error *error)
     Session session = {.connection = {.flux = &flux, .handle = control.handle ? flux.open(NULL, 0) : NULL},
                        .setup.file = options->cluster,
                        .ready = options->ready,
+                       .warn = options->warn,
                        .context = options->context};
     const char *rank = session.connection.handle ? flux.attr_get(control.handle, "rank") : NULL;
     if (!rank) {

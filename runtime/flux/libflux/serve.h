@@ -7,7 +7,8 @@
 typedef struct {
     const jslm_cluster *cluster; /* these two may be NULL */
     const char *policy;
-    void (*ready)(void *context); /* it is scheduling */
+    void (*ready)(void *context);                     /* it is scheduling */
+    void (*warn)(void *context, const char *message); /* of its cluster, before that */
     void *context;
 } ServeOptions;
 

@@ -107,6 +107,13 @@ static void on_ready(void *context)
         session->ready(session->context);
 }
 
+static void on_warning(void *context, const char *message)
+{
+    const Session *session = context;
+    if (session->warn)
+        session->warn(session->context, message);
+}
+
 static void on_ended(void *context, const char *fault)
 {
     Session *session = context;
@@ -137,6 +144,7 @@ jslm_status session_run(Session *session)
         return session->fault.status;
     session->setup.context = session;
     session->setup.ready = on_ready;
+    session->setup.warn = on_warning;
     session->setup.ended = on_ended;
     Broker broker;
     Scheduler *scheduler =

@@ -13,8 +13,9 @@ enum { DEEPEST_NESTING = 16 };
 /* Set the connection and what you have of the setup, and leave the rest zeroed. */
 typedef struct {
     Connection connection;
-    SchedulerSetup setup;         /* its `context` and its callbacks are the session's */
-    void (*ready)(void *context); /* may be NULL */
+    SchedulerSetup setup;                             /* its `context` and its callbacks are the session's */
+    void (*ready)(void *context);                     /* may be NULL */
+    void (*warn)(void *context, const char *message); /* likewise */
     void *context;
 
     bool has_ended;      /* by itself, and not because the reactor was stopped */
