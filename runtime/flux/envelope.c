@@ -16,7 +16,7 @@ typedef struct {
     unsigned on_path; /* how many of those lie on the path to the request */
     char key[16];     /* the latest, if it may matter */
     size_t tokens;
-    bool has_request;
+    bool has_jsl, has_request;
     int64_t version; /* of the envelope */
 } Finder;
 
@@ -47,6 +47,7 @@ static void take_value(Finder *finder, const JsonToken *token)
     const char *end;
     unsigned depth = finder->depth;
     bool is_next = depth == 0 || (depth <= IN_JSL && strcmp(finder->key, path_to_request[depth - 1]) == 0);
+    finder->has_jsl |= is_next && depth == IN_JSL - 1;
     finder->has_request |= is_next && depth == IN_JSL;
     if (json_token_integer(token, &number))
         take_number(finder, number);
@@ -97,6 +98,8 @@ jslm_status find_job(const char *payload, Asked *asked, jslm_error *error)
         return cluster_error_export(&finder->error, error);
     if (!asked->jobspec.end)
         return jslm_fail(error, JSLM_INVALID, "the message has no jobspec");
+    if (finder->has_jsl && !asked->is_from_jsl)
+        return jslm_fail(error, JSLM_INVALID, "`attributes.system.jsl` must be an object");
     if (finder->has_request && finder->version != 1)
         return jslm_fail(
             error, JSLM_UNSUPPORTED,

@@ -278,9 +278,12 @@ jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *
     json_t *request = inputs->request ? json_loads(inputs->request, JSON_ALLOW_NUL, NULL) : NULL;
     GrantedSlots slots = {0};
     jslm_status status = JSLM_OK;
-    if (request && granted_slots_find(inputs->cluster, inputs->allocation, json_object_get(request, "tasks"),
-                                      &slots) != JSLM_OK)
+    if (inputs->request &&
+        (!request || granted_slots_find(inputs->cluster, inputs->allocation,
+                                        json_object_get(request, "tasks"), &slots) != JSLM_OK))
         status = out_of_memory(error);
+    if (status == JSLM_OK && slots.task_count > INT32_MAX)
+        status = jslm_fail(error, JSLM_TOO_LARGE, TOO_MANY_TASKS);
     if (status == JSLM_OK)
         status = write_r(inputs, slots.task_count && !is_batch(request) ? &slots.busy_ranks : NULL,
                          slots.task_count, r, error);
@@ -291,13 +294,13 @@ jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *
     return status;
 }
 
-jslm_allocation *grant_allocation(const json_t *grant, const jslm_cluster *cluster, const char *digest,
-                                  int64_t start)
+jslm_status grant_allocation(const json_t *grant, const jslm_cluster *cluster, const char *digest,
+                             int64_t start, jslm_allocation **allocation)
 {
     const char *written_for = string_in(grant, "digest");
     if (json_integer_value(json_object_get(grant, "version")) != GRANT_VERSION || !written_for ||
         strcmp(written_for, digest) != 0 ||
         milliseconds_of(json_number_value(json_object_get(grant, "starttime"))) != start)
-        return NULL;
-    return read_allocation(string_in(grant, "allocation"), cluster);
+        return JSLM_INVALID;
+    return read_allocation(string_in(grant, "allocation"), cluster, allocation);
 }

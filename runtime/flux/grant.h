@@ -9,6 +9,9 @@
 
 #include "jslmatch.h"
 
+/* Flux reads a count of tasks in 32 bits. */
+#define TOO_MANY_TASKS "it has more than 2,147,483,647 tasks, which is the most that Flux allows"
+
 typedef struct {
     const jslm_cluster *cluster;
     const char *digest;
@@ -25,10 +28,10 @@ typedef struct {
 jslm_status grant_write(const GrantInputs *inputs, jslm_buffer *r, jslm_buffer *grant, jslm_error *error);
 
 /*
- * The allocation of a grant, to be freed. NULL if it is damaged, of a later version or another cluster, or
- * not the one that was written with the R that has this `start`.
+ * The allocation of a grant, to be freed. JSLM_INVALID if it is damaged, of a later version or another
+ * cluster, or not the one that was written with the R that has this `start`. JSLM_NO_MEMORY.
  */
-jslm_allocation *grant_allocation(const json_t *grant, const jslm_cluster *cluster, const char *digest,
-                                  int64_t start);
+jslm_status grant_allocation(const json_t *grant, const jslm_cluster *cluster, const char *digest,
+                             int64_t start, jslm_allocation **allocation);
 
 #endif

@@ -1,6 +1,7 @@
 /* The answers to sched.alloc. None is ever an error, at which the job manager would stop all scheduling. */
 #include "runtime/flux/grant.h"
 #include "runtime/flux/parts.h"
+#include "runtime/formats/error.h"
 
 typedef enum { ALLOC_GRANTED, ALLOC_ANNOTATED, ALLOC_DENIED, ALLOC_CANCELLED } AllocAnswer;
 
@@ -37,10 +38,21 @@ static void answer_briefly(const Scheduler *scheduler, BrokerMessage alloc, uint
     scheduler->broker.respond(scheduler->broker.self, alloc, 0, text);
 }
 
+/* A reason may quote the jobspec, and Flux's commands print it as it is. */
+static void out_reason(Writer *out, const char *key, const char *reason)
+{
+    char line[1024];
+    if (!reason)
+        return;
+    (void)snprintf(line, sizeof line, "%s", reason);
+    make_printable(line);
+    out_text(out, key, line);
+}
+
 void answer_denied(Scheduler *scheduler, BrokerMessage alloc, uint64_t id, const char *reason)
 {
     Writer out = open_answer(scheduler, id, ALLOC_DENIED);
-    out_text(&out, "note", reason);
+    out_reason(&out, "note", reason);
     if (!reason || !send_answer(scheduler, alloc, &out))
         answer_briefly(scheduler, alloc, id, ALLOC_DENIED);
 }
@@ -59,7 +71,7 @@ static void out_annotations(Writer *out, int64_t estimate, const char *reason)
     else
         out_json(out, "t_estimate", "null");
     if (reason)
-        out_text(out, "reason_pending", reason);
+        out_reason(out, "reason_pending", reason);
     else
         out_json(out, "reason_pending", "null");
     write_text(out, "}}");

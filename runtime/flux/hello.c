@@ -29,6 +29,14 @@ static void abandon(const Found *found, const char *reason)
         give_up(scheduler, "out of memory");
 }
 
+/* False when out of memory, which jansson often calls bad syntax. `*value` is NULL for that too. */
+static bool parse(const char *text, json_t **value)
+{
+    errno = 0;
+    *value = json_loads(text, 0, NULL);
+    return *value || errno != ENOMEM;
+}
+
 static int64_t time_in(const json_t *r, const char *key)
 {
     return milliseconds_of(json_number_value(json_object_get(json_object_get(r, "execution"), key)));
@@ -38,9 +46,12 @@ static jslm_status read_held(const Found *found, const char *r, int64_t start, j
                              jslm_error *error)
 {
     const Scheduler *scheduler = found->scheduler;
-    jslm_allocation *whole = grant_allocation(found->grant, scheduler->cluster, scheduler->digest, start);
-    jslm_status status =
-        whole ? JSLM_OK : jslf_read_allocation(scheduler->cluster, r, strlen(r), NULL, &whole, NULL, error);
+    jslm_allocation *whole = NULL;
+    jslm_status status = grant_allocation(found->grant, scheduler->cluster, scheduler->digest, start, &whole);
+    if (status == JSLM_NO_MEMORY)
+        return out_of_memory(error);
+    if (status != JSLM_OK)
+        status = jslf_read_allocation(scheduler->cluster, r, strlen(r), NULL, &whole, NULL, error);
     if (status != JSLM_OK || !found->freed.range_count) {
         *allocation = whole;
         return status;
@@ -53,7 +64,9 @@ static jslm_status read_held(const Found *found, const char *r, int64_t start, j
 static jslm_status adopt(const Found *found, const char *r, jslm_error *error)
 {
     Scheduler *scheduler = found->scheduler;
-    json_t *parsed = json_loads(r, 0, NULL);
+    json_t *parsed;
+    if (!parse(r, &parsed))
+        return out_of_memory(error);
     int64_t now = time_now(scheduler), start = time_in(parsed, "starttime"),
             end = time_in(parsed, "expiration");
     json_decref(parsed);
@@ -118,10 +131,10 @@ static void on_grant(void *context, int errnum, const char *text)
 {
     Found *found = context;
     char payload[96];
-    found->grant = errnum ? NULL : json_loads(text, 0, NULL);
+    bool has_memory = errnum ? errnum != ENOMEM : parse(text, &found->grant);
     (void)snprintf(payload, sizeof payload, "{\"id\":%ju,\"keys\":[\"R\"],\"flags\":%d}",
                    (uintmax_t)found->id, LOOKUP_CURRENT);
-    if (found->scheduler->is_stopped ||
+    if (!has_memory || found->scheduler->is_stopped ||
         !ask(found->scheduler, "job-info.lookup", payload, on_current_r, found))
         on_r(found, ENOMEM, "");
 }

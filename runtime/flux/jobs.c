@@ -43,7 +43,7 @@ static bool describe(Scheduler *scheduler, const Asked *asked, LiveRequest *requ
 {
     *request = (LiveRequest){
         .id = asked->id, .priority = asked->priority, .plan = asked->plan, .reservation = asked->reservation};
-    return !asked->reservation || !asked->has_userid || identify_user(scheduler, asked->userid, request);
+    return !asked->reservation || identify_user(scheduler, asked->userid, request);
 }
 
 typedef struct {
@@ -80,7 +80,6 @@ static jslm_status submit(Scheduler *scheduler, Asked *asked, BrokerMessage mess
     LiveRequest request;
     if (!asked->has_userid)
         asked->userid = UINT32_MAX;
-    asked->has_userid = true;
     if (!describe(scheduler, asked, &request) || !(request.context = waiting_job(scheduler, asked, message)))
         return out_of_memory(error);
     /* A job manager that has lost track of us asks anew. */
@@ -114,10 +113,9 @@ void on_feasibility(Scheduler *scheduler, BrokerMessage message)
     LiveRequest request;
     jslm_error error;
     jslm_status status = read_job(scheduler, message.payload, &asked, &error);
-    if (!message.is_owner) {
-        asked.has_userid = true;
+    /* Only the owner may ask for another user, as job-ingest does. */
+    if (!message.is_owner || !asked.has_userid)
         asked.userid = message.userid;
-    }
     if (status == JSLM_OK && !describe(scheduler, &asked, &request))
         status = out_of_memory(&error);
     if (status != JSLM_OK)

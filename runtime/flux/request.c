@@ -2,6 +2,7 @@
  * From a message to a plan. An envelope's request gets the envelope's duration and constraints, and is held
  * to the limits of the envelope's queue. Flux itself has held any other job to them.
  */
+#include "runtime/flux/grant.h"
 #include "runtime/flux/parts.h"
 #include "runtime/formats/model/records.h"
 #include "runtime/util/hostlist.h"
@@ -93,6 +94,42 @@ static jslm_status check_bulk(const Scheduler *scheduler, const jslm_job *job, j
     return JSLM_OK;
 }
 
+/* ---- Tasks ---- */
+
+static bool has_slot(const jslm_request *requests, size_t count, const char *label)
+{
+    for (size_t i = 0; i < count; i++)
+        if ((requests[i].kind == JSLM_SLOT && requests[i].label && strcmp(requests[i].label, label) == 0) ||
+            has_slot(requests[i].children, requests[i].child_count, label))
+            return true;
+    return false;
+}
+
+/*
+ * The reader forgives a wrong label, as Flux does, but a grant finds each task's slot by it. A count that
+ * depends on what is granted is judged with the grant.
+ */
+static jslm_status check_tasks(const jslf_jobspec *request, Span span, jslm_error *error)
+{
+    json_t *parsed = json_loadb(span.start, (size_t)(span.end - span.start), JSON_ALLOW_NUL, NULL);
+    const json_t *tasks = json_object_get(parsed, "tasks");
+    jslm_status status = parsed ? JSLM_OK : out_of_memory(error);
+    for (size_t i = 0; status == JSLM_OK && i < json_array_size(tasks); i++) {
+        const json_t *task = json_array_get(tasks, i);
+        const char *label = string_in(task, "slot");
+        if (!label)
+            status = jslm_fail(error, JSLM_INVALID, "in the request: `tasks[%zu]` has no `slot`", i);
+        else if (request->has_warning && !has_slot(request->job.requests, request->job.request_count, label))
+            status =
+                jslm_fail(error, JSLM_INVALID,
+                          "in the request: `tasks[%zu].slot` is \"%.64s\", which labels no slot", i, label);
+        else if (json_number_value(json_object_get(json_object_get(task, "count"), "total")) > INT32_MAX)
+            status = jslm_fail(error, JSLM_TOO_LARGE, TOO_MANY_TASKS);
+    }
+    json_decref(parsed);
+    return status;
+}
+
 /* ---- Plans ---- */
 
 /* Flux has put what the queue requires among the constraints, so the queue's name says no more. */
@@ -163,8 +200,14 @@ static jslm_status open_envelope(Scheduler *scheduler, const jslf_jobspec *envel
                                  jslm_plan *plan, jslm_error *error)
 {
     const jslf_jobspec *request = read_request(scheduler, span, error);
-    if (!request)
+    if (!request || check_tasks(request, span, error) != JSLM_OK)
         return error->status;
+    if (request->reservation &&
+        !(envelope->reservation && strcmp(envelope->reservation, request->reservation) == 0))
+        return jslm_fail(error, JSLM_INVALID,
+                         "the request names the reservation `%.64s`, but the job does not; name it in the "
+                         "job's own `attributes.system.reservation`",
+                         request->reservation);
     jslm_job job = request->job;
     jslm_constraint both[2];
     jslm_constraint all = {JSLM_AND, .operands = both};
@@ -186,6 +229,9 @@ jslm_status read_job(Scheduler *scheduler, const char *payload, Asked *asked, js
         status = read_jobspec(scheduler, scheduler->reader, asked->jobspec, &jobspec, error);
     if (status != JSLM_OK)
         return status;
+    if (jobspec->reservation && !*jobspec->reservation)
+        return jslm_fail(error, JSLM_INVALID,
+                         "`attributes.system.reservation` is empty; name a reservation, or leave it out");
     asked->name = jobspec->job.name;
     asked->bank = jobspec->bank;
     asked->reservation = jobspec->reservation;

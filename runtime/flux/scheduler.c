@@ -2,7 +2,7 @@
 #include <stdarg.h>
 
 #include "runtime/flux/parts.h"
-#include "runtime/util/utf8.h"
+#include "runtime/formats/error.h"
 
 enum { LINE_SIZE = 1024, MOST_GUEST_BYTES = 4096 };
 
@@ -43,6 +43,7 @@ void log_line(const Scheduler *scheduler, int level, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    make_printable(line);
     scheduler->broker.log(scheduler->broker.self, level, line);
 }
 
@@ -54,8 +55,7 @@ void refuse(const Scheduler *scheduler, BrokerMessage message, int errnum, const
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     /* A name may have been cut in the middle of a character, and Flux's Python decodes strictly. */
-    for (size_t length = strlen(line), at; (at = utf8_valid_prefix(line, length)) < length;)
-        line[at] = '?';
+    make_printable(line);
     scheduler->broker.respond(scheduler->broker.self, message, errnum, line);
 }
 

@@ -177,8 +177,10 @@ jslm_status stored_read(const Scheduler *scheduler, const json_t *record, Stored
         !read_names(json_object_get(record, "groups"), &reservation->groups) ||
         !read_bytes(string_in(record, "plan"), &stored->plan_bytes))
         return damaged(error, "a member is missing or wrong");
-    if (strcmp(digest, scheduler->digest) == 0)
-        reservation->allocation = read_allocation(string_in(record, "allocation"), scheduler->cluster);
+    jslm_allocation *allocation = NULL;
+    if (strcmp(digest, scheduler->digest) == 0 &&
+        read_allocation(string_in(record, "allocation"), scheduler->cluster, &allocation) == JSLM_OK)
+        reservation->allocation = allocation;
     return jslm_plan_open(stored->plan_bytes.data, stored->plan_bytes.length, &reservation->plan, error);
 }
 

@@ -71,14 +71,16 @@ bool read_bytes(const char *text, jslm_buffer *bytes)
            base64_read(text, length, (unsigned char *)bytes->data, &bytes->length);
 }
 
-jslm_allocation *read_allocation(const char *text, const jslm_cluster *cluster)
+jslm_status read_allocation(const char *text, const jslm_cluster *cluster, jslm_allocation **allocation)
 {
     jslm_buffer bytes = {0};
-    jslm_allocation *allocation = NULL;
-    bool is_read = read_bytes(text, &bytes) &&
-                   jslm_allocation_decode(cluster, bytes.data, bytes.length, &allocation, NULL) == JSLM_OK;
+    if (text && !buffer_reserve(&bytes, base64_most_bytes(strlen(text))))
+        return JSLM_NO_MEMORY;
+    jslm_status status = read_bytes(text, &bytes)
+                             ? jslm_allocation_decode(cluster, bytes.data, bytes.length, allocation, NULL)
+                             : JSLM_INVALID;
     jslm_buffer_free(&bytes);
-    return is_read ? allocation : NULL;
+    return status == JSLM_OK || status == JSLM_NO_MEMORY ? status : JSLM_INVALID;
 }
 
 bool read_names(const json_t *array, Names *names)

@@ -27,8 +27,8 @@ void out_json(Writer *out, const char *key, const char *json);
 
 /* Takes base64. False for NULL, or anything else. Free `bytes` either way. */
 bool read_bytes(const char *text, jslm_buffer *bytes);
-/* Likewise; NULL unless it is an allocation of this cluster. */
-jslm_allocation *read_allocation(const char *text, const jslm_cluster *cluster);
+/* Likewise; JSLM_INVALID unless it is an allocation of this cluster. JSLM_NO_MEMORY. */
+jslm_status read_allocation(const char *text, const jslm_cluster *cluster, jslm_allocation **allocation);
 /* Takes an array of strings, or NULL. The names lie in it; free their `items` either way. */
 bool read_names(const json_t *array, Names *names);
 /* Adds the ranks of an Rv1: all, or only those without a core. False if it is malformed. */

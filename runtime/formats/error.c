@@ -6,7 +6,7 @@
 
 #include "runtime/util/utf8.h"
 
-static void make_printable(char *text)
+void make_printable(char *text)
 {
     size_t length = strlen(text);
     for (size_t at = 0; at < length;) {

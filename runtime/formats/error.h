@@ -15,6 +15,8 @@ static inline bool cluster_ok(const ClusterError *error)
     return error->status == CLUSTER_OK;
 }
 
+/* Control characters and broken UTF-8 become '?'. */
+void make_printable(char *text);
 /* The message may quote the input: control characters and broken UTF-8 in it become '?'. */
 __attribute__((format(printf, 4, 5))) bool cluster_fail(ClusterError *error, ClusterStatus status,
                                                         jslm_position position, const char *format, ...);

@@ -169,9 +169,10 @@ def test_tasks_are_bound_by_the_systems_numbers():
 
 
 @pytest.mark.parametrize("given, numbers, words", [
-    (None, [0, 1, 1], "another one placed it"), ({"version": 1}, [0, 1, 1], "another one placed it"),
+    (None, [0, 1, 1], "another one placed it"), ({"version": 1}, [0, 1, 1], "no `attributes.system.jsl.request`"),
     ({**UNLIKE, "version": 2}, [0, 2, 4], "version 2"), (UNLIKE, [0, 2, 3], "would start 3 on 2"),
     (UNLIKE, [0, 1, 4], "would start 4 on 1"),
+    (grant({"s": [place(0, 0, "0")]}, ("s", 2_000_000_000)), [0, 1, 1], "granted 2000000000 tasks"),
 ])
 def test_no_task_starts_unless_flux_has_what_was_granted(given, numbers, words):
     with pytest.raises(places.Fault, match=words):

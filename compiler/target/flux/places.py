@@ -15,6 +15,8 @@ Cpu = Tuple[int, Optional[int]]  # a core, and which of its threads unless it is
 GRANT_VERSION = 1
 NO_GRANT = ("this job needs jsl's scheduler, but another one placed it, and so knew only its least size; "
             "no task was started")
+NO_TASKS = ("jsl's scheduler gave this job's tasks no places, as it has no `attributes.system.jsl.request`, "
+            "or none of that one's tasks got a slot; no task was started")
 
 
 class Fault(Exception):
@@ -161,9 +163,13 @@ def answer_for_batch(grant: Object, resources: Object) -> Object:
 
 
 def answer_for_tasks(tasks: Object, node: int, node_count: int, task_count: int, topology: str) -> Object:
+    granted = sum(kind["count"] for kind in tasks["kinds"])
+    if granted != task_count:  # before they are listed, which takes long for billions
+        raise Fault(f"the job was granted {granted} tasks, but Flux would start {task_count} on {node_count} nodes; "
+                    "no task was started")
     hosts, ranks = tasks["hosts"], list(ranks_in_order(tasks))
     busy = list(dict.fromkeys(rank.place.host for rank in ranks))
-    if (len(ranks), len(busy)) != (task_count, node_count):
+    if len(busy) != node_count:
         raise Fault(f"the job was granted {len(ranks)} tasks on {len(busy)} nodes, but Flux would start "
                     f"{task_count} on {node_count}; no task was started")
     as_flux_has_them = sorted(busy, key=lambda host: hosts[host]["rank"])
@@ -182,10 +188,12 @@ def answer_for_tasks(tasks: Object, node: int, node_count: int, task_count: int,
 
 
 def answer(role: str, numbers: Sequence[int], grant: Optional[Object], resources: Object, topology: str) -> Object:
-    if not grant or "tasks" not in grant:
+    if not grant:
         raise Fault(NO_GRANT)
     if grant["version"] != GRANT_VERSION:
         raise Fault(f"the scheduler's grant has version {grant['version']}, and this job reads {GRANT_VERSION}")
+    if "tasks" not in grant:
+        raise Fault(NO_TASKS)
     node, node_count, task_count = numbers
     found = (answer_for_batch(grant, resources) if role == "batch" else
              answer_for_tasks(grant["tasks"], node, node_count, task_count, topology))

@@ -118,7 +118,7 @@ Test(grant, counts_what_a_range_got_but_never_above_the_cores)
 {
     place(SLOT("s", "{'min':1}", CORES("3")), TASK("s", "'per_slot':2"), "");
     expect_r("['n[0-2]']", "6");
-    place(SLOT("s", "2", CORES("1")), TASK("s", "'per_slot':2000000000"), "");
+    place(SLOT("s", "2", CORES("1")), TASK("s", "'per_slot':1000000000"), "");
     expect_r("['n0']", "2");
 }
 
