@@ -22,6 +22,7 @@ static const Refusal slurm_refusals[] = {
 static const Refusal flux_refusals[] = {
     {"ENOENT\n", UNKNOWN},
     {"EPERM\n", "only the owner of this Flux instance may"},
+    {"UNLOADED\n", "no scheduler is loaded in this Flux instance; start jsl's with `jsl serve --detach`"},
     {"ENOSYS\n",
      "this Flux instance does not run jsl's scheduler, and so has no reservations; one that `jsl submit` "
      "made here is a batch, which `flux cancel` ends"},

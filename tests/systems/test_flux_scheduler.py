@@ -461,3 +461,20 @@ def test_a_running_job_that_cannot_be_claimed_is_ended(tmp_path):
         flux.flux("module", "load", MODULE)
         assert flux.exception(first)["type"] == "scheduler-restart"
         assert "unsatisfiable" in flux.denial(flux.submit("-N1"))
+
+
+def test_serve_shows_its_warnings_and_a_missing_scheduler_is_named(tmp_path):
+    (tmp_path / "site.jsl").write_text(SITE.replace("node 4", "node 3").replace("0-3", "0-2"))
+    (tmp_path / "later.jsl").write_text('reservation r { not-before "2020-01-01T00:00Z"; duration 1h; node 1 }')
+    with start(tmp_path, None) as flux:
+        assert "does not run jsl's" in flux.attempt(JSL, "cancel", "--reservation", "r").stderr
+        flux.flux("module", "remove", "sched-simple")
+        for words in ("cancel", "--reservation", "r"), ("schedule", "--cluster", "live"):
+            done = flux.attempt(JSL, *words)
+            assert done.returncode == 2 and "no scheduler is loaded" in done.stderr
+        done = flux.attempt(JSL, "serve", "--detach", "--cluster", "site.jsl")
+        flux.server = int(done.stdout)
+        assert done.stderr.startswith("jsl: warning: ") and "n3" in done.stderr
+        made = flux.attempt(JSL, "submit", "later.jsl")
+        planned = json.loads(flux.attempt(JSL, "schedule", "--cluster", "live", "--json").stdout.splitlines()[-1])
+        assert time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(planned["start"])) in made.stdout + made.stderr

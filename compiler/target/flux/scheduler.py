@@ -4,6 +4,7 @@ import datetime
 import errno
 import glob
 import hashlib
+import math
 import os
 import shutil
 import stat
@@ -102,7 +103,8 @@ class Outfitter:
 
 
 def timestamp(seconds: float) -> str:
-    return datetime.datetime.fromtimestamp(seconds, datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    """Rounded up, as `jsl schedule` shows it."""
+    return datetime.datetime.fromtimestamp(math.ceil(seconds), datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Reservations:

@@ -135,6 +135,8 @@ def survey(with_jobs: bool) -> Object:
     answer = {"R": whole_inventory(handle, status), "config": config,
               "down": encoded(set(held_by(scheduled["down"])) | members(status["offline"]))}
     if with_jobs:
+        if not any("sched" in module["services"] for module in handle.rpc("module.list", nodeid=0).get()["mods"]):
+            sys.exit("no scheduler is loaded in this Flux instance, so no job can start")
         answer["jobs"], unexplained = running_jobs(handle, held_by(scheduled["allocated"]))
         answer["unexplained"] = portions(unexplained)
     return answer
