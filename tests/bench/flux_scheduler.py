@@ -29,12 +29,15 @@ def main() -> None:
     prefix = os.environ.get("FLUXION")
     theirs = {"FLUX_MODPROBE_PATH_APPEND": f"{prefix}/etc/flux/modprobe", "LD_LIBRARY_PATH": f"{prefix}/lib",
               "FLUX_MODULE_PATH_PREPEND": f"{prefix}/lib/flux/modules"} if prefix else {}
-    print("| Stream | jsl | Fluxion, defaults | Times | Fluxion, `easy` and `firstnodex` | Times |\n|---|--:|--:|--:|--:|--:|")
+    print("| Stream | jsl | Fluxion, defaults | Times | Fluxion, `easy` and `firstnodex` | Times |")
+    print("|---|--:|--:|--:|--:|--:|")
     for stream in STREAMS:
         own = measure(stream, ["sched-jsl"], [], ours)["ms"]
         others = [measure(stream, FLUXION, options, theirs)["ms"] for options in ([], BACKFILL)]
-        print(f"| `{stream}` | {own:.2f} |", " | ".join(f"{each:.2f} | {each / own:.1f}" for each in others), "|", flush=True)
-    print("The scheduler's CPU, in milliseconds a job.\n\nWith 10,000 jobs waiting, the longest wait for its answer, in milliseconds:")
+        cells = " | ".join(f"{each:.2f} | {each / own:.1f}" for each in others)
+        print(f"| `{stream}` | {own:.2f} | {cells} |", flush=True)
+    print("The scheduler's CPU, in milliseconds a job.\n")
+    print("With 10,000 jobs waiting, the longest wait for its answer, in milliseconds:")
     for event, milliseconds in measure("waiting", ["sched-jsl"], [], ours).items():
         print(f"  {event:32} {milliseconds:6.1f}")
 

@@ -93,7 +93,8 @@ def longest_steps() -> dict[str, float]:
         "the queue is stopped": lambda: run("queue", "stop")}
     longest = {}
     for name, event in events.items():
-        with subprocess.Popen([sys.executable, "-B", __file__, "ping"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pinger:
+        command = [sys.executable, "-B", __file__, "ping"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pinger:
             assert pinger.stdout and pinger.stdout.readline()
             event()
             time.sleep(2)

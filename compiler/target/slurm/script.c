@@ -124,7 +124,7 @@ static void add_entry(const Script *script, bool is_array, Text *code)
     text_add(code,
              "# Slurm runs this with no arguments. Its copies on the nodes are told which function to run.\n"
              "(($# == 0)) || { jsl_folder=${0%/*}; \"$@\"; exit; }\n"
-             "export JSL_JOB_ID=${SLURM_JOB_ID:?this script is for sbatch: run ./submit}\n"
+             "export JSL_JOB_ID=${SLURM_JOB_ID:?this script is for sbatch: run ./submit}; "
              "unset JSL_LAUNCH JSL_ALLOCATION\n");
     if (is_array)
         text_add(
