@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 FAKE = ["--conf=fake-resources.nnodes=1000", "--conf=fake-resources.cores-per-node=64"]
 FLUXION = ["sched-fluxion-resource", "sched-fluxion-feasibility", "sched-fluxion-qmanager"]
@@ -15,7 +16,7 @@ BACKFILL = ["--conf=sched-fluxion-qmanager.queue-policy=easy", "--conf=sched-flu
 STREAMS = ["one-core", "whole-nodes", "mixed"]
 
 
-def measure(work: str, modules: list[str], options: list[str], variables: dict[str, str]) -> dict[str, float]:
+def measure(work: str, modules: list[str], options: list[str], variables: dict[str, str]) -> dict[str, Any]:
     inside = Path(__file__).with_name("flux_scheduler_inside.py")
     command = ["flux", "start", "--test-size=1", *FAKE, *options, "flux", "python", "-B", str(inside), work, *modules]
     return dict(json.loads(subprocess.check_output(command, env={**os.environ, **variables}, stdin=subprocess.DEVNULL)))
@@ -37,9 +38,9 @@ def main() -> None:
         cells = " | ".join(f"{each:.2f} | {each / own:.1f}" for each in others)
         print(f"| `{stream}` | {own:.2f} | {cells} |", flush=True)
     print("The scheduler's CPU, in milliseconds a job.\n")
-    print("With 10,000 jobs waiting, the longest wait for its answer, in milliseconds:")
-    for event, milliseconds in measure("waiting", ["sched-jsl"], [], ours).items():
-        print(f"  {event:32} {milliseconds:6.1f}")
+    print("| With 10,000 jobs waiting | Most CPU between two answers | Longest wait for one |\n|---|--:|--:|")
+    for event, longest in measure("waiting", ["sched-jsl"], [], ours).items():
+        print(f"| {event} | {longest['cpu']:.0f} | {longest['wait']:.0f} |")
 
 
 if __name__ == "__main__":

@@ -55,17 +55,19 @@ def cpu_for_each(count: int, make: Callable[[], str]) -> dict[str, float]:
 
 
 def longest_ping() -> dict[str, float]:
-    """A request to the scheduler each 5 ms, until standard input ends. Each waits for whatever it is doing."""
-    longest = 0.0
+    """Asks the scheduler's thread for its CPU time each 5 ms, until standard input ends.
+
+    An answer waits for all that the scheduler is doing, so no message cost more than was spent between two answers.
+    """
+    wait, cpu, spent = 0.0, 0.0, cpu_seconds()
     print("ready", flush=True)
     while not select.select([sys.stdin], [], [], 0.005)[0]:
-        sent = time.monotonic()
-        handle.rpc("sched.jsl-info", {}).get()
-        longest = max(longest, time.monotonic() - sent)
-    return {"ms": longest * 1000}
+        sent, before, spent = time.monotonic(), spent, cpu_seconds()
+        wait, cpu = max(wait, time.monotonic() - sent), max(cpu, spent - before)
+    return {"wait": wait * 1000, "cpu": cpu * 1000}
 
 
-def longest_steps() -> dict[str, float]:
+def longest_steps() -> dict[str, Any]:
     """Each event is followed by two seconds of whatever it sets off."""
     ids: list[int] = []
     request = {"version": 2, "attributes": {"system": {"duration": 3600}},
@@ -93,18 +95,18 @@ def longest_steps() -> dict[str, float]:
         "the queue is stopped": lambda: run("queue", "stop")}
     longest = {}
     for name, event in events.items():
-        command = [sys.executable, "-B", __file__, "ping"]
+        command = [sys.executable, "-B", __file__, "ping", *sys.argv[2:]]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as pinger:
             assert pinger.stdout and pinger.stdout.readline()
             event()
             time.sleep(2)
-            longest[name] = json.loads(pinger.communicate()[0])["ms"]
+            longest[name] = json.loads(pinger.communicate()[0])
         assert handle.rpc("job-list.job-stats", {}).get()["job_states"]["sched"] >= 10000
     run("cancel", "--all")
     return longest
 
 
-WORKS: dict[str, Callable[[], dict[str, float]]] = {
+WORKS: dict[str, Callable[[], dict[str, Any]]] = {
     "one-core": lambda: cpu_for_each(2000, lambda: jobspec(60, 0.001, 1)),
     "whole-nodes": lambda: cpu_for_each(500, lambda: jobspec(60, 0.001, 16, 16)),
     "mixed": lambda: cpu_for_each(500, lambda: mixed(chance.choice([0.001, 0.1, 0.3]))),
