@@ -52,7 +52,7 @@ static bool add_partitions(Arena *arena, const Call *calls, Text *out, ClusterEr
         for (const SlurmField *field = record->fields; field < record->fields + record->count; field++) {
             if (chosen && same_text(field->key, "Default"))
                 text_printf(out, "Default=%s ", is_chosen ? "YES" : "NO");
-            else if (memory && starts_with(field->key, "MaxMemPer") && same_text(field->value, "UNLIMITED"))
+            else if (memory && same_text(field->key, "MaxMemPerNode") && same_text(field->value, "UNLIMITED"))
                 text_printf(out, "%s ", memory);
             else
                 text_printf(out, "%s=%s ", field->key, field->value);

@@ -162,6 +162,19 @@ static Demand demand_of_one(jslm_request request)
     return demand_of(&(jslm_job){.requests = &request, .request_count = 1}, AT_LEAST, NULL);
 }
 
+/* What a range or list has from `least` on; or if that is nothing, exactly `least`. */
+static jslm_count from_at_least(jslm_count count, uint64_t least)
+{
+    for (; count.kind == JSLM_COUNT_LIST && count.value_count > 1 && *count.values < least;
+         count.value_count--)
+        count.values++;
+    if (count.kind == JSLM_COUNT_RANGE)
+        count.min = next_in_range(count, least);
+    bool has_any =
+        count_at(count, AT_LEAST) >= least && count_at(count, AT_LEAST) <= count_at(count, AT_MOST);
+    return has_any ? count : (jslm_count){.min = least};
+}
+
 /* Spreads so many more over the first cores beneath the request, or in each alternative. False if it has
  * none. */
 static bool raise_cores(const jslm_request *parent, uint64_t more)
@@ -171,7 +184,7 @@ static bool raise_cores(const jslm_request *parent, uint64_t more)
         jslm_request *child = (jslm_request *)&parent->children[i];
         uint64_t count = child->kind == JSLM_CHOICE ? 1 : count_at(child->count, AT_LEAST);
         if (is_of_type(child, "core")) {
-            child->count = (jslm_count){.min = smaller(plus(count, more), JSLM_MAX_COUNT)};
+            child->count = from_at_least(child->count, smaller(plus(count, more), JSLM_MAX_COUNT));
             has_raised = true;
         } else if (child->kind != JSLM_EDGE) {
             has_raised |= raise_cores(child, parts_in(more, larger(count, 1)));

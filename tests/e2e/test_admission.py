@@ -194,7 +194,7 @@ BY_CORE = """cluster c { hosts "n[0-1]"; node 2 { core 8; memory 64GiB }
 
 @pytest.mark.parametrize("body, cores", {
     "core; memory 2GiB": 1, "core; memory 5GiB": 3, "memory 5GiB": 3, "core; memory 16GiB": 8,
-    "core; memory 17GiB": None,
+    "core; memory 17GiB": None, "core 2..6; memory 7GiB": 6, "core [1, 2, 5]; memory 7GiB": 5,
     "slot 2 { core 2; memory 5GiB }": 8, "slot 4 { core; memory 8GiB }": 16, "slot 5 { core; memory 8GiB }": None,
     "node { slot 2 { core; memory 3GiB } }": 4, "node { slot 2 { core; memory 9GiB } }": None,
     "core; memory 7GiB per node": 4, "node 2 { memory 17GiB }": None,

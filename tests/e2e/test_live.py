@@ -78,6 +78,7 @@ def test_sbatch_partition_names_the_default_queue(site):
 def test_a_partition_without_a_limit_on_memory_has_the_sites(site):
     site.answers["config"] += "MaxMemPerCPU            = 1024\n"
     site.answers["partition"] += partition("own", "n1").replace("MaxMemPerNode=UNLIMITED", "MaxMemPerCPU=2048")
+    site.answers["partition"] += partition("lifted", "n1").replace("MaxMemPerNode=", "MaxMemPerCPU=")
     assert re.findall(r"max-core-memory (\w+)", site("import").out) == ["1GiB", "2GiB"]
 
 

@@ -77,9 +77,6 @@ SOURCES = {
           run sh -c 'trap "touch stopped; exit" TERM; touch up; while :; do sleep 0.2; done' }
         job client { after ready server; run true } }""",
     "overdue": "batch a { core 2; batch b { duration 2s; core; job c { run sleep 600 } } }",
-    "resubmitted": f"""job a for i in 1..2 {{ core 2; memory 1G; env JSL = "{JSL}"
-        file "b.jsl" = 'job b {{ slot 2 {{ core; memory 1G }}; run true }}'
-        run sh -c '"$JSL" submit --to slurm --wait "$JSL_FILES/b.jsl"' }}""",
     "by_gpu": """batch a { node { slot 2 { core 3; gpu; memory 3G } }; option slurm "--cpus-per-gpu=3"
         run sh -c '$JSL_LAUNCH printenv JSL_CORES > cores' }""",
     "own_steps": """batch a { node { slot 2 { core 2; memory 1G } }
@@ -182,10 +179,6 @@ def test_a_batch_launches_its_tasks_however_it_asked_for_them(outcome):
 def test_an_inner_batch_keeps_to_its_duration(outcome):
     folder, done = outcome("overdue", 1)
     assert "b ran out of time" in (folder / f"slurm-{ids(done)['a']}.out").read_text()
-
-
-def test_a_job_can_submit_jobs(outcome):
-    assert len(list(outcome("resubmitted")[0].glob("slurm-*.out"))) == 4
 
 
 def test_limit_holds_for_jobs_of_different_shapes(outcome):
@@ -303,3 +296,11 @@ def test_an_imported_array_finds_its_index(tmp_path, array, indices):
                                              ("-n8 --ntasks-per-node=4", "2")])
 def test_tasks_settle_the_nodes_as_the_round_trip_assumes(request_, nodes):
     assert set(slurm("srun", *request_.split(), "printenv", "SLURM_JOB_NUM_NODES").split()) == {nodes}
+
+
+def test_a_job_can_submit_jobs(tmp_path):
+    """Last, and alone: on whole nodes, a heterogeneous job that waited would keep the inner jobs off the free ones."""
+    done = submit(tmp_path, f"""job a for i in 1..2 {{ core 2; memory 1G; env JSL = "{JSL}"
+        file "b.jsl" = 'job b {{ slot 2 {{ core; memory 1G }}; run true }}'
+        run sh -c '"$JSL" submit --to slurm --wait "$JSL_FILES/b.jsl"' }}""", "--wait")
+    assert done.returncode == 0 and len(list(tmp_path.glob("slurm-*.out"))) == 4, done.stderr

@@ -76,6 +76,7 @@ NEED_N3 = {
     "gpus": "node 2 { slot { core; gpu 2 } }",
     "model": 'slot 3 { core; gpu where model == "a100" }',
     "feature": 'node 2; require "big"',
+    "formula": 'node 2; require "big and (ssd or big)"',
     "host": 'core; require "host:n3"',
     "hosts": 'slot 40 { core }; require "host:n[2-3]"',
     "others": 'core; require "not host:n[0-2]"',

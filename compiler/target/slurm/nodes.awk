@@ -74,7 +74,8 @@ function gpus_offered(gres,    each, i, word, words, sum) {
 
 # Only a list that is all `&` or all `|` is judged.
 function has_features(wanted, features,    each, count, i, found) {
-    if (wanted == "" || wanted ~ /[][()*!]/ || (wanted ~ /\|/ && wanted ~ /[&,]/)) return 1
+    if (wanted == "") return 1
+    if (wanted ~ /[][()*!]/ || (wanted ~ /\|/ && wanted ~ /[&,]/)) return is_unjudged = 1
     for (i = count = split(wanted, each, /[&,|]/); i > 0; i--) found += index("," features ",", "," each[i] ",") > 0
     return wanted ~ /\|/ ? found > 0 : found == count
 }
@@ -145,5 +146,5 @@ function fits(part, only_up,    is_up, named, wanted, avoided, i, field, queue, 
 
 END {
     for (part = 1; part <= parts; part++) if (!fits(part, 0)) exit 1
-    exit !is_hindered || (parts == 1 && fits(1, 1))
+    exit !is_hindered || (parts == 1 && !is_unjudged && fits(1, 1))
 }

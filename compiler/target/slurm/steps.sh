@@ -44,11 +44,16 @@ jsl_relay() {
     return "$jsl_status"
 }
 
+# Sets jsl_steps, and fails if this launch has none running.
+jsl_find_own_steps() {
+    mapfile -t jsl_steps < <(jsl_ask_for_steps | awk -v name="$HOSTNAME-$$" 'sub(/.*@/, "", $1) && $1 == name { print $2 }')
+    ((${#jsl_steps[@]}))
+}
+
 # SIGNAL: a step that still waits for room is given up. Tasks that outlast a TERM and their script have ten seconds.
 jsl_signal_tasks() {
-    mapfile -t jsl_steps < <(jsl_ask_for_steps | awk -v name="$HOSTNAME-$$" 'sub(/.*@/, "", $1) && $1 == name { print $2 }')
     # scancel also fails if the tasks end while it signals them, and srun must then be left to report them.
-    { ((${#jsl_steps[@]})) && { scancel --signal="$1" "${jsl_steps[@]}" || jsl_ask_for_steps >/dev/null; }; } ||
+    { jsl_find_own_steps && { scancel --signal="$1" "${jsl_steps[@]}" || { sleep 2 && ! jsl_find_own_steps; }; }; } ||
         kill -s "$1" "$jsl_srun" 2>/dev/null
     jsl_log_size='' # the cause is known
     [[ $1 == TERM ]] || return 0

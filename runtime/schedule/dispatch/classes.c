@@ -14,9 +14,10 @@ uint64_t search_budget(const Dispatcher *dispatcher, const jslm_plan *plan)
 /* Most steps cost far less than that. So a search that ran out of them, but was quick, is given more. */
 static bool deserves_more(const jslm_result *result, double started, uint64_t *budget)
 {
-    *budget *= 4;
-    return result->verdict == JSLM_UNDECIDED && *budget <= JSLM_DEFAULT_BUDGET &&
-           monotonic_seconds() - started < 0.01;
+    bool deserves = result->verdict == JSLM_UNDECIDED && *budget < JSLM_DEFAULT_BUDGET &&
+                    monotonic_seconds() - started < 0.01;
+    *budget *= deserves ? 4 : 1;
+    return deserves;
 }
 
 static void free_class(Class *class)
@@ -47,7 +48,7 @@ static bool is_class_of(const Class *class, const jslm_plan *plan, const Reserva
 }
 
 /* In a reservation, nothing is held once it has closed. */
-static jslm_status check_fits(Dispatcher *dispatcher, const Class *class, jslm_error *error)
+static jslm_status check_fits(Dispatcher *dispatcher, Class *class, jslm_error *error)
 {
     jslm_workspace *workspace = dispatcher->workspace;
     jslm_timeline *inner = class->within ? class->within->inner : NULL;
@@ -64,6 +65,7 @@ static jslm_status check_fits(Dispatcher *dispatcher, const Class *class, jslm_e
                                &(jslm_match_options){JSLM_API, afterwards.budget, .dry_run = true}, &result,
                                error);
     while (status == JSLM_OK && deserves_more(&result, started, &afterwards.budget));
+    class->budget = afterwards.budget;
     if (status != JSLM_OK || result.verdict <= JSLM_BUSY)
         return status;
     if (result.verdict == JSLM_UNDECIDED)
@@ -150,7 +152,7 @@ static int64_t least_duration(int64_t duration)
 
 jslm_time_options starts_of(const Dispatcher *dispatcher, const Class *class, int64_t latest)
 {
-    jslm_time_options times = {JSLM_API, search_budget(dispatcher, &class->plan), dispatcher->now, latest,
+    jslm_time_options times = {JSLM_API, class->budget, dispatcher->now, latest,
                                planned_duration(dispatcher, class)};
     if (class->within) {
         times.earliest = later(times.earliest, class->within->shown.start);

@@ -45,6 +45,7 @@ typedef struct {
     jslm_binding *binding;
     Reservation *within;
     int64_t duration; /* NO_LIMIT if it has none */
+    uint64_t budget;  /* with which it was found to fit */
     uint32_t jobs;
     uint64_t blocked_in,
         distant_in;     /* the pass in which it could not start now, and not within the horizon */

@@ -74,8 +74,7 @@ static void say_shortage(Dispatcher *dispatcher, const Class *class, jslm_time_o
 {
     jslm_reason reason = {.text = "too little is free"};
     jslm_timeline *timeline = surveyed_for(dispatcher, class->within);
-    jslm_time_options afterwards = {JSLM_API, search_budget(dispatcher, &class->plan), JSLM_FOREVER - 2,
-                                    JSLM_FOREVER - 2, 1};
+    jslm_time_options afterwards = {JSLM_API, class->budget, JSLM_FOREVER - 2, JSLM_FOREVER - 2, 1};
     bool is_down = !find_room(dispatcher, timeline, class->binding, afterwards, NULL);
     jslm_timeline_explain(timeline, class->binding, dispatcher->workspace, is_down ? &afterwards : &moment,
                           JSLM_BUSY, &reason, NULL);
