@@ -285,7 +285,7 @@ def test_without_the_plugin_an_envelope_fails_without_running(real, source):
 
 
 @pytest.mark.parametrize("option, words", [
-    ({"per-resource": {"type": "node", "count": 2}}, "granted 2 tasks on 2 nodes, but Flux would start 4 on 2"),
+    ({"per-resource": {"type": "node", "count": 2}}, "granted 2 tasks, but Flux would start 4 on 2 nodes"),
     ({"taskmap": {"scheme": "cyclic"}}, "would take the tasks off their slots"),
 ])
 def test_no_option_moves_or_adds_tasks(real, option, words):
