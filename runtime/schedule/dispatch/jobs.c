@@ -74,7 +74,7 @@ jslm_status dispatcher_submit(Dispatcher *dispatcher, const LiveRequest *request
         return jslm_fail(error, JSLM_INVALID, "the scheduler has a job with that id already");
     Class *class = NULL;
     jslm_status status = judge(dispatcher, request, &class, error);
-    if (status != JSLM_OK)
+    if (status != JSLM_OK || !class)
         return status;
     Job *job = malloc(sizeof *job);
     if (!job || !roster_reserve(&dispatcher->jobs) || !roster_reserve(&dispatcher->waiting) ||
