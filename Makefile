@@ -65,6 +65,9 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE := $(call objects,$(COMPILER_SOURCES) $(FLUX_SOURCES) $(SCHEDULE_SOURCES) $(FORMAT_SOURCES)) \
 	$(GENERATED:.c=.o) $(BUILD)/libjslmatch.a
 
+# Tests and benchmarks keep their records out of the user's own.
+export XDG_STATE_HOME := $(abspath $(BUILD))/state
+
 .PHONY: all setup demo test test-unit test-e2e clean
 .DELETE_ON_ERROR:
 .SUFFIXES:

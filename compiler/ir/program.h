@@ -94,6 +94,12 @@ typedef struct {
     Span span;
 } Limit;
 
+/* How many more times a job runs after a failure, a lost node or its time limit. */
+typedef struct {
+    int64_t times;
+    Span span; /* none for `retry 0` */
+} Retry;
+
 /*
  * A batch runs its command once, on its first node, or else holds jobs. Its tasks, one for each slot, say
  * what $JSL_LAUNCH starts; each carries the batch's command, which is empty if it holds jobs.
@@ -133,6 +139,7 @@ struct Job {
     const Job *reservation; /* that one, if this program makes it */
     const Sweep *sweep;     /* or NULL */
     Limit limit;
+    Retry retry;
     Job *batch;             /* that it is submitted in, or NULL */
     Jobs jobs;              /* that a batch holds, ordered like a program's */
     Attributes config;      /* of a batch's Flux instance */

@@ -1,12 +1,13 @@
 /*
  * The files that carry a program to a system. Among them is the driver, `submit`, which needs no jsl:
  *
- *     submit [--dry-run] [--wait]
+ *     submit [--dry-run] [--wait] [--record FOLDER]
  *
  * It submits the whole graph from the caller's directory and environment, or else cancels what it did submit
  * and says so. It prints `{"job": NAME, "id": ID}` for each job, one a line, and all else on standard error.
  * With --dry-run it only prints what it would do. It exits with 2 if submitting failed; after --wait, with 1
  * if a job failed (a skipped one did not). The jobs do not need the folder once it has returned.
+ * With --record it is the author of that record, as docs/records.md says.
  */
 #ifndef JSL_TARGET_BUNDLE_H
 #define JSL_TARGET_BUNDLE_H

@@ -19,6 +19,7 @@ static const FeatureInfo features[FEATURE_COUNT] = {
     [FEATURE_OUTSIDE_JOB] = {"`after` a job's id", "dependency"},
     [FEATURE_OTHER_DEPENDENCY] = {"any other `dependency`", "dependency"},
     [FEATURE_LIMIT] = {"`limit`", "limit"},
+    [FEATURE_RETRY] = {"`retry`", "retry"},
     [FEATURE_SIGNAL] = {"`signal`", "signal"},
     [FEATURE_STREAMS] = {"`stdin`, `stdout` and `stderr`", "streams"},
     [FEATURE_REQUIRE] = {"`require`", "require"},
@@ -92,6 +93,7 @@ static void note_settings(const Survey *survey, const Job *job)
 {
     note(survey, FEATURE_SERVICE, job->service);
     note(survey, FEATURE_LIMIT, job->limit.span);
+    note(survey, FEATURE_RETRY, job->retry.span);
     note(survey, FEATURE_SIGNAL, job->signal.before.span);
     note(survey, FEATURE_STREAMS, job->input.span);
     note(survey, FEATURE_STREAMS, job->output.span);

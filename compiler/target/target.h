@@ -4,6 +4,7 @@
 #define JSL_TARGET_H
 
 #include "compiler/lower/emitter.h"
+#include "compiler/record/record.h"
 #include "compiler/target/bundle.h"
 #include "compiler/target/feature.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     Remedy *remedy;       /* or NULL */
     const char *standing; /* for the manual: how it is tested */
     void (*bundle)(const Emitter *emitter, const Shipment *shipment, Bundle *bundle);
+    const Tracker *tracker;
 } Target;
 
 /* The systems that run jobs, each defined in its own folder. */

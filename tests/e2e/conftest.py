@@ -16,6 +16,7 @@ SANITIZER_STATUS = 99
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if name != "NO_COLOR"},
     "PATH": f"{ROOT}/tests/e2e/no_slurm:{os.environ['PATH']}",
+    "XDG_STATE_HOME": str(Path(BINARY).parent / "state"),
     "FLUX_URI": "local:///nonexistent",  # so that a dry run never asks an instance of this machine's
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
     "UBSAN_OPTIONS": f"halt_on_error=1:exitcode={SANITIZER_STATUS}",

@@ -48,6 +48,8 @@ static const Setting settings[] = {
      "Whether the job starts with the environment of whoever submits it."},
     {"signal", TWO("signal \"USR1\", 10m"), REACH_JOB, apply_signal, 0,
      "Sends that signal that long before the time limit."},
+    {"retry", ONE("retry 3"), REACH_JOB, apply_retry, 0,
+     "After a failure, a lost node or its time limit, the job runs again, at most this many more times."},
     {"require", ONE("require \"ssd and not host:n[1-4]\""), REACH_JOB, apply_require, 0,
      "Which hosts the job may use, by property, `host:` or `rank:`."},
     {"option", TWO("option slurm \"--mail-type=END\""), REACH_JOB, apply_option, 0,

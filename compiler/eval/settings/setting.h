@@ -26,7 +26,7 @@ const Setting *setting_named(const char *name);
 
 /* single.c */
 Apply apply_text, apply_path, apply_output, apply_duration, apply_preemption, apply_inheritance, apply_signal,
-    apply_require, apply_option;
+    apply_retry, apply_require, apply_option;
 /* keyed.c */
 Apply apply_env, apply_unset, apply_attr;
 void merge_attribute(const Scope *scope, const Statement *statement, Place *place, Attributes *attributes);

@@ -10,12 +10,14 @@
 
 #include "compiler/base/diagnostic.h"
 #include "compiler/ir/program.h"
+#include "compiler/record/record.h"
 #include "jslmatch.h"
 
 typedef struct {
     const jslm_cluster *machine;
     bool oversubscribe; /* a job that the machine cannot hold runs on pretended nodes */
     bool colour;        /* in the names before lines of output */
+    Record *record;     /* of which the run is the author; or NULL */
 } RunOptions;
 
 typedef enum { RUN_SUCCEEDED, RUN_FAILED, RUN_TROUBLE } RunResult;
