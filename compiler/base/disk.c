@@ -84,3 +84,25 @@ void remove_folder(const char *folder)
 {
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
+
+int write_fully(int descriptor, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(descriptor, bytes + done, length - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+bool make_folders(Arena *arena, const char *folder, mode_t mode)
+{
+    if (mkdir(folder, mode) == 0 || errno == EEXIST)
+        return true;
+    const char *slash = strrchr(folder, '/');
+    return errno == ENOENT && slash && slash > folder &&
+           make_folders(arena, arena_strndup(arena, folder, (size_t)(slash - folder)), mode) &&
+           (mkdir(folder, mode) == 0 || errno == EEXIST);
+}

@@ -1,6 +1,8 @@
-/* The file system: reading sources, and removing scratch folders. */
+/* The file system: reading sources, writing, and making and removing folders. */
 #ifndef JSL_BASE_DISK_H
 #define JSL_BASE_DISK_H
+
+#include <sys/types.h>
 
 #include "compiler/base/source.h"
 
@@ -15,6 +17,12 @@ Source *disk_read(Arena *arena, int descriptor, const char *name, SizeLimit *siz
 
 /* Loads regular files only: a pipe or a device named in a program would hang the build. */
 extern const Loader disk_loader;
+
+/* Returns 0, or the errno of the write that failed. */
+int write_fully(int descriptor, const char *bytes, size_t length);
+
+/* As `mkdir -p`. False with errno set. */
+bool make_folders(Arena *arena, const char *folder, mode_t mode);
 
 /* Removes a folder of our own making and all that it holds, following no symbolic link. */
 void remove_folder(const char *folder);

@@ -46,6 +46,8 @@ static const Spelling spellings[FLAG_COUNT] = {
     [FLAG_SHAPE] = {.name = "--shape", .value = "SHAPE"},
     [FLAG_STDIO] = {.name = "--stdio"},
     [FLAG_DETACH] = {.name = "--detach"},
+    [FLAG_RESUME] = {.name = "--resume"},
+    [FLAG_FOLLOW] = {.name = "--follow", .short_name = "-f"},
     [FLAG_STATS] = {.name = "--stats"},
     [FLAG_CHECK] = {.name = "--check"},
     [FLAG_FIX] = {.name = "--fix"},

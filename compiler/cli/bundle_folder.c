@@ -17,12 +17,8 @@
 static bool write_file(Arena *arena, const char *folder, const BundleFile *file)
 {
     char *path = arena_printf(arena, "%s/%s", folder, file->name);
-    for (char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            return false;
-        *slash = '/';
-    }
+    if (!make_folders(arena, arena_strndup(arena, path, (size_t)(strrchr(path, '/') - path)), 0777))
+        return false;
     int descriptor =
         open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->kind == BUNDLE_PROGRAM ? 0777 : 0666);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");

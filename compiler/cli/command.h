@@ -47,6 +47,8 @@ typedef enum {
     FLAG_SHAPE,
     FLAG_STDIO,
     FLAG_DETACH,
+    FLAG_RESUME,
+    FLAG_FOLLOW,
     FLAG_COUNT
 } Flag;
 
@@ -77,6 +79,7 @@ struct Command {
 extern const Command build_command, check_command, match_command, run_command, submit_command,
     schedule_command;
 extern const Command cancel_command, explain_command, fmt_command, import_command, lsp_command, serve_command;
+extern const Command status_command, logs_command;
 
 /* Reads the words after the command's name. Flags may stand before, between and after the files. */
 Status arguments_parse(Arguments *arguments, int count, char **words);

@@ -6,9 +6,10 @@
 #include "compiler/cli/output.h"
 #include "compiler/target/local/launch.h"
 
-static const Command *const commands[] = {&build_command,  &check_command,    &fmt_command, &import_command,
-                                          &match_command,  &schedule_command, &run_command, &submit_command,
-                                          &cancel_command, &explain_command,  &lsp_command, &serve_command};
+static const Command *const commands[] = {
+    &build_command,    &check_command,   &fmt_command,    &import_command, &match_command,
+    &schedule_command, &run_command,     &submit_command, &status_command, &logs_command,
+    &cancel_command,   &explain_command, &lsp_command,    &serve_command};
 
 static void add_overview(Text *text)
 {
@@ -40,18 +41,16 @@ static Status show_version(void)
 
 /* A scheduler's own commands. */
 static const struct {
-    const char *word, *meant; /* NULL for what is left to the scheduler */
-} habits[] = {{"sbatch", "submit"}, {"srun", "run"}, {"compile", "build"}, {"format", "fmt"}, {"queue", NULL},
-              {"squeue", NULL},     {"jobs", NULL},  {"status", NULL},     {"scancel", NULL}};
+    const char *word, *meant;
+} habits[] = {{"sbatch", "submit"}, {"srun", "run"},     {"compile", "build"},
+              {"format", "fmt"},    {"queue", "status"}, {"squeue", "status"},
+              {"jobs", "status"},   {"sacct", "status"}, {"scancel", "cancel"}};
 
 static Status reject_command(const char *name, const char *meant)
 {
-    static const char hint[] =
-        "; watch and cancel jobs with the scheduler's own, such as `squeue` or `flux jobs`";
     for (size_t i = 0; i < LENGTH_OF(habits); i++)
         if (same_text(habits[i].word, name))
-            return wrong_call(NULL, habits[i].meant, "unknown command `%s`%s", name,
-                              habits[i].meant ? "" : hint);
+            return wrong_call(NULL, habits[i].meant, "unknown command `%s`", name);
     if (!meant && name[0] != '-' && strpbrk(name, "./"))
         return wrong_call(NULL, NULL, "a command, such as `check`, `run` or `submit`, must come before `%s`",
                           name);

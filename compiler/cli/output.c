@@ -75,18 +75,6 @@ bool output_is_full(const Output *output)
     return output->pending.length >= WRITE_SIZE;
 }
 
-int write_fully(int descriptor, const char *bytes, size_t length)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t written = write(descriptor, bytes + done, length - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            return errno;
-    }
-    return 0;
-}
-
 bool output_flush(Output *output)
 {
     Text *pending = &output->pending;

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "compiler/base/disk.h"
 #include "compiler/cli/command.h"
 
 typedef struct {
@@ -31,8 +32,6 @@ Status rewrite_file(Arena *arena, const char *path, const char *bytes, size_t le
  * an open descriptor as /dev/stdout does: the file behind that is someone else's to replace.
  */
 const char *follow_links(Arena *arena, const char *path);
-/* Returns 0, or the errno of the write that failed. */
-int write_fully(int descriptor, const char *bytes, size_t length);
 /* What the umask gives a new file. */
 mode_t default_file_mode(void);
 /* Complains if `-o` names a file that the command reads. */

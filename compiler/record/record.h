@@ -70,9 +70,13 @@ typedef struct Entry {
     Report told;              /* by the author, or by the system when it was last asked */
     Report witnessed;         /* by the job itself; it counts once the system has forgotten */
     bool is_doomed;           /* `jsl cancel` has named it */
+    bool follows_doom;        /* only because of a job that it waits for */
+    bool is_chosen;           /* by the cancellation that is under way */
+    bool is_blocker;          /* of the resume that is under way */
 
-    Report now;         /* what a look came to */
-    bool is_unanswered; /* the system could not be asked, so it may be queued or running */
+    struct Entry *origin; /* after a look: the entry that it kept, or else itself */
+    Report now;           /* what a look came to */
+    bool is_unanswered;   /* the system could not be asked, so it may be queued or running */
 } Entry;
 
 typedef VECTOR(Entry *) Entries;
@@ -86,16 +90,26 @@ struct Record {
     uint32_t number;    /* among the records of its file and directory, from 1 */
     const char *system; /* a target's name */
     const char *file, *directory, *host;
-    Strings defines; /* NAME=VALUE, sorted */
+    Strings defines;      /* NAME=VALUE, sorted */
+    Strings reservations; /* that it makes: the name, start and duration of each */
     int64_t time;
-    bool is_partial;         /* it was made with --job */
-    VECTOR(uint32_t) kepts;  /* the records whose jobs it kept */
-    Entries entries;         /* each after those that it waits for */
-    Map by_name, by_id;      /* of Entry */
-    Map notes;               /* text that the driver left for its tracker, by key */
+    bool is_partial;        /* it was made with --job */
+    VECTOR(uint32_t) kepts; /* the records whose jobs it kept */
+    Entries entries;        /* each after those that it waits for */
+    Map by_name, by_id;     /* of Entry */
+    Map sweeps;             /* of Entries */
+    Map notes;              /* text that the driver left for its tracker, by key */
     Phase phase;
     bool has_author; /* the run, or the driver, was still going when this was read */
     int lock;        /* held by its author, and by the processes that inherit it; else -1 */
+
+    /* For the reader: */
+    uint32_t job_count;
+    const char *fault;   /* why it cannot be used: "is damaged ..." */
+    const char *blemish; /* what was passed over */
+    Map files_read;
+    Entries doomed;
+    bool is_read, is_seen, is_linked;
 };
 
 /*
@@ -114,8 +128,8 @@ typedef struct {
      */
     const char *(*cancel)(Record *record, const Entries *entries);
     /*
-     * The driver died. In PHASE_SUBMITTED this releases what is still held. In PHASE_BEGUN it cancels all that
-     * the driver made, also what it had no time to note. NULL if the driver holds nothing back.
+     * The driver died. In PHASE_SUBMITTED this releases what is still held. In PHASE_BEGUN it cancels all
+     * that the driver made, also what it had no time to note. NULL if the driver holds nothing back.
      */
     const char *(*mend)(Record *record);
     /* Copies to our own streams the output of a job that has no `log`. NULL if the system keeps none. */
@@ -129,6 +143,10 @@ typedef struct {
 /* Adds a line that gives the job's state. Each of `id`, `log` and `errors` may be NULL. */
 void text_add_report(Text *lines, const char *name, Report report, const char *id, const char *log,
                      const char *errors);
+void text_add_phase(Text *lines, Phase phase);
+/* These go on with an object that has a member already. They add nothing for what is NULL or 0. */
+void text_add_report_members(Text *line, Report report);
+void text_add_member_text(Text *line, const char *key, const char *text);
 /* Appends whole lines to the author's file and empties them. Returns 0 or an errno. */
 int record_tell(Record *record, Text *lines);
 /* Reads the requests of `jsl cancel` that are new, marks their jobs as doomed, and returns those. */

@@ -3,9 +3,12 @@
 
 #include <unistd.h>
 
+#include "compiler/base/json.h"
 #include "compiler/cli/cluster.h"
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
+#include "compiler/cli/output.h"
+#include "compiler/cli/records/records.h"
 #include "compiler/cli/shipping.h"
 
 static Status check_fit(const Arguments *arguments, const Jobs *jobs, const jslm_cluster *machine)
@@ -16,6 +19,14 @@ static Status check_fit(const Arguments *arguments, const Jobs *jobs, const jslm
         if ((*diagnostic)->code == E_NEVER_FITS)
             add_advice(*diagnostic, "the cluster is this machine; `--oversubscribe` runs the job anyway");
     return show_diagnostics(&diagnostics);
+}
+
+static Status list_jobs(const Jobs *jobs)
+{
+    Output output = standard_output();
+    EACH (job, *jobs)
+        text_add_json_line(&output.pending, json_pack("{s:s}", "job", (*job)->id));
+    return output_close(&output);
 }
 
 static Status run_here(const Arguments *arguments)
@@ -29,15 +40,25 @@ static Status run_here(const Arguments *arguments)
         status = prepare_shipment(arguments, target, &target_options, &shipment, NULL);
     if (status == STATUS_OK)
         status = cluster_settle(&choice);
-    RunOptions options = {choice.cluster, flag_given(arguments, FLAG_OVERSUBSCRIBE),
-                          wants_colour(STDERR_FILENO)};
+    Recording recording;
+    if (status == STATUS_OK)
+        status = recording_prepare(&recording, arguments, target, &shipment);
+    RunOptions options = {.machine = choice.cluster,
+                          .oversubscribe = flag_given(arguments, FLAG_OVERSUBSCRIBE),
+                          .colour = wants_colour(STDERR_FILENO)};
     if (status == STATUS_OK && !options.oversubscribe)
         status = check_fit(arguments, &shipment.jobs, choice.cluster);
     if (status != STATUS_OK)
         return status;
+    if (flag_given(arguments, FLAG_DRY_RUN))
+        return list_jobs(&shipment.jobs);
+    recording_begin(&recording, &shipment);
+    options.record = recording.record;
     static const Status statuses[] = {
         [RUN_SUCCEEDED] = STATUS_OK, [RUN_FAILED] = STATUS_BAD_INPUT, [RUN_TROUBLE] = STATUS_TROUBLE};
-    return statuses[run_jobs(arguments->arena, &shipment.jobs, options)];
+    if (shipment.jobs.count || !flag_given(arguments, FLAG_RESUME))
+        status = statuses[run_jobs(arguments->arena, &shipment.jobs, options)];
+    return worse(status, recording_await_kept(&recording));
 }
 
 const Command run_command = {
@@ -45,6 +66,8 @@ const Command run_command = {
     .summary = "run a program on this machine, with no scheduler",
     .flags =
         (const FlagUse[]){
+            {FLAG_RESUME, "only what has not succeeded or has changed, and what waits for it"},
+            {FLAG_DRY_RUN, "print the jobs that would run, and run nothing"},
             {FLAG_OVERSUBSCRIBE, "also run jobs that are too big for this machine"},
             {FLAG_LOSSY, "only warn of what cannot be done here: all, or these kinds"},
             {FLAG_JOB, "only this job and what it waits for; may be repeated"},
@@ -53,6 +76,7 @@ const Command run_command = {
             {FLAG_HELP, NULL},
         },
     .examples = "  jsl run pipeline.jsl --job report\n"
+                "  jsl run pipeline.jsl --resume\n"
                 "  jsl run train.jsl -D nodes=2 --oversubscribe\n",
     .run = run_here,
 };

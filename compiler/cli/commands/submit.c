@@ -1,5 +1,6 @@
 /* jsl submit: writes the target's bundle to a private folder, and runs its driver. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "compiler/base/disk.h"
@@ -7,13 +8,14 @@
 #include "compiler/cli/input.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
+#include "compiler/cli/records/records.h"
 #include "compiler/cli/shipping.h"
 #include "compiler/site/live.h"
 
 /* A dry run is only its output, and a driver would not notice that some was lost. */
-static Status hand_over(const Arguments *arguments, const Target *target, const char *driver)
+static Status hand_over(const Arguments *arguments, const Target *target, const char *driver, Record *record)
 {
-    const char *words[5] = {driver};
+    const char *words[7] = {driver};
     size_t count = 1;
     bool is_dry = flag_given(arguments, FLAG_DRY_RUN);
     if (is_dry)
@@ -22,14 +24,21 @@ static Status hand_over(const Arguments *arguments, const Target *target, const 
         words[count++] = "--wait";
     if (has_preflight(target))
         words[count++] = "--no-check";
+    if (record) {
+        words[count++] = "--record";
+        words[count++] = record->folder;
+        fcntl(record->lock, F_SETFD, 0); /* the driver may outlive us */
+    }
     Output output = standard_output();
     int status = run_driver(words, is_dry ? &output.pending : NULL);
     return worse(output_close(&output), status < STATUS_TROUBLE ? (Status)status : STATUS_TROUBLE);
 }
 
-static Status submit_bundle(const Arguments *arguments, const Target *target, const Shipment *shipment,
-                            const Bundle *bundle, Diagnostics *diagnostics)
+static Status submit_bundle(Recording *recording, const Shipment *shipment, const Bundle *bundle,
+                            Diagnostics *diagnostics)
 {
+    const Arguments *arguments = recording->arguments;
+    const Target *target = recording->target;
     const char *base = getenv("TMPDIR");
     char *private = arena_printf(arguments->arena, "%s/jsl-XXXXXX", base && *base ? base : "/tmp");
     if (!mkdtemp(private))
@@ -39,8 +48,10 @@ static Status submit_bundle(const Arguments *arguments, const Target *target, co
     Status status = write_bundle(bundle, folder);
     if (status == STATUS_OK && has_preflight(target) && !flag_given(arguments, FLAG_NO_CHECK))
         status = preflight(arguments, target, shipment, driver, diagnostics);
-    if (status == STATUS_OK)
-        status = hand_over(arguments, target, driver);
+    if (status == STATUS_OK) {
+        recording_begin(recording, shipment);
+        status = hand_over(arguments, target, driver, recording->record);
+    }
     remove_folder(private);
     return status;
 }
@@ -79,9 +90,18 @@ static Status run_submit(const Arguments *arguments)
         return trouble("`flux` is not on PATH; `jsl build --to flux -o DIR` writes what to submit elsewhere");
     if (is_flux)
         name_this_program();
-    Bundle bundle = {.arena = arguments->arena};
-    target_bundle(target, &options, &shipment, &bundle);
-    return submit_bundle(arguments, target, &shipment, &bundle, &later);
+    Recording recording;
+    if (recording_prepare(&recording, arguments, target, &shipment) != STATUS_OK)
+        return STATUS_TROUBLE;
+    if (shipment.jobs.count || shipment.reservations.count || !flag_given(arguments, FLAG_RESUME)) {
+        Bundle bundle = {.arena = arguments->arena};
+        target_bundle(target, &options, &shipment, &bundle);
+        status = submit_bundle(&recording, &shipment, &bundle, &later);
+    } else {
+        recording_begin(&recording, &shipment);
+    }
+    bool waits = flag_given(arguments, FLAG_WAIT) && status != STATUS_TROUBLE;
+    return waits ? worse(status, recording_await_kept(&recording)) : status;
 }
 
 const Command submit_command = {
@@ -92,6 +112,7 @@ const Command submit_command = {
             {FLAG_TO, "the system; by default slurm or flux, whichever is present"},
             {FLAG_DRY_RUN, "print what would be submitted, and submit nothing"},
             {FLAG_WAIT, "wait for the jobs; the exit status is 1 if one failed"},
+            {FLAG_RESUME, "only what has not succeeded or has changed, and what waits for it"},
             {FLAG_NO_CHECK, "skip the check against the live cluster"},
             {FLAG_LOSSY, "only warn of what the system cannot do: all, or these kinds"},
             {FLAG_JOB, "only this job and what it waits for; may be repeated"},
@@ -100,6 +121,7 @@ const Command submit_command = {
             {FLAG_HELP, NULL},
         },
     .examples = "  jsl submit train.jsl -D nodes=8 --wait\n"
+                "  jsl submit pipeline.jsl --resume\n"
                 "  jsl submit train.jsl --to slurm --dry-run\n",
     .run = run_submit,
 };

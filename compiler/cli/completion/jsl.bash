@@ -48,7 +48,7 @@ _jsl() {
         _jsl_offer "$(grep -oE '^(-., )?--[a-z-]+' <<< "$flags" | tr -d ,)" "$word"
     elif [[ $command == explain ]]; then
         _jsl_offer "systems $("$program" explain 2> /dev/null | sed -n 's/^  \([^ ]*\) .*/\1/p')" "$word"
-    elif [[ $command != lsp && $command != cancel && $command != serve && $command != help ]]; then
+    elif [[ $command != lsp && $command != serve && $command != help ]]; then
         compopt -o default
     fi
 }

@@ -54,6 +54,8 @@ Jobs evaluate_jobs(Evaluator *evaluator, const Declarations *declarations, Job *
 /* member.c */
 /* The jobs of the family that a target of `after` names; NULL after an error. */
 const Jobs *find_members(const Scope *scope, const Expr *target, Family *family);
+/* A sweep's `identify`. */
+void identify_member(const Job *job, Text *key);
 
 /* settings/reservation.c */
 void evaluate_reservation(const Declaration *declaration);

@@ -110,7 +110,8 @@ static void make_sweep(Family *family)
     Arena *arena = scope.evaluator->arena;
     scope_enter(&scope.lexical, SCOPE_BLOCK);
     family->sweep = NEW(arena, Sweep);
-    *family->sweep = (Sweep){.name = statement->name.text, .describe = describe_values};
+    *family->sweep =
+        (Sweep){.name = statement->name.text, .describe = describe_values, .identify = identify_member};
     EACH (variable, statement->arguments)
         PUSH(arena, family->sweep->variables, (*variable)->name.text);
     family->is_broken = !check_parameters(&scope, &statement->arguments) ||

@@ -5,14 +5,27 @@
 #include "compiler/eval/values/binding.h"
 
 /* Equal values give equal text: 60m is 1h, and 2.0 is 2. */
+static void add_value(Text *key, Value value)
+{
+    if (value.kind == VALUE_QUANTITY)
+        text_printf(key, "%.20Lg%s", quantity_magnitude(value.quantity), value_phrase(value));
+    else
+        text_add_literal(key, value);
+    text_add_char(key, ',');
+}
+
 static void add_key(const Scope *scope, Span span, Text *key, Value value)
 {
-    if (value.kind == VALUE_QUANTITY) {
-        text_printf(key, "%La%s,", quantity_magnitude(value.quantity), value_phrase(value));
-    } else if (spend(scope, span, value_weight(value))) {
-        text_add_literal(key, value);
-        text_add_char(key, ',');
-    }
+    if (value.kind == VALUE_QUANTITY || spend(scope, span, value_weight(value)))
+        add_value(key, value);
+}
+
+void identify_member(const Job *job, Text *key)
+{
+    const Frame *frame = (const Frame *)job->span.origin;
+    const Binding *binding = frame->values;
+    for (uint32_t left = frame->count; left; left--, binding = binding->outer)
+        add_value(key, binding_value(binding));
 }
 
 static const Jobs *look_up(const Scope *scope, Span span, Family *family, const char *wanted)
