@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 
 #include "compiler/base/clock.h"
-#include "compiler/base/render/render.h"
 #include "compiler/base/timestamp.h"
 #include "compiler/target/local/runner.h"
+#include "compiler/target/local/status_line.h"
 
 enum { NAMES_IN_SUMMARY = 5 };
 
@@ -14,28 +14,13 @@ static const char *const state_words[STATE_COUNT] = {
     [STATE_FAILED] = "failed",      [STATE_SKIPPED] = "skipped", [STATE_STOPPED] = "stopped",
     [STATE_CANCELLED] = "cancelled"};
 
-static void add_running(Text *line, const Runner *runner)
-{
-    const char *separator = " | running ";
-    EACH (run, runner->running) {
-        if ((*run)->inside)
-            continue;
-        text_add(line, separator);
-        text_add_visible(line, (*run)->name);
-        separator = ", ";
-    }
-}
-
-static void add_next_start(Text *line, const Runner *runner)
+static int64_t next_start(const Runner *runner)
 {
     double next = INFINITY;
     EACH (run, runner->delayed)
         if ((*run)->state == STATE_WAITING)
             next = fmin(next, (*run)->not_before);
-    if (isfinite(next)) {
-        text_add(line, " | next not before ");
-        text_add_timestamp(line, (int64_t)next);
-    }
+    return isfinite(next) ? (int64_t)next : 0;
 }
 
 void show_progress(Runner *runner)
@@ -43,18 +28,22 @@ void show_progress(Runner *runner)
     if (!runner->console.has_status)
         return;
     const uint32_t *counts = runner->counts;
-    int seconds = (int)(clock_seconds() - runner->started);
+    StatusLine status = {.seconds = clock_seconds() - runner->started,
+                         .total = runner->all.count,
+                         .ended = runner->all.count - counts[STATE_WAITING] - counts[STATE_RUNNING],
+                         .failed = counts[STATE_FAILED],
+                         .skipped = counts[STATE_SKIPPED],
+                         .waiting = counts[STATE_WAITING],
+                         .next_start = next_start(runner)};
+    Arena scratch = {0};
+    EACH (run, runner->running)
+        if (!(*run)->inside)
+            PUSH(&scratch, status.running, (*run)->name);
     Text line = {0};
-    text_printf(&line, "[%d:%02d] %u of %u ended", seconds / 60, seconds % 60,
-                runner->all.count - counts[STATE_WAITING] - counts[STATE_RUNNING], runner->all.count);
-    static const State shown[] = {STATE_FAILED, STATE_SKIPPED, STATE_WAITING};
-    for (size_t i = 0; i < LENGTH_OF(shown); i++)
-        if (counts[shown[i]])
-            text_printf(&line, ", %u %s", counts[shown[i]], state_words[shown[i]]);
-    add_running(&line, runner);
-    add_next_start(&line, runner);
+    text_add_status_line(&line, &status);
     console_show_status(&runner->console, line.data);
     text_free(&line);
+    arena_free(&scratch);
 }
 
 static void add_names(Text *line, const Runner *runner, State state)
