@@ -249,6 +249,7 @@ static void say_settings(Generator *generator)
         {"queue 'q'; container 'other:1'", "bank 'b'; project 'p'", "preemptible-after 1m; pmi 'pmix'"},
         {"attr user.a.b = [1, 2]", "attr user.x = json('{\"y\": 0.1}')", "option slurm '--mail-type=END'"},
         {"signal 'USR1', 10s", "file 'in' = \"a\\n\"", "not-before '2027-01-05T08:00Z'"},
+        {"retry 2", "retry 0", "retry 100"},
     };
     for (size_t i = 0; i < LENGTH_OF(settings); i++) {
         unsigned choice = choose(generator, 12);

@@ -119,6 +119,8 @@ static json_t *settings_of(const Emitter *emitter, const Job *job, json_t *shell
         json_put(json_section(system, "jsl"), "inherit-env", json_false());
     if (job->limit.jobs)
         json_put(json_section(system, "jsl"), "limit", json_integer(job->limit.jobs));
+    if (job->retry.times)
+        json_put(json_section(system, "jsl"), "retry", json_integer(job->retry.times));
     EACH (file, job->files)
         json_put(json_section(system, "files"), file->name, file_entry(file));
     return system;

@@ -92,6 +92,8 @@ def test_v1_options_count_the_tasks(jsl):
     ("shell/options/signal", {"signum": 40, "timeleft": 5}),
     ("shell/options/mpi", "spectrum"),
     ("jsl", {"container": 1, "limit": 2, "inherit-env": True}),
+    ("jsl", {"retry": 0}),
+    ("jsl", {"retry": 101}),
 ])
 def test_what_has_no_word_is_kept(jsl, path, value):
     document = copy.deepcopy(FLUX_BATCH)

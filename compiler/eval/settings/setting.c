@@ -48,8 +48,6 @@ static const Setting settings[] = {
      "Whether the job starts with the environment of whoever submits it."},
     {"signal", TWO("signal \"USR1\", 10m"), REACH_JOB, apply_signal, 0,
      "Sends that signal that long before the time limit."},
-    {"retry", ONE("retry 3"), REACH_JOB, apply_retry, 0,
-     "After a failure, a lost node or its time limit, the job runs again, at most this many more times."},
     {"require", ONE("require \"ssd and not host:n[1-4]\""), REACH_JOB, apply_require, 0,
      "Which hosts the job may use, by property, `host:` or `rank:`."},
     {"option", TWO("option slurm \"--mail-type=END\""), REACH_JOB, apply_option, 0,
@@ -66,6 +64,9 @@ static const Setting settings[] = {
      "In a batch: the job is stopped once the others have ended."},
     {"ready", ONE("ready \"COMMAND\""), REACH_JOB, apply_ready, FIELD(ready),
      "In a batch: `after ready` waits until this shell command succeeds."},
+    {"retry", ONE("retry 3"), REACH_JOB, apply_retry, 0,
+     "After a failure, a lost node or its time limit, the job runs again, at most this many more times. "
+     "`JSL_ATTEMPT` counts from 1."},
     {"config", KEYED("config tbon.topo = \"kary:4\""), REACH_JOB, apply_config, 0,
      "Configures the batch's own Flux instance."},
     {"within", ONE("within NAME"), REACH_JOB, apply_within, 0,

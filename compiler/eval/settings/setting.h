@@ -26,12 +26,12 @@ const Setting *setting_named(const char *name);
 
 /* single.c */
 Apply apply_text, apply_path, apply_output, apply_duration, apply_preemption, apply_inheritance, apply_signal,
-    apply_retry, apply_require, apply_option;
+    apply_require, apply_option;
 /* keyed.c */
 Apply apply_env, apply_unset, apply_attr;
 void merge_attribute(const Scope *scope, const Statement *statement, Place *place, Attributes *attributes);
 /* batch.c */
-Apply apply_limit, apply_service, apply_ready, apply_config, apply_outer_text;
+Apply apply_limit, apply_retry, apply_service, apply_ready, apply_config, apply_outer_text;
 /* reservation.c */
 Apply apply_start, apply_members, apply_within;
 bool evaluate_time(const Scope *scope, const Expr *expr, const Setting *setting, double *seconds);

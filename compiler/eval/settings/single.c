@@ -97,14 +97,6 @@ void apply_signal(const Scope *scope, const Statement *statement, Place *place, 
         place->draft->job->signal = signal;
 }
 
-void apply_retry(const Scope *scope, const Statement *statement, Place *place, const Setting *setting)
-{
-    int64_t times;
-    if (evaluate_positive(scope, statement->arguments.items[0], &times) &&
-        claim(scope, place, setting->name, statement->header, integer_value(times)))
-        place->draft->job->retry = (Retry){times, here(scope, statement->header)};
-}
-
 void apply_require(const Scope *scope, const Statement *statement, Place *place, const Setting *setting)
 {
     Evaluator *evaluator = scope->evaluator;

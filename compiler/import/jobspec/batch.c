@@ -75,13 +75,13 @@ static void read_config(JobReading *reading, const Field *table, int depth)
     }
 }
 
-/* The driver of the first release lists jobs as this one does. */
-static bool is_first_driver(const EmbeddedFile *file)
+/* The drivers of earlier releases list jobs as this one does. */
+static bool is_earlier_driver(const EmbeddedFile *file)
 {
     uint64_t checksum = 0;
     for (size_t i = 0; i < file->size; i++)
         checksum = checksum * 31 + (unsigned char)file->data[i];
-    return checksum == 0xf3d5a4db294494c6U;
+    return checksum == 0xf3d5a4db294494c6U || checksum == 0xb9ec5ca242458645U;
 }
 
 /* Another version of the driver may mean something else by its list, so then both stay files. */
@@ -91,7 +91,7 @@ static bool is_own_driver(JobReading *reading, const Strings *command, const Fie
     return command->count == 1 && same_text(command->items[0], IN_JOB_FOLDER "script") &&
            read_file(&reading->scratch, entry, &file) && file.executable &&
            ((file.size == strlen(jobspec_batch_driver) && same_text(file.data, jobspec_batch_driver)) ||
-            is_first_driver(&file));
+            is_earlier_driver(&file));
 }
 
 static void read_held_jobs(JobReading *reading, const Field *file)

@@ -1,4 +1,5 @@
 /* The options of Flux's job shell, and jsl's own attributes, that are settings in the language. */
+#include "compiler/eval/settings/retry.h"
 #include "compiler/import/jobspec/parts.h"
 #include "compiler/ir/signal.h"
 
@@ -102,6 +103,16 @@ static void lift_limit(JobReading *reading, const Field *field)
     }
 }
 
+static void lift_retry(JobReading *reading, const Field *own)
+{
+    Field field = field_member(own, "retry");
+    json_int_t times = json_integer_value(field.value);
+    if (times < 1 || times > MAX_RETRIES)
+        return;
+    reading->job->retry = (Retry){times, field_span(&field)};
+    take_attribute(reading, &field);
+}
+
 static void lift_text(JobReading *reading, const Field *own, const char *key, TextSetting *setting)
 {
     Field field = field_member(own, key);
@@ -125,4 +136,5 @@ void lift_own_settings(JobReading *reading, const Field *own)
         take_attribute(reading, &inherits);
     }
     lift_limit(reading, &limit);
+    lift_retry(reading, own);
 }

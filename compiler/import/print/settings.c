@@ -132,6 +132,8 @@ void print_settings(Printer *printer, const Job *job)
     if (job->signal.name)
         text_printf(&printer->text, "signal \"%s\", %s\n", job->signal.name,
                     spell_duration(printer->arena, job->signal.before.seconds));
+    if (job->retry.times)
+        text_printf(&printer->text, "retry %jd\n", (intmax_t)job->retry.times);
     print_text(printer, "queue", job->queue.text);
     print_text(printer, "bank", job->bank.text);
     print_text(printer, "project", job->project.text);

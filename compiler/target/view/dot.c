@@ -89,6 +89,8 @@ static void add_job_label(Text *out, const Node *node)
         add_label_text(out, text_string(&values));
         text_free(&values);
     }
+    if (job->retry.times)
+        text_printf(out, "\\nretry %jd", (intmax_t)job->retry.times);
     if (job->limit.jobs)
         text_printf(out, "\\nlimit %jd", (intmax_t)job->limit.jobs);
     text_add(out, span_source(job->service) ? "\\nservice\"" : "\"");

@@ -128,6 +128,8 @@ static void add_traits(Text *out, const Job *job)
         text_add_duration(out, job->duration.seconds);
     else
         text_add(out, job->batch ? "no time limit but its batch's" : "no time limit");
+    if (job->retry.times)
+        text_printf(out, ", up to %jd attempts", (intmax_t)job->retry.times + 1);
     if (job->limit.jobs)
         text_printf(out, ", %jd at a time", (intmax_t)job->limit.jobs);
     text_add(out, span_source(job->service) ? ", a service" : "");

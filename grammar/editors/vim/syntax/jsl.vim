@@ -87,8 +87,8 @@ call s:Statement('jslType', s:name . '\s*')
 call s:Statement('jslSetting', s:Word('as-flux as-slurm attr bank config container cwd default default-duration
       \ dependency distribution down duration env file flow groups hosts ids inherit-env limit max-core-memory max-cores max-duration
       \ max-gpus max-node-cores max-node-memory max-nodes min-cores min-gpus min-nodes name not-before on option pmi
-      \ pool preemptible-after project properties queue ranks ready require script service signal start stderr stdin
-      \ stdout task tasks unset users within') . '\s*')
+      \ pool preemptible-after project properties queue ranks ready require retry script service signal start stderr
+      \ stdin stdout task tasks unset users within') . '\s*')
 call s:Statement('jslKeyword', s:Word('cluster reservation subsystem type') . '\s\+\ze\h\|' . s:Word('defaults'))
 call s:Statement('jslCall', s:name . '\ze(')
 call s:Statement('jslKeyword', s:Word('after batch if job let param template use via') . '\s*')
