@@ -9,9 +9,10 @@ enum { DRIVER_UNANSWERED = 3 }; /* its exit status when a dry run finds no sched
 
 /*
  * `words` end in NULL. Gives its exit status, or STATUS_TROUBLE after a complaint. With a `captured`, its
- * standard output goes there. The driver decides what a signal means, so this outlasts it.
+ * standard output goes there. With a `watched`, a status line follows that record. The driver decides what a
+ * signal means, so this outlasts it.
  */
-int run_driver(const char *const *words, Text *captured);
+int run_driver(const char *const *words, Text *captured, const Record *watched);
 
 /*
  * preflight.c: checks the shipment against the live scheduler that the driver submits to, and shows the

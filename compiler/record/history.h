@@ -15,7 +15,7 @@ typedef struct {
     const char *folder;           /* NULL if there is no state folder */
     const char *file, *directory; /* absolute; NULL if it was not opened by them */
     VECTOR(Record *) records;     /* oldest first. Each has its header, or else a `fault` */
-    Map troubles; /* its keys are sentences for the user, on what could not be read or asked */
+    Map troubles;                 /* by a sentence on what could not be read or asked: whether it was shown */
 } History;
 
 typedef VECTOR(History *) Histories;
@@ -37,6 +37,8 @@ const char *history_add(const History *history, Record *record);
 
 /* ---- read.c: these need only a record's header ---- */
 
+/* The record as it is now on disk, or NULL. */
+Record *record_reread(Arena *arena, const Record *record);
 bool author_lives(const Record *record);
 /* Or withdrawn. */
 bool has_been_released(Record *record);

@@ -301,3 +301,10 @@ const char *read_body(Record *record)
     record->blemish = read_each(record, WITNESS_FOLDER "/", "", read_witnessed);
     return NULL;
 }
+
+Record *record_reread(Arena *arena, const Record *record)
+{
+    Record *fresh = NEW(arena, Record);
+    *fresh = (Record){.arena = arena, .folder = record->folder, .number = record->number, .lock = -1};
+    return read_header(fresh) || read_body(fresh) ? NULL : fresh;
+}

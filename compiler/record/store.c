@@ -40,7 +40,8 @@ void history_complain(History *history, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    map_put(history->arena, &history->troubles, arena_vprintf(history->arena, format, arguments), history);
+    map_get_or_add(history->arena, &history->troubles, arena_vprintf(history->arena, format, arguments),
+                   sizeof(bool));
     va_end(arguments);
 }
 

@@ -3,6 +3,7 @@ import functools
 import json
 import os
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from lsp_client import Client
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("JSL", ROOT / "build/jsl")).resolve())
 SANITIZER_STATUS = 99
+STATE = tempfile.TemporaryDirectory(prefix="jsl-state-")  # of records; pytest uses a folder's name again
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if name != "NO_COLOR"},
     "PATH": f"{ROOT}/tests/e2e/no_slurm:{os.environ['PATH']}",
-    "XDG_STATE_HOME": str(Path(BINARY).parent / "state"),
+    "XDG_STATE_HOME": STATE.name,
     "FLUX_URI": "local:///nonexistent",  # so that a dry run never asks an instance of this machine's
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
     "UBSAN_OPTIONS": f"halt_on_error=1:exitcode={SANITIZER_STATUS}",

@@ -95,11 +95,12 @@ def write_files_of_help(jsl):
     train = "param nodes = 1\njob prepare { run true }\njob train { node nodes { core }; run true }\n"
     for file in ("train.jsl", "draft.jsl", "week.jsl"):
         jsl.write(file, train)
-    jsl.write("pipeline.jsl", "job report { run true }\n")
+    jsl.write("pipeline.jsl", "job align for n in 0..2 { run true }\njob report { run true }\n")
     jsl.write("site.jsl", "cluster site { node 2 { core 4 } }\n")
     jsl.write("job.sbatch", "#!/bin/bash\n#SBATCH -N2\nhostname\n")
     jsl.write("queue.jsonl", jsl("build", "train.jsl").stdout)
     shutil.copy(EXAMPLES / "cluster.json", jsl.folder)
+    jsl("run", "train.jsl")
 
 
 def test_examples_of_every_help(jsl):
@@ -110,7 +111,7 @@ def test_examples_of_every_help(jsl):
         examples = re.split(r"^Examples?:\n", jsl(*words, "--help").out, flags=re.M)[1].splitlines()
         assert examples, words
         for example in examples:
-            if words == ["cancel"]:  # it must reach no real scheduler, only the Slurm that is not there
+            if "--reservation" in example:  # it must reach no real scheduler, only the Slurm that is not there
                 assert "`scontrol delete` failed" in shell(jsl, f"unset FLUX_URI; {example}").stdout
                 continue
             if words == ["serve"]:  # nor may it take over a real Flux

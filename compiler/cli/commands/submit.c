@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "compiler/base/disk.h"
 #include "compiler/cli/driver.h"
@@ -30,7 +31,9 @@ static Status hand_over(const Arguments *arguments, const Target *target, const 
         fcntl(record->lock, F_SETFD, 0); /* the driver may outlive us */
     }
     Output output = standard_output();
-    int status = run_driver(words, is_dry ? &output.pending : NULL);
+    bool shows_progress =
+        flag_given(arguments, FLAG_WAIT) && isatty(STDERR_FILENO) && !same_text(getenv("TERM"), "dumb");
+    int status = run_driver(words, is_dry ? &output.pending : NULL, shows_progress ? record : NULL);
     return worse(output_close(&output), status < STATUS_TROUBLE ? (Status)status : STATUS_TROUBLE);
 }
 

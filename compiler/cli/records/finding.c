@@ -52,9 +52,10 @@ bool same_strings(const Strings *a, const Strings *b)
 bool show_troubles(History *history)
 {
     EACH (each, history->troubles.entries) {
-        if (each->value)
+        bool *is_shown = each->value;
+        if (!*is_shown)
             trouble("%s", each->key);
-        each->value = NULL;
+        *is_shown = true;
     }
     return history->troubles.entries.count > 0;
 }
