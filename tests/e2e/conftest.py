@@ -10,6 +10,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from lsp_client import Client
+from recorded import Program
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("JSL", ROOT / "build/jsl")).resolve())
@@ -114,3 +115,10 @@ def start_lsp(tmp_path):
 @pytest.fixture
 def lsp(start_lsp):
     return start_lsp().initialize()
+
+
+@pytest.fixture
+def program(jsl):
+    made = Program(jsl)
+    yield made
+    made.stop()
