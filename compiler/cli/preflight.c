@@ -116,7 +116,7 @@ Status preflight(const Arguments *arguments, const Target *target, const Shipmen
     Text output = {0};
     int status = run_driver(
         (const char *[]){driver, "--check", flag_given(arguments, FLAG_DRY_RUN) ? "--dry-run" : NULL, NULL},
-        &output);
+        &output, NULL);
     char *lines = text_finish(&output, arena);
     if (status != 0)
         return status == DRIVER_UNANSWERED ? STATUS_OK : STATUS_TROUBLE;
