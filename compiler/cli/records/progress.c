@@ -1,5 +1,6 @@
 #include "compiler/cli/records/progress.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
