@@ -23,6 +23,11 @@ bench: bench-state
 bench-state: $(BUILD)/jsl
 	$(PYTHON) -B tests/bench/state.py $(BUILD) $(if $(RUNS),--runs $(RUNS))
 
+bench: bench-run bench-status
+.PHONY: bench-run bench-status
+bench-run bench-status: bench-%: $(BUILD)/jsl
+	$(PYTHON) -B tests/bench/$*.py $< $(if $(RUNS),--runs $(RUNS))
+
 test-speed:
 	$(PYTHON) -B tests/bench/instructions.py $(BUILD)
 

@@ -74,9 +74,10 @@ static bool has_rival(const Runner *runner, const Run *run, bool only_pretended)
 
 static void refuse(Runner *runner, Run *run, jslm_verdict verdict)
 {
-    finish_run(runner, run, STATE_FAILED,
-               verdict == JSLM_BUSY ? "services hold what it needs; `--oversubscribe` runs it anyway"
-                                    : "the matcher found no room for it; `--oversubscribe` runs it anyway");
+    const char *reason = verdict == JSLM_BUSY
+                             ? "services hold what it needs; `--oversubscribe` runs it anyway"
+                             : "the matcher found no room for it; `--oversubscribe` runs it anyway";
+    fail_run(runner, run, (Failure){reason, .cause = "there was no room for it"});
 }
 
 /* A pretended batch shares out the whole machine. */
@@ -99,6 +100,8 @@ static const char *as_rv2(Arena *arena, const jslm_cluster *cluster, const jslm_
 
 static void begin(Runner *runner, Run *run, const jslm_allocation *allocation)
 {
+    if (++run->attempt > 1 && run->inside)
+        renew_instance(runner, run->inside);
     run->is_pretended = !allocation;
     run->placement = place_ranks(&run->arena, &runner->host, run->job, allocation);
     run->allocation = allocation ? as_rv2(&run->arena, runner->host.cluster, allocation) : NULL;
@@ -110,7 +113,7 @@ static void begin(Runner *runner, Run *run, const jslm_allocation *allocation)
     set_state(runner, run, STATE_RUNNING);
     const char *fault = start_run(runner, run);
     if (fault) {
-        finish_run(runner, run, STATE_FAILED, fault);
+        fail_run(runner, run, (Failure){fault, .cause = fault});
         return;
     }
     run->has_started = true;

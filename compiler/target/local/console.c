@@ -87,6 +87,8 @@ static void show_lines(Console *console, Relay *relay, bool is_last)
     if (is_last || rest >= LONGEST_LINE || (relay->is_updating && !ready) ||
         memchr(text_string(pending) + ready, '\r', rest))
         ready = pending->length;
+    if (relay->label)
+        log_add(relay->log, relay, relay->label, pending->data, ready);
     if (ready && console->updating != relay)
         end_updates(console);
     for (size_t done = 0; done < ready;)
@@ -119,6 +121,8 @@ bool relay_pump(Console *console, Relay *relay)
         close_source(relay);
     if (length <= 0)
         return false;
+    if (!relay->label)
+        log_add(relay->log, relay, NULL, chunk, (size_t)length);
     if (relay->prefix) {
         text_add_bytes(&relay->unfinished, chunk, (size_t)length);
         show_lines(console, relay, false);

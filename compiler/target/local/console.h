@@ -4,11 +4,14 @@
 #define JSL_TARGET_LOCAL_CONSOLE_H
 
 #include "compiler/base/text.h"
+#include "compiler/target/local/log.h"
 
 /* One stream of one job, on its way to ours. */
 typedef struct {
     int source, destination; /* `source` is -1 while it is closed */
     const char *prefix;      /* for each line; NULL passes the bytes on as they are */
+    Log *log;                /* for a copy; or NULL */
+    const char *label;       /* for each line there; NULL if `prefix` is */
     Text unfinished;
     bool is_updating; /* its line has had a carriage return, so the rest is shown as it comes */
     bool has_prefix;  /* the cursor is behind it */

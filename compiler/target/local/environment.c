@@ -87,22 +87,18 @@ Process describe_leader(const Runner *runner, Run *run, Strings command)
     return process;
 }
 
-void enter_environment(Arena *arena, const Runner *runner, const Run *run)
+Surroundings describe_surroundings(Arena *arena, const Runner *runner, const Run *run)
 {
     Variables written = merge_variables(arena, run->job, NULL);
-    if (written.is_clean)
-        clearenv();
-    forget_outer_world(arena);
     Strings variables = {0};
     add_written(arena, &variables, &written.changes);
-    apply_variables(&variables);
-    variables.count = 0;
     Text hosts = {0};
     for (uint32_t node = 0; node < run->placement.node_count; node++)
         text_printf(&hosts, "%s%s", node ? "," : "JSL_HOSTS=", runner->host.name);
     PUSH(arena, variables, text_finish(&hosts, arena));
     add_number(arena, &variables, "JSL_TASKS", run->placement.ranks.count);
     add_number(arena, &variables, "JSL_NODES", run->placement.node_count);
+    add_number(arena, &variables, "JSL_ATTEMPT", run->attempt);
     PUSH(arena, variables, arena_printf(arena, "JSL_LEADER=%s", runner->host.name));
     PUSH(arena, variables, arena_printf(arena, "JSL_JOB_ID=%s", run->id));
     PUSH(arena, variables, arena_printf(arena, "JSL_FILES=%s/files", run->folder));
@@ -112,10 +108,18 @@ void enter_environment(Arena *arena, const Runner *runner, const Run *run)
     PUSH(arena, variables,
          run->allocation ? arena_printf(arena, "JSL_ALLOCATION=%s/" ALLOCATION_NAME, run->folder)
                          : "JSL_ALLOCATION");
+    return (Surroundings){run->directory, written.is_clean, runner->host.gpus.count > 0, variables};
+}
+
+void enter_environment(Arena *arena, const Surroundings *surroundings)
+{
+    if (surroundings->is_clean)
+        clearenv();
+    forget_outer_world(arena);
+    apply_variables(&surroundings->variables);
     /* CUDA's own order puts the fastest first, but the ids count along the bus. */
-    if (runner->host.gpus.count && !getenv("CUDA_DEVICE_ORDER"))
-        PUSH(arena, variables, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
-    if (run->directory && getenv("PWD"))
-        PUSH(arena, variables, arena_printf(arena, "PWD=%s", run->directory));
-    apply_variables(&variables);
+    if (surroundings->has_gpus)
+        setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false);
+    if (surroundings->directory && getenv("PWD"))
+        putenv(arena_printf(arena, "PWD=%s", surroundings->directory));
 }

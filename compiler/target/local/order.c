@@ -28,18 +28,20 @@ static Wait *wait_of(Arena *arena, const Dependency *dependency, const Map *sibl
     return wait;
 }
 
-static void add_dependencies(Runner *runner, Run *run, const Map *siblings, Map *waits)
+static void add_dependencies(Runner *runner, Run *run, Map *waits)
 {
     EACH (dependency, run->job->dependencies) {
         if (!dependency->jobs.count)
             continue;
-        Wait *wait = wait_of(runner->arena, dependency, siblings, waits);
+        Wait *wait = wait_of(runner->arena, dependency, &run->instance->by_id, waits);
         PUSH(runner->arena, wait->waiters, run);
         run->unmet++;
     }
     run->not_before = job_begin_time(run->job);
     if (run->not_before > 0) {
-        PUSH(runner->arena, runner->delayed, run);
+        if (!run->is_delayed)
+            PUSH(runner->arena, runner->delayed, run);
+        run->is_delayed = true;
         run->unmet++;
     }
 }
@@ -67,8 +69,6 @@ static Run *add_run(Runner *runner, Instance *instance, const Job *job)
     PUSH(runner->arena, runner->all, run);
     PUSH(runner->arena, instance->runs, run);
     runner->counts[STATE_WAITING]++;
-    instance->unfinished++;
-    instance->work_left += !job->service.origin;
     if (!job->jobs.count) {
         runner->command_count++;
         runner->name_width = (int)fmax(runner->name_width, (double)strlen(run->name));
@@ -78,10 +78,10 @@ static Run *add_run(Runner *runner, Instance *instance, const Job *job)
 
 static void fill_instance(Runner *runner, Instance *instance, const Jobs *jobs)
 {
-    Map siblings = {0}, counters = {0}, waits = {0};
+    Map counters = {0};
     EACH (job, *jobs) {
         Run *run = add_run(runner, instance, *job);
-        map_put(runner->arena, &siblings, (*job)->id, run);
+        map_put(runner->arena, &instance->by_id, (*job)->id, run);
         run->sweep_running = counter_of_sweep(runner->arena, &counters, (*job)->sweep);
         if ((*job)->jobs.count) {
             run->inside = NEW(runner->arena, Instance);
@@ -89,17 +89,36 @@ static void fill_instance(Runner *runner, Instance *instance, const Jobs *jobs)
             fill_instance(runner, run->inside, &(*job)->jobs);
         }
     }
-    EACH (run, instance->runs)
-        add_dependencies(runner, *run, &siblings, &waits);
+}
+
+void renew_instance(Runner *runner, Instance *instance)
+{
+    instance->failed = NULL;
+    instance->queues.count = instance->work_left = 0;
+    instance->unfinished = instance->runs.count;
+    EACH (item, instance->runs) {
+        Run *run = *item;
+        set_state(runner, run, STATE_WAITING);
+        run->verdict = STATE_WAITING;
+        run->has_started = false;
+        run->attempt = run->unmet = run->waits.count = run->queue->first = run->queue->runs.count = 0;
+        instance->work_left += !run->job->service.origin;
+        if (run->inside)
+            renew_instance(runner, run->inside);
+    }
+    Map waits = {0};
+    EACH (run, instance->runs) {
+        add_dependencies(runner, *run, &waits);
+        if (!(*run)->unmet)
+            enqueue(runner, *run);
+    }
 }
 
 void set_up_runs(Runner *runner, const Jobs *jobs)
 {
     fill_instance(runner, &runner->top, jobs);
     bind_requests(runner);
-    EACH (run, runner->all)
-        if (!(*run)->unmet)
-            enqueue(runner, *run);
+    renew_instance(runner, &runner->top);
 }
 
 /* ---- Waiting ------------------------------------------------------------------------------------------ */
@@ -120,7 +139,7 @@ void announce(Runner *runner, Run *run, JobOutcome outcome)
             run->waits.items[kept++] = wait;
         } else if (verdict == VERDICT_NEVER) {
             EACH (waiter, wait->waiters)
-                stop_run(runner, *waiter, STATE_SKIPPED, NULL);
+                stop_run(runner, *waiter, STATE_SKIPPED);
             wait->waiters.count = 0;
         } else if (--wait->unmet == 0) {
             EACH (waiter, wait->waiters)
@@ -144,6 +163,7 @@ double release_delayed(Runner *runner)
     uint32_t kept = 0;
     EACH (run, runner->delayed) {
         if ((*run)->not_before <= now) {
+            (*run)->is_delayed = false;
             meet_one(runner, *run);
         } else {
             next = fmin(next, (*run)->not_before - now);
@@ -173,38 +193,57 @@ void set_state(Runner *runner, Run *run, State state)
     run->state = state;
 }
 
-void finish_run(Runner *runner, Run *run, State state, const char *reason)
+static bool is_to_be_retried(const Run *run)
 {
-    if (run->verdict == STATE_WAITING) {
+    return run->state == STATE_RUNNING && run->verdict == STATE_FAILED &&
+           run->attempt <= run->job->retry.times;
+}
+
+/* Nobody who waits hears of an attempt that is not the last. */
+void finish_run(Runner *runner, Run *run, State state)
+{
+    if (run->verdict == STATE_WAITING)
         run->verdict = state;
-        run->reason = reason;
-    }
+    bool is_retried = is_to_be_retried(run);
     if (run->state == STATE_RUNNING) {
         release_resources(run);
         clear_up(runner, run);
     }
+    if (run->verdict == STATE_FAILED)
+        show_failure(runner, run, is_retried);
+    if (is_retried)
+        run->verdict = STATE_WAITING;
     set_state(runner, run, run->verdict);
-    if (run->state == STATE_FAILED)
-        console_say(&runner->console, "%s failed: %s", run->name, run->reason);
+    report_state(runner, run);
+    if (is_retried) {
+        enqueue(runner, run);
+        return;
+    }
     PUSH(runner->arena, runner->ended, run);
     if (run->inside)
         EACH (held, run->inside->runs)
-            stop_run(runner, *held, run->state == STATE_FAILED ? STATE_SKIPPED : run->state, NULL);
+            stop_run(runner, *held, run->state == STATE_FAILED ? STATE_SKIPPED : run->state);
 }
 
-void stop_run(Runner *runner, Run *run, State verdict, const char *reason)
+void fail_run(Runner *runner, Run *run, Failure failure)
 {
-    if (run->verdict != STATE_WAITING)
+    if (run->verdict == STATE_WAITING)
+        run->failure = failure;
+    finish_run(runner, run, STATE_FAILED);
+}
+
+void stop_run(Runner *runner, Run *run, State verdict)
+{
+    if (run->verdict != STATE_WAITING && !is_to_be_retried(run))
         return;
     run->verdict = verdict;
-    run->reason = reason;
     if (run->state == STATE_WAITING)
-        finish_run(runner, run, verdict, reason);
+        finish_run(runner, run, verdict);
     else if (run->keeper.process)
-        kill(run->keeper.process, STOP_SIGNAL);
+        stop_keeper(&run->keeper);
     else if (run->inside)
         EACH (held, run->inside->runs)
-            stop_run(runner, *held, verdict == STATE_STOPPED ? STATE_STOPPED : STATE_CANCELLED, NULL);
+            stop_run(runner, *held, verdict == STATE_STOPPED ? STATE_STOPPED : STATE_CANCELLED);
 }
 
 static JobOutcome outcome_of(const Run *run)
@@ -219,13 +258,19 @@ static JobOutcome outcome_of(const Run *run)
 static void tell_instance(Runner *runner, const Run *run)
 {
     Instance *instance = run->instance;
-    instance->has_failure |= run->state == STATE_FAILED;
+    if (run->state == STATE_FAILED && !instance->failed)
+        instance->failed = run;
     if (!run->job->service.origin && --instance->work_left == 0)
         EACH (service, instance->runs)
-            stop_run(runner, *service, STATE_STOPPED, NULL);
-    if (--instance->unfinished == 0 && instance->batch && instance->batch->state == STATE_RUNNING)
-        finish_run(runner, instance->batch, instance->has_failure ? STATE_FAILED : STATE_SUCCEEDED,
-                   "a job in it failed");
+            stop_run(runner, *service, STATE_STOPPED);
+    if (--instance->unfinished || !instance->batch || instance->batch->state != STATE_RUNNING)
+        return;
+    if (instance->failed)
+        fail_run(runner, instance->batch,
+                 (Failure){"a job in it failed",
+                           .cause = arena_printf(runner->arena, "%s failed", instance->failed->name)});
+    else
+        finish_run(runner, instance->batch, STATE_SUCCEEDED);
 }
 
 /* From a list and not by recursion, as one failure may skip a very long chain. */

@@ -146,13 +146,28 @@ static void end_task(Supervisor *supervisor, uint32_t rank, int status)
         close_world(supervisor);
 }
 
+/*
+ * A lone task may borrow our memory until it runs its command, which spares a copy of the page tables: the
+ * variables that it sets harm no other. We are suspended meanwhile, so it must not wait for a FIFO.
+ */
+static pid_t start_task(const Supervisor *supervisor, uint32_t rank)
+{
+    const Supervision *supervision = supervisor->supervision;
+    bool borrows = supervision->tasks.count == 1 && !supervisor->world &&
+                   (!supervision->input || same_text(supervision->input, "/dev/null"));
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t task = borrows ? vfork() : fork();
+    if (task == 0)
+        become_task(supervisor, rank);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    return task;
+}
+
 static void start_tasks(Supervisor *supervisor)
 {
     const Supervision *supervision = supervisor->supervision;
     for (uint32_t rank = 0; rank < supervision->tasks.count; rank++) {
-        pid_t task = world_prepare(supervisor->world, rank) ? fork() : -1;
-        if (task == 0)
-            become_task(supervisor, rank);
+        pid_t task = world_prepare(supervisor->world, rank) ? start_task(supervisor, rank) : -1;
         if (task < 0) {
             dprintf(STDERR_FILENO, "jsl: cannot start a process: %s\n", strerror(errno));
             conclude(supervisor, task_failure(rank, W_EXITCODE(CANNOT_START, 0)));

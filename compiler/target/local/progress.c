@@ -46,12 +46,48 @@ void show_progress(Runner *runner)
     arena_free(&scratch);
 }
 
+static void add_values(Text *values, const Run *run)
+{
+    if (run->instance->batch)
+        add_values(values, run->instance->batch);
+    if (run->job->sweep) {
+        text_add(values, values->length ? ", " : "");
+        run->job->sweep->describe(run->job, values);
+    }
+}
+
+/* As in `align.2 (sample = "c")`. */
+static void add_title(Text *line, const Run *run)
+{
+    Text values = {0};
+    add_values(&values, run);
+    text_add(line, run->name);
+    if (values.length)
+        text_printf(line, " (%s)", values.data);
+    text_free(&values);
+}
+
+void show_failure(Runner *runner, Run *run, bool is_retried)
+{
+    Text line = {0};
+    add_title(&line, run);
+    text_printf(&line, " failed: %s", run->failure.reason);
+    if (run->job->retry.times && run->state == STATE_RUNNING)
+        text_printf(&line, "; that was attempt %u of %ju%s", run->attempt,
+                    (uintmax_t)run->job->retry.times + 1, is_retried ? ", so it runs again" : "");
+    copy_failure_to_log(run, line.data);
+    console_say(&runner->console, "%s", line.data);
+    text_free(&line);
+}
+
 static void add_names(Text *line, const Runner *runner, State state)
 {
     uint32_t named = 0;
     EACH (run, runner->all)
-        if ((*run)->state == state && named < NAMES_IN_SUMMARY)
-            text_printf(line, "%s%s", named++ ? ", " : " (", (*run)->name);
+        if ((*run)->state == state && named < NAMES_IN_SUMMARY) {
+            text_add(line, named++ ? ", " : " (");
+            add_title(line, *run);
+        }
     text_add(line, runner->counts[state] > named ? ", ...)" : ")");
 }
 
@@ -75,10 +111,12 @@ void show_summary(Runner *runner)
     text_free(&line);
 }
 
-const char *describe_ending(Arena *arena, const Run *run, Ending ending)
+Failure describe_ending(Arena *arena, const Run *run, Ending ending)
 {
     Text text = {0};
+    Failure failure = {0};
     if (ending.kind == ENDING_TIMEOUT) {
+        failure.cause = CAUSE_TIME_LIMIT;
         text_add(&text, "it reached its time limit of ");
         text_add_duration(&text, run->job->duration.seconds);
     } else if (ending.kind == ENDING_MPI_FAILED) {
@@ -86,11 +124,16 @@ const char *describe_ending(Arena *arena, const Run *run, Ending ending)
     } else if (ending.kind != ENDING_TASK_FAILED) {
         text_add(&text, "the process that watched it ended early");
     } else if (WIFEXITED(ending.status)) {
-        text_printf(&text, "exit status %d", WEXITSTATUS(ending.status));
+        failure.exit_status = WEXITSTATUS(ending.status);
+        text_printf(&text, "exit status %d", failure.exit_status);
     } else {
-        text_printf(&text, "signal %d (%s)", WTERMSIG(ending.status), strsignal(WTERMSIG(ending.status)));
+        failure.signal = WTERMSIG(ending.status);
+        text_printf(&text, "signal %d (%s)", failure.signal, strsignal(failure.signal));
     }
     if (ending.kind == ENDING_TASK_FAILED && run->job->kind == JOB_PLAIN && run->placement.ranks.count > 1)
         text_printf(&text, " in task %u", ending.rank);
-    return text_finish(&text, arena);
+    failure.reason = text_finish(&text, arena);
+    if (ending.kind != ENDING_TIMEOUT && ending.kind != ENDING_TASK_FAILED)
+        failure.cause = failure.reason;
+    return failure;
 }

@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "compiler/base/clock.h"
@@ -15,20 +14,24 @@
 #include "compiler/target/local/runner.h"
 
 #define PROBE_SECONDS 0.25
-#define LONGEST_SLEEP_SECONDS 0.5 /* keeps the status line's clock going */
 
-enum { EVENT_CHILD, EVENT_INTERRUPTION, EVENT_FIRST_RELAY };
+/* What an event is about: a stream of a job, or one of its keepers. */
+typedef struct {
+    Run *run;
+    Relay *relay;
+    const Keeper *keeper;
+} Subject;
 
 typedef struct {
     Runner *runner;
-    int children; /* readable when one has ended */
-    VECTOR(struct pollfd) events;
+    VECTOR(struct pollfd) events; /* one for each subject, and last the interruption */
+    VECTOR(Subject) subjects;
     bool is_cancelled;
 } Loop;
 
 static void end_probe(Runner *runner, Run *run)
 {
-    if (take_ending(&run->probe).kind == ENDING_SUCCESS)
+    if (await_keeper(&runner->keepers, &run->probe).kind == ENDING_SUCCESS)
         announce(runner, run, OUTCOME_READY);
     else
         run->next_probe = clock_seconds() + PROBE_SECONDS;
@@ -36,28 +39,11 @@ static void end_probe(Runner *runner, Run *run)
 
 static void end_keeper(Runner *runner, Run *run)
 {
-    Ending ending = take_ending(&run->keeper);
+    Ending ending = await_keeper(&runner->keepers, &run->keeper);
     if (ending.kind == ENDING_SUCCESS)
-        finish_run(runner, run, STATE_SUCCEEDED, NULL);
+        finish_run(runner, run, STATE_SUCCEEDED);
     else
-        finish_run(runner, run, STATE_FAILED, describe_ending(runner->arena, run, ending));
-}
-
-static void reap_keepers(Loop *loop)
-{
-    struct signalfd_siginfo signal;
-    if (read(loop->children, &signal, sizeof signal) < 0)
-        return;
-    for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) > 0;) {
-        Run *owner = NULL;
-        EACH (run, loop->runner->running)
-            if ((*run)->keeper.process == ended || (*run)->probe.process == ended)
-                owner = *run;
-        if (owner && owner->probe.process == ended)
-            end_probe(loop->runner, owner);
-        else if (owner)
-            end_keeper(loop->runner, owner);
-    }
+        fail_run(runner, run, describe_ending(runner->arena, run, ending));
 }
 
 /* A batch that holds jobs has no keeper to mind its time limit. Returns when the job next needs attention. */
@@ -69,52 +55,76 @@ static double mind_clock(Runner *runner, Run *run)
     if (now >= run->next_probe)
         run->next_probe = start_probe(runner, run) ? now + PROBE_SECONDS : INFINITY;
     double deadline = run->inside && limit > 0 ? run->started + limit : INFINITY;
-    if (now >= deadline)
-        stop_run(runner, run, STATE_FAILED,
-                 describe_ending(runner->arena, run, (Ending){.kind = ENDING_TIMEOUT}));
+    if (now >= deadline) {
+        run->failure = describe_ending(runner->arena, run, (Ending){.kind = ENDING_TIMEOUT});
+        stop_run(runner, run, STATE_FAILED);
+    }
     return fmin(deadline, run->next_probe);
 }
 
-/* Does all that can be done now. Returns the seconds until there may be more. */
+/*
+ * Does all that can be done now. Returns the seconds until there may be more, which are few enough to keep
+ * the status line's clock going.
+ */
 static double advance(Runner *runner)
 {
-    double seconds = fmin(release_delayed(runner), LONGEST_SLEEP_SECONDS);
+    double seconds = mind_record(runner);
+    seconds = fmin(seconds, release_delayed(runner));
     do
         draw_consequences(runner);
     while (admit_jobs(runner, &runner->top));
     EACH (run, runner->running)
         seconds = fmin(seconds, mind_clock(runner, *run) - clock_seconds());
+    write_reports(runner);
     return fmax(seconds, 0);
+}
+
+/* poll refuses more entries than there may be open files, so it gets none for what is closed. */
+static void watch(Loop *loop, int descriptor, Subject subject)
+{
+    if (descriptor < 0)
+        return;
+    PUSH(loop->runner->arena, loop->events, (struct pollfd){descriptor, POLLIN, 0});
+    PUSH(loop->runner->arena, loop->subjects, subject);
 }
 
 static void await_events(Loop *loop, double seconds)
 {
     Runner *runner = loop->runner;
-    loop->events.count = 0;
-    PUSH(runner->arena, loop->events, (struct pollfd){loop->children, POLLIN, 0});
+    loop->events.count = loop->subjects.count = 0;
+    EACH (item, runner->running) {
+        Run *run = *item;
+        for (Relay *relay = run->relays; relay < run->relays + STREAM_COUNT; relay++)
+            watch(loop, relay->source, (Subject){run, .relay = relay});
+        watch(loop, run->probe.process ? run->probe.socket : -1, (Subject){run, .keeper = &run->probe});
+        watch(loop, run->keeper.process ? run->keeper.socket : -1, (Subject){run, .keeper = &run->keeper});
+    }
     PUSH(runner->arena, loop->events,
          (struct pollfd){loop->is_cancelled ? -1 : runner->console.interruption, POLLIN, 0});
-    EACH (run, runner->running)
-        for (int stream = 0; stream < STREAM_COUNT; stream++)
-            PUSH(runner->arena, loop->events, (struct pollfd){(*run)->relays[stream].source, POLLIN, 0});
     poll(loop->events.items, loop->events.count, (int)ceil(seconds * 1000));
 }
 
 static void attend(Loop *loop)
 {
     Runner *runner = loop->runner;
-    const struct pollfd *event = &loop->events.items[EVENT_FIRST_RELAY];
-    EACH (run, runner->running)
-        for (int stream = 0; stream < STREAM_COUNT; stream++)
-            if ((event++)->revents)
-                relay_pump(&runner->console, &(*run)->relays[stream]);
-    if (loop->events.items[EVENT_CHILD].revents)
-        reap_keepers(loop);
-    if (!loop->is_cancelled &&
-        (loop->events.items[EVENT_INTERRUPTION].revents || runner->console.write_error)) {
+    const struct pollfd *event = loop->events.items;
+    EACH (subject, loop->subjects) {
+        if (!(event++)->revents)
+            continue;
+        if (subject->relay) {
+            relay_pump(&runner->console, subject->relay);
+            continue;
+        }
+        runner->author.next_look = 0; /* what this lets start may have been cancelled just now */
+        if (subject->keeper == &subject->run->probe)
+            end_probe(runner, subject->run);
+        else
+            end_keeper(runner, subject->run);
+    }
+    if (!loop->is_cancelled && (event->revents || runner->console.write_error)) {
         loop->is_cancelled = true;
         EACH (run, runner->top.runs)
-            stop_run(runner, *run, STATE_CANCELLED, NULL);
+            stop_run(runner, *run, STATE_CANCELLED);
     }
 }
 
@@ -132,7 +142,9 @@ static RunResult run_loop(Loop *loop)
     if (write_error && write_error != EPIPE)
         console_say(&runner->console, "cannot write the jobs' output: %s", strerror(write_error));
     show_summary(runner);
-    return write_error ? RUN_TROUBLE : runner->top.has_failure ? RUN_FAILED : RUN_SUCCEEDED;
+    return write_error                                          ? RUN_TROUBLE
+           : runner->top.failed || runner->author.has_cancelled ? RUN_FAILED
+                                                                : RUN_SUCCEEDED;
 }
 
 /* ---- Before and after --------------------------------------------------------------------------------- */
@@ -160,7 +172,9 @@ static RunResult run_in_folder(Loop *loop, const Jobs *jobs)
     if (!runner->workspace || !runner->top.timeline)
         out_of_memory();
     set_up_runs(runner, jobs);
+    begin_record(runner);
     RunResult result = run_loop(loop);
+    dismiss_keepers(&runner->keepers);
     remove_folder(runner->folder);
     jslm_timeline_free(runner->top.timeline);
     jslm_workspace_free(runner->workspace);
@@ -196,23 +210,21 @@ RunResult run_jobs(Arena *arena, const Jobs *jobs, RunOptions options)
     Runner runner = {.arena = arena,
                      .options = options,
                      .host = host_survey(arena, options.machine),
+                     .keepers = {arena, .close_others = close_files_of_jobs, .context = &runner},
                      .started = clock_seconds()};
-    sigset_t interruptions = interrupting_signals(), blocked = interruptions, children, before;
-    sigemptyset(&children);
-    sigaddset(&children, SIGCHLD);
-    sigaddset(&blocked, SIGCHLD);
+    sigset_t interruptions = interrupting_signals(), blocked = interruptions, before;
     sigaddset(&blocked, STOP_SIGNAL); /* for a keeper that gets it in its first moments */
     signal(SIGCHLD, SIG_DFL);
+    signal(SIGXFSZ, SIG_IGN); /* a log that is too large for `ulimit -f` is one that cannot be written */
     sigprocmask(SIG_BLOCK, &blocked, &before);
     runner.console = (Console){.interruption = signalfd(-1, &interruptions, SFD_CLOEXEC),
                                .has_status = isatty(STDERR_FILENO) && !same_text(getenv("TERM"), "dumb")};
-    Loop loop = {.runner = &runner, .children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK)};
+    Loop loop = {.runner = &runner};
     RunResult result = RUN_TROUBLE;
-    if (loop.children < 0 || runner.console.interruption < 0)
+    if (runner.console.interruption < 0)
         console_say(&runner.console, "cannot watch for signals: %s", strerror(errno));
     else
         result = run_in_folder(&loop, jobs);
-    close(loop.children);
     close(runner.console.interruption);
     /* An interruption is never read, so it is still pending, and ends the process here. */
     sigprocmask(SIG_SETMASK, &before, NULL);

@@ -1,6 +1,6 @@
 /*
- * Runs a program on this machine. The jsl process decides what starts when, and shows the output. For each
- * job it forks a keeper, which starts the tasks, keeps the time limit, and adopts whatever they leave behind:
+ * Runs a program on this machine. The jsl process decides what starts when, and shows the output. Each job
+ * has a keeper, which starts the tasks, keeps the time limit, and adopts whatever they leave behind:
  *
  *     jsl ── keeper ── task ...
  *         └─ keeper ── a batch's script ── $JSL_LAUNCH ── task ...

@@ -3,7 +3,7 @@
 #define JSL_TARGET_LOCAL_RUNNER_H
 
 #include "compiler/target/local/console.h"
-#include "compiler/target/local/process.h"
+#include "compiler/target/local/keeper.h"
 #include "compiler/target/local/ranks.h"
 #include "compiler/target/local/run.h"
 
@@ -17,8 +17,6 @@ typedef enum {
     STATE_CANCELLED, /* with its batch, or with the whole run */
     STATE_COUNT
 } State;
-
-enum { STREAM_COUNT = 2 }; /* output and error */
 
 #define ALLOCATION_NAME "allocation.json" /* in a job's folder */
 
@@ -35,10 +33,11 @@ typedef struct {
 typedef struct {
     Run *batch; /* NULL for the machine */
     Runs runs;
+    Map by_id;
     VECTOR(Queue *) queues;
     jslm_timeline *timeline;
     uint32_t unfinished, work_left; /* the second leaves out services */
-    bool has_failure;
+    const Run *failed;              /* the first that did, or NULL */
 } Instance;
 
 /* One kind of dependency on a job or on a sweep, shared by all who have it. */
@@ -48,11 +47,12 @@ typedef struct {
     Runs waiters;
 } Wait;
 
-/* A process that supervises tasks. */
+/* Why a job failed. */
 typedef struct {
-    pid_t process;  /* 0 if there is none */
-    Ending *ending; /* in memory that it shares with us */
-} Keeper;
+    const char *reason;      /* for the user */
+    int exit_status, signal; /* these three as in a Report */
+    const char *cause;
+} Failure;
 
 /* One job on its way. */
 struct Run {
@@ -66,10 +66,15 @@ struct Run {
     VECTOR(Wait *) waits;   /* for this job, while it leaves them pending */
     uint32_t unmet;
     double not_before; /* since the epoch */
+    bool is_delayed;   /* it is on the runner's list for that */
     bool has_started;
+    bool has_written; /* its `stdout` and `stderr` hold an earlier attempt's output */
+    uint32_t attempt; /* the latest, from 1 */
     State state;
-    State verdict;      /* how it is to end, once it has been told to; until then STATE_WAITING */
-    const char *reason; /* for a failure */
+    State verdict; /* how it is to end, once it has been told to; until then STATE_WAITING */
+    Failure failure;
+    bool is_log_named; /* in the record */
+    Log *log;          /* or NULL; the jobs in a batch use the batch's */
 
     /* While it runs: */
     Arena arena;
@@ -79,11 +84,19 @@ struct Run {
     Placement placement;
     const char *allocation; /* as Rv2, or NULL if it is pretended */
     const char *id, *directory, *folder;
-    int files[STREAM_COUNT]; /* of `stdout` and `stderr`, its own or its batch's; or -1 */
+    int files[STREAM_COUNT]; /* for its keeper, or for the jobs that it holds; else -1 */
     Relay relays[STREAM_COUNT];
     Keeper keeper, probe;
     double next_probe; /* INFINITY unless `ready` is due to be tried */
 };
+
+typedef struct {
+    Text lines; /* still to be written */
+    int error;  /* of the write that failed */
+    bool has_warned, has_cancelled;
+    uint64_t log_bytes;
+    double next_look; /* for what `jsl cancel` has asked */
+} Author;
 
 typedef struct {
     Arena *arena;
@@ -91,7 +104,10 @@ typedef struct {
     Host host;
     jslm_workspace *workspace;
     Console console;
+    Author author;
+    Keepers keepers;
     const char *folder; /* temporary */
+    uint32_t folder_count;
     Instance top;
     Runs all, running;
     Runs delayed; /* by `not-before` */
@@ -108,10 +124,13 @@ void set_up_runs(Runner *runner, const Jobs *jobs);
 void announce(Runner *runner, Run *run, JobOutcome outcome);
 bool is_awaited(const Run *run, DependencyKind kind);
 void set_state(Runner *runner, Run *run, State state);
-/* Nothing of the job is running any more. An earlier verdict overrides `state` and `reason`. */
-void finish_run(Runner *runner, Run *run, State state, const char *reason);
-/* Has the job end, now or as soon as its processes have. */
-void stop_run(Runner *runner, Run *run, State verdict, const char *reason);
+/* Nothing of this attempt is running any more. An earlier verdict overrides `state`, and `failure`. */
+void finish_run(Runner *runner, Run *run, State state);
+void fail_run(Runner *runner, Run *run, Failure failure);
+/* Has the job end, now or as soon as its processes have. Only STATE_FAILED leaves it another attempt. */
+void stop_run(Runner *runner, Run *run, State verdict);
+/* Makes the jobs of a batch wait again, for its next attempt. */
+void renew_instance(Runner *runner, Instance *instance);
 void draw_consequences(Runner *runner);
 /* Releases the jobs whose `not-before` has come, and returns the seconds until the next. */
 double release_delayed(Runner *runner);
@@ -126,22 +145,35 @@ void release_resources(Run *run);
 /* start.c: a job's folder, files and processes. Those that return text say what went wrong, or NULL. */
 const char *start_run(Runner *runner, Run *run);
 const char *start_probe(Runner *runner, Run *run);
-/* Of a keeper that has been reaped. */
-Ending take_ending(Keeper *keeper);
 /* Closes and removes what start_run made. */
 void clear_up(Runner *runner, Run *run);
+/* For Keepers. */
+void close_files_of_jobs(void *context);
 
 /* environment.c: what a job's processes are and see. */
 Processes describe_tasks(const Runner *runner, Run *run);
 /* One process as rank 0 of the whole job: a batch's script, or a `ready` command. */
 Process describe_leader(const Runner *runner, Run *run, Strings command);
 Strings task_command(Run *run, const Task *task);
-/* Gives this process the job's environment. */
-void enter_environment(Arena *arena, const Runner *runner, const Run *run);
+Surroundings describe_surroundings(Arena *arena, const Runner *runner, const Run *run);
+
+/* author.c: the record. With none, these do nothing. */
+void begin_record(Runner *runner);
+/* Writes it at once, with all that came before: nothing starts ahead of its record. The files may be NULL. */
+void report_start(Runner *runner, Run *run, const char *output, const char *errors);
+/* Of a job that has ended, or waits for another attempt. It is written with the next. */
+void report_state(Runner *runner, Run *run);
+void write_reports(Runner *runner);
+/* Names new logs, and stops the jobs that `jsl cancel` has named, if a look is due. Returns the seconds until
+ * the next. */
+double mind_record(Runner *runner);
+Log *log_of(Runner *runner, Run *run);
+void copy_failure_to_log(Run *run, const char *message);
 
 /* progress.c: what the user is told. */
 void show_progress(Runner *runner);
 void show_summary(Runner *runner);
-const char *describe_ending(Arena *arena, const Run *run, Ending ending);
+void show_failure(Runner *runner, Run *run, bool is_retried);
+Failure describe_ending(Arena *arena, const Run *run, Ending ending);
 
 #endif

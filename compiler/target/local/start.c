@@ -1,14 +1,11 @@
-/* Gives a job its directory, its temporary folder and its streams, and forks its keeper. */
+/* Gives a job its directory, its temporary folder and its streams, and hands it to a keeper. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "compiler/base/clock.h"
@@ -77,9 +74,9 @@ static const char *write_embedded(const Runner *runner, Run *run, const Embedded
     return write_file(runner, path, file->data, file->size, file->executable ? 0700 : 0600);
 }
 
-static const char *make_folder(const Runner *runner, Run *run)
+static const char *make_folder(Runner *runner, Run *run)
 {
-    run->folder = arena_printf(&run->arena, "%s/%u", runner->folder, run->serial);
+    run->folder = arena_printf(&run->arena, "%s/%u", runner->folder, ++runner->folder_count);
     const char *files = arena_printf(&run->arena, "%s/files", run->folder), *fault = NULL;
     if (mkdir(run->folder, 0700) != 0 || mkdir(files, 0700) != 0)
         return cannot(runner, "make", files);
@@ -111,7 +108,7 @@ static const char *make_launcher(const Runner *runner, Run *run)
 /* ---- Streams ------------------------------------------------------------------------------------------ */
 
 /* Errors follow `stdout` unless they have a file of their own. Opening must not wait for a FIFO's reader. */
-static const char *open_files(const Runner *runner, Run *run)
+static const char *open_files(Runner *runner, Run *run)
 {
     const char *output = run->job->output.text, *error = run->job->error.text;
     const char *patterns[STREAM_COUNT] = {output, error ? error : output};
@@ -120,13 +117,27 @@ static const char *open_files(const Runner *runner, Run *run)
         if (!patterns[stream] && inherited < 0)
             continue;
         const char *path = patterns[stream] ? stream_path(run, patterns[stream]) : "its batch's output";
-        run->files[stream] = patterns[stream]
-                                 ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, 0666)
-                                 : fcntl(inherited, F_DUPFD_CLOEXEC, 0);
+        run->files[stream] =
+            patterns[stream]
+                ? open(path, O_WRONLY | O_CREAT | (run->has_written ? 0 : O_TRUNC) | O_NONBLOCK | O_CLOEXEC,
+                       0666)
+                : fcntl(inherited, F_DUPFD_CLOEXEC, 0);
         if (run->files[stream] < 0 || fcntl(run->files[stream], F_SETFL, O_APPEND) != 0)
             return cannot(runner, "write", path);
     }
+    run->has_written = true;
+    report_start(runner, run, output ? stream_path(run, output) : NULL,
+                 error ? stream_path(run, error) : NULL);
     return NULL;
+}
+
+static void close_files(Run *run)
+{
+    for (int stream = 0; stream < STREAM_COUNT; stream++) {
+        if (run->files[stream] >= 0)
+            close(run->files[stream]);
+        run->files[stream] = -1;
+    }
 }
 
 static const char *line_prefix(const Runner *runner, Run *run, int destination)
@@ -141,7 +152,7 @@ static const char *line_prefix(const Runner *runner, Run *run, int destination)
 }
 
 /* A stream with no file gets a pipe, whose writing end takes the file's place. */
-static const char *open_pipes(const Runner *runner, Run *run)
+static const char *open_pipes(Runner *runner, Run *run)
 {
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         int ends[2], destination = STDOUT_FILENO + stream;
@@ -150,7 +161,10 @@ static const char *open_pipes(const Runner *runner, Run *run)
         if (pipe2(ends, O_CLOEXEC) != 0)
             return cannot(runner, "make", "a pipe");
         fcntl(ends[0], F_SETFL, O_NONBLOCK);
-        run->relays[stream] = (Relay){ends[0], destination, .prefix = line_prefix(runner, run, destination)};
+        const char *prefix = line_prefix(runner, run, destination);
+        run->relays[stream] = (Relay){
+            ends[0], destination, prefix, log_of(runner, run),
+            .label = prefix && run->instance->batch ? arena_printf(&run->arena, "%s | ", run->name) : NULL};
         run->files[stream] = ends[1];
     }
     return NULL;
@@ -158,51 +172,30 @@ static const char *open_pipes(const Runner *runner, Run *run)
 
 /* ---- Keepers ------------------------------------------------------------------------------------------ */
 
-/* In a session of its own, so that only jsl hears Ctrl-C. It ends the job even if jsl is killed. */
-static Ending keep(const Runner *runner, const Run *run, Supervision *supervision, const int *files,
-                   pid_t parent)
+void close_files_of_jobs(void *context)
 {
-    setsid();
-    prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
-    if (getppid() != parent)
-        return (Ending){.kind = ENDING_STOPPED};
-    for (int stream = 0; stream < STREAM_COUNT; stream++)
-        dup2(files ? files[stream] : open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO + stream);
-    if (run->directory && chdir(run->directory) != 0) {
-        dprintf(STDERR_FILENO, "jsl: cannot enter %s: %s\n", run->directory, strerror(errno));
-        return (Ending){.kind = ENDING_UNKNOWN};
+    const Runner *runner = context;
+    EACH (item, runner->running) {
+        Run *run = *item;
+        close_files(run);
+        if (run->log)
+            log_close(run->log);
+        for (int stream = 0; stream < STREAM_COUNT; stream++)
+            if (run->relays[stream].source >= 0)
+                close(run->relays[stream].source);
+        if (run->keeper.process)
+            close(run->keeper.socket);
+        if (run->probe.process)
+            close(run->probe.socket);
     }
-    enter_environment(supervision->arena, runner, run);
-    supervision->adopts = true;
-    return supervise(supervision);
 }
 
-/* With no `files`, the output is thrown away. */
-static const char *fork_keeper(const Runner *runner, const Run *run, Supervision *supervision,
-                               const int *files, Keeper *keeper)
+static const char *assign(Runner *runner, const Run *run, const Supervision *supervision, const int *files,
+                          Keeper *keeper)
 {
-    Ending *ending = mmap(NULL, sizeof *ending, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (ending == MAP_FAILED)
-        out_of_memory();
-    pid_t parent = getpid(), process = fork();
-    if (process == 0) {
-        *ending = keep(runner, run, supervision, files, parent);
-        _exit(0);
-    }
-    *keeper = (Keeper){process, ending};
-    if (process > 0)
-        return NULL;
-    const char *fault = cannot(runner, "start", "a process");
-    take_ending(keeper);
-    return fault;
-}
-
-Ending take_ending(Keeper *keeper)
-{
-    Ending ending = *keeper->ending;
-    munmap(keeper->ending, sizeof ending);
-    *keeper = (Keeper){0};
-    return ending;
+    Assignment assignment = {*supervision, describe_surroundings(supervision->arena, runner, run)};
+    return assign_keeper(&runner->keepers, keeper, &assignment, files) ? NULL
+                                                                       : cannot(runner, "start", "a process");
 }
 
 /* The signal of a batch that holds jobs goes to those that are running at the time. */
@@ -217,7 +210,7 @@ static void add_alarms(const Run *run, Supervision *supervision)
     }
 }
 
-static const char *start_tasks(const Runner *runner, Run *run)
+static const char *start_tasks(Runner *runner, Run *run)
 {
     const Job *job = run->job;
     Supervision supervision = {.arena = &run->arena,
@@ -235,7 +228,9 @@ static const char *start_tasks(const Runner *runner, Run *run)
     else if (runner->all.count > 1)
         supervision.input = "/dev/null";
     add_alarms(run, &supervision);
-    return fork_keeper(runner, run, &supervision, run->files, &run->keeper);
+    const char *fault = assign(runner, run, &supervision, run->files, &run->keeper);
+    close_files(run);
+    return fault;
 }
 
 const char *start_run(Runner *runner, Run *run)
@@ -259,7 +254,7 @@ const char *start_probe(Runner *runner, Run *run)
     Supervision supervision = {.arena = &scratch, .input = "/dev/null", .deadline = INFINITY};
     PUSH(&scratch, supervision.tasks,
          describe_leader(runner, run, (Strings){.items = words, .count = LENGTH_OF(words)}));
-    const char *fault = fork_keeper(runner, run, &supervision, NULL, &run->probe);
+    const char *fault = assign(runner, run, &supervision, NULL, &run->probe);
     arena_free(&scratch);
     return fault;
 }
@@ -267,16 +262,15 @@ const char *start_probe(Runner *runner, Run *run)
 void clear_up(Runner *runner, Run *run)
 {
     if (run->probe.process) {
-        kill(run->probe.process, STOP_SIGNAL);
-        waitpid(run->probe.process, NULL, 0);
-        take_ending(&run->probe);
+        stop_keeper(&run->probe);
+        await_keeper(&runner->keepers, &run->probe);
     }
-    for (int stream = 0; stream < STREAM_COUNT; stream++) {
-        if (run->files[stream] >= 0)
-            close(run->files[stream]);
+    run->next_probe = INFINITY;
+    close_files(run);
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
         relay_close(&runner->console, &run->relays[stream]);
-    }
     if (run->folder)
         remove_folder(run->folder);
+    run->folder = NULL;
     arena_free(&run->arena);
 }

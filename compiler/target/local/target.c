@@ -21,6 +21,7 @@ static const Handling handlings[FEATURE_COUNT] = {
     [FEATURE_OUTSIDE_JOB] = REFUSED("the job does not wait for it"),
     [FEATURE_OTHER_DEPENDENCY] = REFUSED("the job does not wait for it"),
     [FEATURE_LIMIT] = DONE(NULL),
+    [FEATURE_RETRY] = DONE(NULL),
     [FEATURE_SIGNAL] = DONE(NULL),
     [FEATURE_STREAMS] = DONE(NULL),
     [FEATURE_REQUIRE] = DONE("of this machine"),
@@ -86,10 +87,22 @@ static void check_job(const Emitter *emitter, const Job *job)
         check_job(emitter, *held);
 }
 
+/* Once the run is dead, nobody has seen how its jobs ended. */
+static const char *look(Record *record, const Entries *entries)
+{
+    if (record->has_author)
+        EACH (entry, *entries)
+            (*entry)->now = (*entry)->told;
+    return NULL;
+}
+
+static const Tracker tracker = {.look = look};
+
 const Target run_target = {
     .name = "run",
     .summary = "this machine, for `jsl run` and `jsl check`",
     .check = check_job,
     .handlings = handlings,
     .standing = "running it",
+    .tracker = &tracker,
 };

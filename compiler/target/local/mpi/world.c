@@ -312,4 +312,5 @@ void world_close(World *world)
     shut_own_sockets(world);
     for (int door = 0; door < DOOR_COUNT; door++)
         shut(&world->doors[door].socket);
+    setrlimit(RLIMIT_NOFILE, &world->file_limit);
 }
