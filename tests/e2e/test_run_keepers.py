@@ -1,5 +1,7 @@
-"""Under jsl run, one keeper serves job after job."""
+"""Under jsl run, one keeper and one folder serve job after job."""
 import os
+
+import pytest
 
 from test_run import is_alive, read, run, wait_until
 
@@ -13,6 +15,18 @@ def test_a_job_sees_nothing_of_the_one_before(jsl):
         job d {{ after c; env D = 1; run sh -c 'rm $JSL_ALLOCATION; ! kill -USR1 $$' }}
         job e {{ after any d; stdout "e"; run {show} }}""", KEPT="yes", status=1)
     assert read(jsl, "a") == read(jsl, "e") and "KEPT=yes" in read(jsl, "e")
+
+
+@pytest.mark.parametrize("change", ["true", "touch $JSL_FILES/../left", "chmod 500 $JSL_FILES", "echo junk >> $JSL_ALLOCATION",
+                                    "ln $JSL_ALLOCATION kept", "ln -sf $PWD/kept $JSL_ALLOCATION",
+                                    "rmdir $JSL_FILES; mkdir -m 700 other; ln -s $PWD/other $JSL_FILES"])
+def test_a_folder_is_as_new_whatever_the_job_before_did(jsl, change):
+    show = 'echo $JSL_FILES >> paths; cd $JSL_FILES/..; stat -c "%n %A" *; cat allocation.json'
+    run(jsl, f"""job a {{ stdout "a"; run sh -c '{show}' }}
+        job b {{ after a; core 3; run sh -c 'cp $JSL_ALLOCATION own; {change}; [ -e kept ] || cat own > kept' }}
+        job c {{ after b; stdout "c"; run sh -c '{show}' }}""")
+    assert read(jsl, "a") == read(jsl, "c") and read(jsl, "kept") == read(jsl, "own")
+    assert len(set(read(jsl, "paths").split())) == 2
 
 
 def test_a_keeper_that_is_killed_fails_only_its_job(jsl):

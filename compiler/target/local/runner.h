@@ -84,6 +84,7 @@ struct Run {
     Placement placement;
     const char *allocation; /* as Rv2, or NULL if it is pretended */
     const char *id, *directory, *folder;
+    uint32_t folder_number;
     int files[STREAM_COUNT]; /* for its keeper, or for the jobs that it holds; else -1 */
     Relay relays[STREAM_COUNT];
     Keeper keeper, probe;
@@ -108,6 +109,7 @@ typedef struct {
     Keepers keepers;
     const char *folder; /* temporary */
     uint32_t folder_count;
+    VECTOR(uint32_t) spare_folders; /* by number */
     Instance top;
     Runs all, running;
     Runs delayed; /* by `not-before` */
@@ -142,13 +144,20 @@ void enqueue(Runner *runner, Run *run);
 bool admit_jobs(Runner *runner, Instance *instance);
 void release_resources(Run *run);
 
-/* start.c: a job's folder, files and processes. Those that return text say what went wrong, or NULL. */
+/* start.c: a job's files and processes. Those that return text say what went wrong, or NULL. */
 const char *start_run(Runner *runner, Run *run);
 const char *start_probe(Runner *runner, Run *run);
 /* Closes and removes what start_run made. */
 void clear_up(Runner *runner, Run *run);
 /* For Keepers. */
 void close_files_of_jobs(void *context);
+/* What errno says went wrong. */
+const char *cannot(const Runner *runner, const char *verb, const char *object);
+
+/* folder.c: a job's temporary folder. These too say what went wrong, or NULL. */
+const char *make_folder(Runner *runner, Run *run);
+const char *make_launcher(const Runner *runner, Run *run);
+void give_up_folder(Runner *runner, Run *run);
 
 /* environment.c: what a job's processes are and see. */
 Processes describe_tasks(const Runner *runner, Run *run);

@@ -3,20 +3,16 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "compiler/base/clock.h"
-#include "compiler/base/disk.h"
 #include "compiler/target/launcher/launcher.h"
-#include "compiler/target/local/launch.h"
 #include "compiler/target/local/runner.h"
 
 enum { NAME_COLUMNS = 32, FIRST_COLOUR = 32, COLOUR_COUNT = 5 /* green to cyan */ };
 
-static const char *cannot(const Runner *runner, const char *verb, const char *object)
+const char *cannot(const Runner *runner, const char *verb, const char *object)
 {
     return arena_printf(runner->arena, "cannot %s %s: %s", verb, object, strerror(errno));
 }
@@ -48,61 +44,6 @@ static const char *stream_path(Run *run, const char *pattern)
     EACH (part, parts)
         text_printf(&path, "%s%s", part > parts.items ? run->id : "", *part);
     return path_from(&run->arena, run->directory, text_finish(&path, &run->arena));
-}
-
-/* ---- The folder --------------------------------------------------------------------------------------- */
-
-static const char *write_file(const Runner *runner, const char *path, const char *data, size_t size,
-                              mode_t mode)
-{
-    FILE *file = fopen(path, "wxe");
-    if (!file)
-        return cannot(runner, "write", path);
-    bool is_written = fwrite(data, 1, size, file) == size && fchmod(fileno(file), mode) == 0;
-    return fclose(file) == 0 && is_written ? NULL : cannot(runner, "write", path);
-}
-
-/* Its name may lead through folders. If one cannot be made, writing says why. */
-static const char *write_embedded(const Runner *runner, Run *run, const EmbeddedFile *file)
-{
-    char *path = arena_printf(&run->arena, "%s/files/%s", run->folder, file->name);
-    for (char *slash = path + strlen(path) - strlen(file->name); (slash = strchr(slash, '/'));
-         *slash++ = '/') {
-        *slash = '\0';
-        mkdir(path, 0700);
-    }
-    return write_file(runner, path, file->data, file->size, file->executable ? 0700 : 0600);
-}
-
-static const char *make_folder(Runner *runner, Run *run)
-{
-    run->folder = arena_printf(&run->arena, "%s/%u", runner->folder, ++runner->folder_count);
-    const char *files = arena_printf(&run->arena, "%s/files", run->folder), *fault = NULL;
-    if (mkdir(run->folder, 0700) != 0 || mkdir(files, 0700) != 0)
-        return cannot(runner, "make", files);
-    if (run->allocation)
-        fault = write_file(runner, arena_printf(&run->arena, "%s/" ALLOCATION_NAME, run->folder),
-                           run->allocation, strlen(run->allocation), 0600);
-    const Job *job = with_shielded_scripts(&run->arena, run->job);
-    EACH (file, job->files)
-        if (!fault)
-            fault = write_embedded(runner, run, file);
-    return fault;
-}
-
-/* The link leads to this very process's program, even if jsl is upgraded meanwhile. */
-static const char *make_launcher(const Runner *runner, Run *run)
-{
-    const char *link = arena_printf(&run->arena, "%s/" LAUNCHER_NAME, run->folder);
-    if (symlink(arena_printf(&run->arena, "/proc/%d/exe", getpid()), link) != 0)
-        return cannot(runner, "make", link);
-    Processes tasks = describe_tasks(runner, run);
-    Text list = {0};
-    text_add_launch_tasks(&list, job_pmi(run->job), &tasks);
-    const char *fault = write_file(runner, arena_printf(&run->arena, "%s/" LAUNCHER_TASKS, run->folder),
-                                   text_string(&list), list.length, 0600);
-    text_free(&list);
-    return fault;
 }
 
 /* ---- Streams ------------------------------------------------------------------------------------------ */
@@ -269,8 +210,6 @@ void clear_up(Runner *runner, Run *run)
     close_files(run);
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         relay_close(&runner->console, &run->relays[stream]);
-    if (run->folder)
-        remove_folder(run->folder);
-    run->folder = NULL;
+    give_up_folder(runner, run);
     arena_free(&run->arena);
 }
