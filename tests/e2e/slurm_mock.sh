@@ -20,7 +20,7 @@ sbatch*)
     id=$(grep -c ^sbatch calls)
     cp "${!#}" "$id.sbatch"
     [[ $* =~ --exclude=([^ ]*) ]] && cp "${BASH_REMATCH[1]}" excluded
-    echo "$id COMPLETED None" >>queue
+    echo "$id|COMPLETED|0|0|n0|None" >>queue
     cluster=$(sed -n 's/^#SBATCH --clusters=\(.*,\)*//p' "$id.sbatch")
     echo "$id${cluster:+;$cluster}"
     ;;

@@ -64,11 +64,11 @@ void launcher_add_path(const Launcher *launcher, const char *pattern, Text *out)
 }
 
 /* It is opened for appending, so that both streams can go to one file. */
-static void add_output(const Launcher *launcher, int descriptor, const char *pattern, bool appends, Text *out)
+static void add_output(const Launcher *launcher, int descriptor, const char *pattern, OutputFiles files, Text *out)
 {
     text_add(out, "    ");
-    if (!appends) {
-        text_add(out, "true >");
+    if (!files.appends) {
+        text_add(out, files.is_retried ? "[ -n \"${jsl_is_again-}\" ] || true >" : "true >");
         launcher_add_path(launcher, pattern, out);
         text_add(out, " && ");
     }
@@ -85,11 +85,11 @@ void launcher_add_outputs(const Launcher *launcher, OutputFiles files, Text *out
         text_add(out, " || return\n");
     }
     if (files.output) {
-        add_output(launcher, 1, files.output, files.appends, out);
+        add_output(launcher, 1, files.output, files, out);
         text_add(out, files.error ? " || return\n" : " 2>&1 || return\n");
     }
     if (files.error) {
-        add_output(launcher, 2, files.error, files.appends, out);
+        add_output(launcher, 2, files.error, files, out);
         text_add(out, " || return\n");
     }
 }

@@ -46,6 +46,7 @@ void launcher_add_files(const Launcher *launcher, Text *out);
 typedef struct {
     const char *output, *error;
     bool appends; /* others write there too, so the files are not emptied */
+    bool is_retried; /* nor are they once the system has set jsl_is_again */
 } OutputFiles;
 
 void launcher_add_outputs(const Launcher *launcher, OutputFiles files, Text *out);

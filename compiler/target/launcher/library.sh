@@ -61,6 +61,7 @@ jsl_wait() {
         jsl_waits=''
         wait "$jsl_child"
         jsl_status=$?
+        [ -z "$jsl_waits" ] || ${jsl_at_signal-}
     done
     return "$jsl_status"
 }

@@ -5,7 +5,8 @@
 #
 #   FILE|INDICES|DEPENDENCIES|JOB:INDEX...
 #
-# name, limit, index_bound, most_jobs and most_bytes are given. A lone job gets no index, and is no array.
+# name, limit, index_bound, most_jobs and most_bytes are given; so are bytes_added and bytes_each, which the driver
+# adds to a script and for each of its jobs. A lone job gets no index, and is no array.
 
 BEGIN {
     LONGEST_INDICES = 4000 # Slurm takes 4,096 characters
@@ -51,7 +52,7 @@ function bytes_lacking(array, sections, takes,    count, i, each, sum) {
         sum += bytes[each[i]]
         if (takes) section_of[array, section_count[array]++] = has[array, each[i]] = each[i]
     }
-    return sum + 24 # and its entry in jsl_jobs
+    return sum + bytes_each + 24 # and its entry in jsl_jobs
 }
 
 function indices(array) {
@@ -83,7 +84,7 @@ function place(line,    word, wanted, kind, sections, array) {
     if (!has_room(array = open[kind], sections)) {
         array = open[kind] = ++arrays
         waits_of[array] = waits
-        used[array] = bytes["head"] + bytes["tail"] + LONGEST_INDICES + 100
+        used[array] = bytes["head"] + bytes["tail"] + bytes_added + LONGEST_INDICES + 100
     }
     if (wanted < 0) wanted = is_renumbered ? size[array] + 0 : word[2] + 0
     used[array] += bytes_lacking(array, sections, 1)

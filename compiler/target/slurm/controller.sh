@@ -1,9 +1,10 @@
 #!/bin/bash
 # Submits the jobs of this folder to Slurm: all are held until every one is accepted, and then released.
 #
-#   submit [--dry-run] [--wait] [--check | --no-check]
+#   submit [--dry-run] [--wait] [--check | --no-check] [--record FOLDER]
 #
 # First Slurm is asked whether it could run each. --check does only that, and prints the objections as JSON.
+# With --record, which jsl gives, it and the jobs write in that folder what becomes of them.
 # The file `plan` lists them, as calls of the functions under "The plan".
 # Variables are `local +x`, so that one of the user's with the same name reaches the jobs unchanged.
 # shellcheck disable=SC2034,SC2154 # the variables are those of main
@@ -89,16 +90,16 @@ show_on() {
     if [[ $1 == - ]]; then show "${@:2}"; else show "$2" "--clusters=$1" "${@:3}"; fi
 }
 
-# CLUSTER FORMAT [OPTION...]
+# CLUSTER OPTION...
 list_jobs() (
     unset "${!SQUEUE_@}"
-    on "$1" squeue --all --noheader --user="$UID" "--format=$2" "${@:3}"
+    on "$1" squeue --all --noheader --user="$UID" "${@:2}"
 )
 
 # CLUSTER: prints "ID PRIORITY FILE" for each job from this driver. Slurm keeps the path of a job's script.
 list_own_jobs() {
     local +x listing id priority path
-    listing=$(list_jobs "$1" '%i %Q %o') || return
+    listing=$(list_jobs "$1" '--format=%i %Q %o') || return
     while read -r id priority path; do
         [[ $path != */"${scratch##*/}"/* ]] || echo "${id%%[_+]*} $priority ${path##*/}"
     done <<<"$listing"
@@ -169,16 +170,18 @@ delete_reservation() {
 
 give_up() {
     trap '' INT TERM HUP
-    local +x each interrupted=''
+    local +x each interrupted='' is_left=''
     say "$@"
-    [[ ! $dry_run && ! $checking ]] || exit 2
+    [[ ! $dry_run ]] || exit 2
+    local +x checking='' # nothing has been submitted then
     for each in "${!submitted[@]}"; do
-        [[ ${submitted[$each]} ]] && for_submissions "$each" cancel &&
-            say "cancelled what was submitted:${submitted[$each]}"
+        [[ ${submitted[$each]} ]] || continue
+        for_submissions "$each" cancel && say "cancelled what was submitted:${submitted[$each]}" || is_left=yes
     done
-    cancel_strays
+    cancel_strays || is_left=yes
     for each in "${reservations[@]}"; do
-        delete_reservation "$each" || say "could not delete the reservation $each"
+        delete_reservation "$each" || { say "could not delete the reservation $each" && is_left=yes; }
     done
+    [[ $is_left ]] || tell '{"phase": "withdrawn"}'
     exit 2
 }

@@ -298,6 +298,10 @@ void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpac
     else
         add_srun(&writing, add_task(&writing), &start);
 
+    if (job->retry.times && !job->batch) {
+        text_printf(&body, "    jsl_retry %lld%s\n", (long long)job->retry.times, slurm_appends(&arena, job) ? " appends" : "");
+        script->retries = true;
+    }
     if (job->sweep && job->name.text && !job->batch) {
         text_add(&body, "    jsl_rename");
         slurm_add_word(&body, job->name.text);

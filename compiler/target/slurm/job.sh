@@ -22,9 +22,10 @@ jsl_enter_node() {
 }
 
 # Copies this script to a folder on each node, unless they share it, and runs the function there.
+# shellcheck disable=SC2064
 jsl_copy_to_nodes() {
     jsl_folder=$([[ ${TMPDIR-} =~ ^/[A-Za-z0-9_./-]+$ && -d $TMPDIR ]] || unset TMPDIR; mktemp -ut "jsl-$SLURM_JOB_ID-XXXXXX") || exit
-    trap 'jsl_on_nodes "rm -rf \$0" /dev/null 2>/dev/null; rm -rf "$jsl_folder"' EXIT
+    jsl_clean_up='jsl_on_nodes "rm -rf \$0" /dev/null 2>/dev/null; rm -rf "$jsl_folder"' && trap "${jsl_at_exit-$jsl_clean_up}" EXIT
     jsl_on_nodes 'mkdir -p "${0%/*}"; mkdir -m 700 "$0" 2>/dev/null || { cat >/dev/null; test -O "$0"; exit; }
         mkdir "$0/files" && cat >"$0/job" && /bin/bash "$0/job" '"$1" "$0" ||
         { echo "jsl: cannot write $jsl_folder on every node" >&2 && exit 1; }

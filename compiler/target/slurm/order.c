@@ -37,6 +37,8 @@ void slurm_add_held_order(const Emitter *emitter, const Job *batch, uint32_t fir
                     job->service.origin ? "1" : "");
         add_waits(job, &numbers, out);
         text_add(out, " )\n");
+        if (job->retry.times)
+            text_printf(out, "    retries=%lld\n", (long long)job->retry.times);
         if (job->sweep && job->limit.jobs)
             text_printf(out, "    sweep=%s limit=%lld\n",
                         (char *)map_get(&numbers, job->sweep->jobs.items[0]->id), (long long)job->limit.jobs);

@@ -3,9 +3,10 @@
 
 #include "compiler/base/json.h"
 #include "compiler/target/slurm/options.h"
+#include "compiler/target/slurm/tracker/tracker.h"
 
 extern const char slurm_controller[], slurm_submit[], slurm_checks[], slurm_wait[], slurm_arrays[],
-    slurm_nodes[];
+    slurm_nodes[], slurm_author[];
 
 /* Where a job went. */
 typedef struct {
@@ -45,6 +46,15 @@ static void add_line(Waits *waits, const char *line)
     map_put(waits->arena, &waits->lines, line, line);
 }
 
+/* An array counts as failed once a job of it has run out of time, even if a later attempt succeeds. */
+static bool may_seem_failed(const Dependency *dependency)
+{
+    EACH (job, dependency->jobs)
+        if ((*job)->retry.times && dependency->kind == AFTER_OK)
+            return true;
+    return false;
+}
+
 /*
  * Slurm skips a job by cancelling it, which it then counts as started and failed. So a job that waits for
  * either also takes on the conditions under which the other runs at all. For an array, these two kinds mean
@@ -53,7 +63,7 @@ static void add_line(Waits *waits, const char *line)
 static void wait_for_jobs(Waits *waits, const Dependency *dependency)
 {
     bool is_exact = dependency->kind == AFTER_OK || dependency->kind == AFTER_ANY;
-    bool takes_scripts = is_exact && dependency->jobs.count > 1;
+    bool takes_scripts = is_exact && dependency->jobs.count > 1 && !may_seem_failed(dependency);
     EACH (job, dependency->jobs) {
         const Placed *placed = map_get(&waits->planner->placed, (*job)->id);
         if (!takes_scripts || placed->number == placed->script->members.items->number)
@@ -68,6 +78,12 @@ static void wait_for_jobs(Waits *waits, const Dependency *dependency)
 
 static const char *line_for_sweep(Planner *planner, Arena *arena, const Dependency *dependency);
 
+/* No statement of the job gives such a wait. */
+static bool is_from_resume(const Job *job, const Dependency *dependency)
+{
+    return memcmp(&dependency->span, &job->span, sizeof(Span)) == 0;
+}
+
 static void add_conditions(Waits *waits)
 {
     for (uint32_t i = 0; i < waits->sources.count; i++) {
@@ -80,7 +96,7 @@ static void add_conditions(Waits *waits)
             else if (dependency->jobs.count)
                 wait_for_jobs(waits, dependency);
             else if (dependency->kind >= AFTER_OK && slurm_is_job_id(dependency->value))
-                add_line(waits, arena_printf(waits->arena, "after_id %s %s", dependency_scheme(dependency),
+                add_line(waits, arena_printf(waits->arena, "%s %s %s", is_from_resume(job, dependency) ? "after_seen" : "after_id", dependency_scheme(dependency),
                                              dependency->value));
         }
     }
@@ -167,9 +183,16 @@ static void add_arguments(const Emitter *emitter, const SlurmScript *script, Tex
     }
 }
 
-static void add_jobs(Planner *planner, const SlurmScript *script)
+static void add_jobs(Planner *planner, Arena *arena, const SlurmScript *script)
 {
+    const char *last_logs = slurm_logs(arena, &(Job){.id = ""});
     EACH (member, script->members) {
+        const char *logs = slurm_logs(arena, member->job);
+        if (!same_text(logs, last_logs)) {
+            text_add(&planner->plan, "logs");
+            slurm_add_word(&planner->plan, last_logs = logs);
+            text_add_char(&planner->plan, '\n');
+        }
         Text quoted = {0};
         text_add_json_string(&quoted, member->job->id);
         text_printf(&planner->plan, "job %u", member->number);
@@ -206,7 +229,7 @@ static void add_script(Planner *planner, const SlurmScript *script)
     text_add_char(&planner->plan, '\n');
     add_waits(planner, &scratch, script);
     add_arguments(&emitter, script, &planner->plan);
-    add_jobs(planner, script);
+    add_jobs(planner, &scratch, script);
     text_printf(&planner->plan, "%s %s\n", script->is_array ? "arrays" : "submission", file);
     arena_free(&scratch);
 }
@@ -257,7 +280,12 @@ void slurm_bundle(const Emitter *emitter, const Shipment *shipment, Bundle *bund
     bundle_add(bundle, "plan", BUNDLE_DATA, &planner.plan);
     bundle_add_string(bundle, "arrays.awk", BUNDLE_DATA, slurm_arrays);
     bundle_add_string(bundle, "nodes.awk", BUNDLE_DATA, slurm_nodes);
-    bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM,
-                      arena_printf(emitter->scratch, "%s\n%s\n%s\n%s", slurm_controller, slurm_submit,
-                                   slurm_checks, slurm_wait));
+    Text text = {0};
+    slurm_add_witness(&text);
+    bundle_add(bundle, "witness", BUNDLE_DATA, &text);
+    text_printf(&text, "%s\n%s\n%s\n%s\ndeclare -A +x causes=(", slurm_controller, slurm_submit, slurm_checks, slurm_author);
+    for (const SlurmFailure *failure = slurm_failures; failure->state; failure++)
+        text_printf(&text, " [%s]='%s'", failure->state, failure->cause);
+    text_printf(&text, ")\n\n%s", slurm_wait);
+    bundle_add(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, &text);
 }

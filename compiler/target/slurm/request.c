@@ -140,6 +140,10 @@ static void add_settings(const Job *job, const SlurmConstraint *constraint, Opti
     EACH (option, job->options)
         if (same_text(option->target, "slurm"))
             options_add(options, "%s", option->text);
+    if (job->retry.times) { /* --requeue overrules a site's JobRequeue=0 */
+        options_add(options, "--requeue");
+        options_add(options, "--open-mode=append");
+    }
 }
 
 const char *slurm_directives(const Emitter *emitter, const Job *job)

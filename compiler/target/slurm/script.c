@@ -6,7 +6,7 @@
 
 #include "compiler/target/launcher/launcher.h"
 
-extern const char slurm_job[], slurm_heterogeneous[], slurm_steps[];
+extern const char slurm_job[], slurm_heterogeneous[], slurm_steps[], slurm_ending[];
 
 typedef struct {
     const char *name;
@@ -124,7 +124,8 @@ static void add_entry(const Script *script, bool is_array, Text *code)
     text_add(code,
              "# Slurm runs this with no arguments. Its copies on the nodes are told which function to run.\n"
              "(($# == 0)) || { jsl_folder=${0%/*}; \"$@\"; exit; }\n"
-             "export JSL_JOB_ID=${SLURM_JOB_ID:?this script is for sbatch: run ./submit}; "
+             "export JSL_JOB_ID=${SLURM_JOB_ID:?this script is for sbatch: run ./submit} "
+             "JSL_ATTEMPT=$((${SLURM_RESTART_COUNT:-0} + 1)); "
              "unset JSL_LAUNCH JSL_ALLOCATION\n");
     if (is_array)
         text_add(
@@ -137,9 +138,18 @@ static void add_entry(const Script *script, bool is_array, Text *code)
     }
     if (script->needs_site_pmi)
         text_add(code, slurm_find_site_pmi);
-    text_printf(code, "jsl_use_hosts \"%s\" && jsl_job_%s\n",
+    text_printf(code, "jsl_use_hosts \"%s\" && jsl_job_%s%s\n",
                 script->is_heterogeneous ? "$(jsl_list_parts)" : "$SLURM_JOB_NODELIST",
-                is_array ? index : "0");
+                is_array ? index : "0", script->retries ? "; jsl_leave $?" : "");
+}
+
+void slurm_add_witness(Text *out)
+{
+    Text code = {0};
+    text_add(&code, "jsl_begin_witness; jsl_leave");
+    shell_add_functions(out, &code, (const char *const[]){slurm_ending, NULL}, COMPACT);
+    text_add(out, "jsl_begin_witness\n");
+    text_free(&code);
 }
 
 void slurm_add_script(const Emitter *emitter, const SlurmScript *whole, Text *out)
@@ -164,7 +174,7 @@ void slurm_add_script(const Emitter *emitter, const SlurmScript *whole, Text *ou
     add_entry(&script, whole->is_array, &code);
     text_add_bytes(out, code.data, length_of_functions);
     const char *const libraries[] = {script.is_heterogeneous ? slurm_heterogeneous : "", slurm_job,
-                                     slurm_steps, launcher_library, NULL};
+                                     slurm_steps, slurm_ending, launcher_library, NULL};
     shell_add_functions(out, &code, libraries, WITH_COMMENTS);
     text_add(out, code.data + length_of_functions);
     text_free(&code);

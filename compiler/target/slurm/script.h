@@ -11,7 +11,7 @@ typedef struct {
     uint32_t member; /* the index of the one being written */
     Map borrowed;    /* by name: the functions of other members that it calls */
     uint32_t job_count;
-    bool is_heterogeneous, holds_jobs, needs_site_pmi;
+    bool is_heterogeneous, holds_jobs, needs_site_pmi, retries;
     bool entry_sets_index; /* SLURM_ARRAY_TASK_ID, which is then left out of each job's own variables */
 } Script;
 

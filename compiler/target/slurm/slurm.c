@@ -3,10 +3,13 @@
 
 #include <ctype.h>
 
+#include "compiler/target/slurm/tracker/tracker.h"
+
 #define EARLIEST_SIGNAL 65535          /* seconds before the time limit */
 #define LONGEST_DURATION 31536000000.0 /* a thousand years, well within Slurm's count of minutes */
 #define MOST_CORES_OF_A_TASK 65533
 #define MOST_TASKS INT32_MAX
+#define MOST_RETRIES 65534
 
 static const Handling handlings[FEATURE_COUNT] = {
     [FEATURE_VARIABLES] = DONE(NULL),
@@ -25,6 +28,7 @@ static const Handling handlings[FEATURE_COUNT] = {
     [FEATURE_OUTSIDE_JOB] = DONE(NULL),
     [FEATURE_OTHER_DEPENDENCY] = REFUSED(NULL),
     [FEATURE_LIMIT] = DONE("an array's throttle, or dependencies"),
+    [FEATURE_RETRY] = DONE("a requeue"),
     [FEATURE_SIGNAL] = DONE("`--signal`"),
     [FEATURE_STREAMS] = DONE(NULL),
     [FEATURE_REQUIRE] = DONE("features and hosts"),
@@ -177,6 +181,8 @@ static void slurm_check(const Emitter *emitter, const Job *job)
         check_reservation(emitter, job);
         return;
     }
+    if (job->retry.times > MOST_RETRIES)
+        report_refusal(emitter, E_TARGET_LIMIT, job->retry.span, "slurm counts at most %d retries", MOST_RETRIES);
     slurm_check_given(emitter, job);
     SlurmShape shape = slurm_shape(emitter, job);
     check_shape(emitter, job, &shape);
@@ -197,4 +203,5 @@ const Target slurm_target = {
     .handlings = handlings,
     .standing = "run on Slurm 22.05 and 26.05",
     .bundle = slurm_bundle,
+    .tracker = &slurm_tracker,
 };

@@ -57,6 +57,10 @@ const char *slurm_clusters(Arena *arena, const Job *job);
 /* Lines that enter the job's directory, and open the outputs that Slurm does not. True if Slurm's is
  * /dev/null. */
 bool slurm_add_opening(const Launcher *launcher, Text *out);
+/* Whether the job's own --open-mode keeps what its logs held before. */
+bool slurm_appends(Arena *arena, const Job *job);
+/* The `log` and `errors` of a record's line, with a tab for the job's id. Empty if its own options name them. */
+const char *slurm_logs(Arena *arena, const Job *job);
 /* The #SBATCH lines of a job, but for its name and array. */
 const char *slurm_directives(const Emitter *emitter, const Job *job);
 /* Warns of an `option slurm` that overrules the job's resources, and checks each `option slurm-request`. */
@@ -124,6 +128,8 @@ void slurm_add_array_streams(Arena *arena, const SlurmMembers *members, Text *ou
 /* Appends a blank and a word that bash reads back byte for byte, and in which no line begins. */
 void slurm_add_word(Text *text, const char *word);
 void slurm_add_script(const Emitter *emitter, const SlurmScript *whole, Text *out);
+/* What a driver that keeps a record puts before the last line of a script. */
+void slurm_add_witness(Text *out);
 /* The name that Slurm shows. */
 const char *slurm_name(const SlurmScript *script);
 bool slurm_is_job_id(const char *text);

@@ -141,7 +141,8 @@ jsl_limit_time() {
 run_held() {
     set +m
     trap : TERM # what it waits for is in the group too
-    jsl_group=$BASHPID JSL_JOB_ID+=.$1
+    jsl_group=$BASHPID JSL_JOB_ID+=.$1 JSL_ATTEMPT=${attempts[$1]}
+    ((JSL_ATTEMPT == 1)) || jsl_is_again=yes
     "jsl_job_$1"
 }
 

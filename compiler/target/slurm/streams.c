@@ -2,6 +2,7 @@
  * Which of a job's output files Slurm opens, and which the script does. Slurm opens all that it can of an
  * imported batch: only then does it make their folders, and say in them that time or memory ran out.
  */
+#include "compiler/base/json.h"
 #include "compiler/target/slurm/options.h"
 
 enum { WIDEST_INDEX = 10 };
@@ -138,17 +139,68 @@ void slurm_add_array_streams(Arena *arena, const SlurmMembers *members, Text *ou
     text_printf(out, "%sjsl_logs_are_open=1 # by index\n", text_finish(&options.text, arena));
 }
 
+/* ---- Where the files are ---- */
+
+/* A relative path from that folder, which may be NULL. */
+static const char *within(Arena *arena, const char *folder, const char *path)
+{
+    return path && *path == '/' ? path : path ? slurm_joined(arena, folder, '/', path) : folder;
+}
+
+static void add_log(Arena *arena, const Job *job, const char *key, const char *folder, const char *path, Text *out)
+{
+    Strings parts = stream_path_parts(arena, job, path);
+    if (*path != '/' && folder)
+        parts.items[0] = slurm_joined(arena, folder, '/', parts.items[0]);
+    text_printf(out, ", \"%s\": \"", key);
+    EACH (part, parts) {
+        Text quoted = {0};
+        text_add_json_string(&quoted, *part);
+        text_printf(out, "%s%.*s", part > parts.items ? "\t" : "", (int)quoted.length - 2, quoted.data + 1);
+        text_free(&quoted);
+    }
+    text_add_char(out, '"');
+}
+
+const char *slurm_logs(Arena *arena, const Job *job)
+{
+    if (slurm_own_option(job, "--output") || slurm_own_option(job, "--error"))
+        return "";
+    const char *start = slurm_own_value(arena, job, "--chdir");
+    bool enters = slurm_enters_folder(job);
+    start = start || !enters ? start : job->cwd.text;
+    const char *folder = enters ? start : within(arena, start, job->cwd.text);
+    Text keys = {0};
+    if (job->output.text)
+        add_log(arena, job, "log", folder, job->output.text, &keys);
+    else
+        add_log(arena, job, "log", start, "slurm-{{id}}.out", &keys);
+    if (job->error.text && !same_text(job->error.text, job->output.text))
+        add_log(arena, job, "errors", folder, job->error.text, &keys);
+    return text_finish(&keys, arena);
+}
+
 /* ---- What is left to the script ---- */
+
+bool slurm_appends(Arena *arena, const Job *job)
+{
+    const char *mode = slurm_own_value(arena, job, "--open-mode");
+    return mode && strspn(mode, "aA");
+}
+
+static bool is_retried(const Job *job)
+{
+    return job && (job->retry.times || is_retried(job->batch));
+}
 
 bool slurm_add_opening(const Launcher *launcher, Text *out)
 {
     Job job = *launcher->job;
     Launcher opener = *launcher;
-    const char *mode = slurm_own_value(launcher->arena, &job, "--open-mode");
     bool opens_output = job.output.text && !stream_pattern(launcher->arena, &job, job.output);
     bool opens_error = opens_output || !stream_pattern(launcher->arena, &job, job.error);
     OutputFiles files = {opens_output ? job.output.text : NULL, opens_error ? job.error.text : NULL,
-                         mode && strspn(mode, "aA")};
+                         slurm_appends(launcher->arena, &job), is_retried(&job)};
     if (job.sweep && is_imported(&job) && (files.output || files.error))
         text_add(out, "    [[ ! ${jsl_logs_are_open-} ]] || return 0\n");
     if (slurm_enters_folder(&job))

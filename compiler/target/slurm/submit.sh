@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2004,SC2034,SC2154,SC2317 # the variables are those of main; the plan calls what seems unused
 
+GATE='a gate'
+
 # ---- The plan ----
 
 # expect CLUSTERS COUNT: the program has that many jobs there, and each job of an array counts.
@@ -8,6 +10,7 @@ expect() {
     find_limit "$clusters" MaxJobCount "$2"
     (($2 <= answer)) || give_up "the program has $2 jobs, and Slurm holds at most $answer (MaxJobCount)." \
         "Submit a part of it at a time, or put a sweep in a \`batch\`, whose jobs do not count"
+    note_clusters
     clear_submission
 }
 
@@ -19,6 +22,7 @@ reservation() {
     # One that was there before must not be taken for ours, and deleted.
     ask find_reservation "$1" || give_up "cannot list the reservations"
     [[ ! $answer ]] || give_up "Slurm already has a reservation $1"
+    note reservations "${reservations[*]} $1"
     if ! ask reserve_once "$1" "${command[@]}"; then
         [[ ! $was_ever_silent ]] || reservations+=("$1")
         was_silent && give_up "Slurm did not answer when the reservation $1 was made"
@@ -30,7 +34,7 @@ reservation() {
 
 # The functions from here to `job` add to the coming submission.
 clear_submission() {
-    options=() dependencies='' listed=() jobs=() turn=() stays_held='' step_cpus='' host_choice=()
+    options=() dependencies='' listed=() jobs=() turn=() stays_held='' step_cpus='' host_choice=() coming_logs=-
     on_clusters -
 }
 
@@ -43,6 +47,13 @@ after_id() {
     [[ ${listed[$1:$2]-} ]] || dependencies+=,$1:$2
     listed[$1:$2]=yes
     [[ $2 != *_* ]] || single_out "$2"
+}
+
+# SCHEME ID: a resume has seen that job queued or running on the usual cluster.
+after_seen() {
+    [[ $clusters == - ]] || give_up "a job on another cluster cannot wait for the job $2; resume once that has ended"
+    after_id "$@"
+    [[ $1 != afterok ]] || seen[$2]=yes
 }
 
 # ID_INDEX: give_records will see to it.
@@ -133,6 +144,7 @@ job() {
         line+=" ${ids[partner]}"
     done
     names[$1]=$2 job_clusters[$1]=$clusters
+    [[ $coming_logs == - ]] || job_logs[$1]=$coming_logs
     jobs+=("$line")
 }
 
@@ -145,15 +157,17 @@ submission() {
 
 # Cuts the script into arrays, and submits each.
 arrays() {
-    local +x settings file indices waits members wait base=$dependencies
+    local +x settings file indices waits members wait base=$dependencies answer_each
     [[ ! $checking ]] || { check_script "$1" && return; }
     find_limit "$clusters" MaxArraySize 1001
     settings=(-v "name=$1" -v "limit=${turn[1]-0}" -v "index_bound=$answer" -v "most_jobs=$answer")
     find_limit "$clusters" max_array_tasks "$answer"
     ((answer >= ${settings[5]#*=})) || settings[7]=most_jobs=$answer
+    measure_witness
+    settings+=(-v "bytes_each=$answer_each" -v "bytes_added=$((answer + ${#base}))")
     find_limit "$clusters" max_script_size 4194304
     printf '%s\n' "${jobs[@]}" >"$scratch/jobs"
-    (cd "$scratch" && LC_ALL=C awk "${settings[@]}" -v "most_bytes=$((answer - ${#base}))" -f "$folder/arrays.awk" jobs - \
+    (cd "$scratch" && LC_ALL=C awk "${settings[@]}" -v "most_bytes=$answer" -f "$folder/arrays.awk" jobs - \
         <"$folder/$1" >arrays) || give_up "cannot cut $1 into arrays"
     while IFS='|' read -r file indices waits members; do
         dependencies=$base listed=()
@@ -203,6 +217,9 @@ run_sbatch() (
             unset "SBATCH_${pair#*:}"
         fi
     done
+    if [[ -v SBATCH_NO_REQUEUE || -v SBATCH_OPEN_MODE ]] && grep -qx '#SBATCH --requeue' "${!#}"; then
+        unset SBATCH_NO_REQUEUE SBATCH_OPEN_MODE
+    fi
     unset SBATCH_WAIT SBATCH_ARRAY_INX SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID
     "$@"
 )
@@ -272,7 +289,7 @@ add_gates() {
         } >"$scratch/$gate"
         submit_file "$gate" "$gate" "$first"
         dependencies=${dependencies:${#first}},afterok:$id
-        open[$cluster/$id]='a gate'
+        open[$cluster/$id]=$GATE
     done
 }
 
@@ -303,6 +320,7 @@ submit_jobs() {
     ((${#turn[@]} == 0)) || wait_for_turns $(($# - 3))
     [[ ! $step_cpus ]] || make_room_for_steps "$1" "$2"
     add_gates "$2"
+    add_witness "$2" "${@:4}"
     submit_file "$1" "$2" "$dependencies" "${options[@]}" ${3:+"--array=$3"}
     hold_turns
     [[ ! $stays_held ]] || kept[$cluster/$id]=yes
@@ -312,6 +330,7 @@ submit_jobs() {
         ids[${each%:*}]=$id${3:+_${each#*:}}
         [[ ! $is_paired ]] || single_out "${id}_${each#*:}"
     done
+    tell_ids "${@:4}"
     [[ ! $is_paired ]] || (($# == 4)) || name_last_partners "${each#*:}"
 }
 
@@ -346,6 +365,32 @@ give_records() {
     for array in "${!last_waits[@]}"; do
         list=${last_waits[$array]}
         ask on "${array%/*}" scontrol update "${list% *}" "${list#* }" || give_up "cannot update ${array##*/}"
+    done
+}
+
+# Slurm 22.05 takes a job that it does not know for one that succeeded, and a job that shares its array's record leaves
+# no trace when it is cancelled. Any update of only some that share it gives them their own.
+hold_on_to_seen() {
+    ((${#seen[@]})) || return 0
+    local +x id own requeue indices at list
+    local -A +x sharers=()
+    ask list_jobs - --array --states=PENDING --Format='JobArrayID:|,JobID:|,Requeue:' || give_up "cannot list the jobs"
+    while IFS='|' read -r id own requeue; do
+        [[ $id != "$own"_* || ! ${seen[$id]-} ]] || sharers[$own $requeue]+=" ${id#*_}"
+    done <<<"$answer"
+    for own in "${!sharers[@]}"; do
+        read -ra indices <<<"${sharers[$own]}"
+        for ((at = 0; at < ${#indices[@]}; at += at ? 200 : 1)); do # never all at once
+            list=${indices[*]:at:(at ? 200 : 1)}
+            ask scontrol update "JobId=${own% *}_[${list// /,}]" "Requeue=${own#* }" 2>/dev/null
+        done
+    done
+    ask list_jobs - --array --states=all --format=%i || give_up "cannot list the jobs"
+    while read -r id; do
+        [[ ! $id ]] || seen[${id%+0}]=''
+    done <<<"$answer"
+    for id in "${!seen[@]}"; do
+        [[ ! ${seen[$id]} ]] || give_up "Slurm no longer knows the job $id, which another was to wait for; resume again"
     done
 }
 

@@ -6,7 +6,7 @@
 MOST_STEPS_AT_ONCE=512
 
 load_order() {
-    name='' waits=() begin=0 service='' sweep='' limit=0
+    name='' waits=() begin=0 service='' sweep='' limit=0 retries=0
     "order_$1"
 }
 
@@ -50,6 +50,11 @@ consider() {
     [[ ! $blocked ]] && ((begin <= now && ${#groups[@]} < MOST_STEPS_AT_ONCE)) || return
     ((limit == 0 || running[${sweep:-0}] < limit)) || return
     ((limit == 0)) || running[sweep]=$((running[sweep] + 1))
+    launch "$1"
+}
+
+launch() {
+    attempts[$1]=$((attempts[$1] + 1))
     set -m
     run_held "$1" </dev/null &
     set +m
@@ -57,26 +62,34 @@ consider() {
 }
 
 collect() {
+    local +x status=0
     load_order "$1"
-    if wait "${groups[$1]}"; then
+    wait "${groups[$1]}" || status=$?
+    kill -- "-${groups[$1]}" 2>/dev/null
+    if ((status == 0)); then
         states[$1]=succeeded
+    elif ((attempts[$1] <= retries)); then
+        echo "jsl: $name failed with status $status, in attempt ${attempts[$1]} of $((retries + 1))" >&2
+        rm -f "$jsl_folder"/{sought,step}-"$1"
+        launch "$1"
+        return
     else
-        echo "jsl: $name failed with status $?" >&2
+        echo "jsl: $name failed with status $status" >&2
         states[$1]=failed outcome=1
     fi
-    kill -- "-${groups[$1]}" 2>/dev/null
     unset "groups[$1]"
     ticks_between_looks=2
     ((limit == 0)) || running[sweep]=$((running[sweep] - 1))
 }
 
 supervise() {
-    local +x members=("$@") states=() groups=() running=() awaited=() services=() outcome=0
-    local +x job each now busy=yes name waits begin service sweep limit ticks=0 ticks_between_looks=2
+    local +x members=("$@") states=() groups=() running=() awaited=() services=() attempts=() outcome=0
+    local +x job each now busy=yes name waits begin service sweep limit retries ticks=0 ticks_between_looks=2
     local -A +x verdicts=() # for one pass over the jobs, each of which comes after those it waits for
     trap 'stop_all; exit 143' TERM
     for job in "${members[@]}"; do
         load_order "$job"
+        [[ ! ${jsl_is_again-} ]] || rm -f "$jsl_folder"/{sought,step,after,ready}-"$job" # of the batch's last attempt
         states[job]=waiting services[job]=$service
         for each in "${waits[@]}"; do
             [[ ${verdicts[$each]-} ]] || ask_for_marks "$each"

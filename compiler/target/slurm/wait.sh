@@ -4,21 +4,23 @@
 
 # CLUSTER: reads squeue's lines, and tells of each job that has ended.
 survey() {
-    local +x id state reason job
-    while read -r id state reason; do
+    local +x id state restarts code nodes reason job news=()
+    while IFS='|' read -r id state restarts code nodes reason; do
         job=$1/${id%+0}
         [[ ${open[$job]-} ]] || continue
-        case $state:$reason in
-        COMPLETED:*) ;;
-        CANCELLED:DependencyNeverSatisfied) say "${open[$job]} ($id) is skipped" ;;
-        CANCELLED:* | FAILED:* | TIMEOUT:* | NODE_FAIL:* | OUT_OF_MEMORY:* | BOOT_FAIL:* | DEADLINE:* | PREEMPTED:*)
+        if [[ $state:$reason == CANCELLED:DependencyNeverSatisfied ]]; then
+            state=SKIPPED
+            say "${open[$job]} ($id) is skipped"
+        elif [[ $state == CANCELLED || $state == FAILED || ${causes[$state]-} ]]; then
             say "${open[$job]} ($id) ended as $state"
             outcome=1
-            ;;
-        *) active[$job]=${open[$job]} ;;
-        esac
+        elif [[ $state != COMPLETED ]]; then
+            active[$job]=${open[$job]}
+        fi
+        [[ ! $record || ${open[$job]} == "$GATE" ]] || add_news "$job" "$state" "$restarts" "$code" "$nodes"
         unset 'open[$job]'
     done
+    tell "${news[@]}"
 }
 
 # One call for all the jobs of a cluster.
@@ -26,7 +28,8 @@ look_at_jobs() {
     local +x each listings=() at=0
     local -A +x active=()
     for each in "${!submitted[@]}"; do
-        ask list_jobs "$each" '%i %T %r' --array --states=all || return
+        ask list_jobs "$each" --array --states=all \
+            --Format='JobArrayID:|,State:|,RestartCnt:|,exit_code:|,NodeList:|,Reason:' || return
         listings+=("$answer")
     done
     for each in "${!submitted[@]}"; do
@@ -85,20 +88,25 @@ print_jobs() {
 
 main() {
     local +x folder scratch dry_run='' waiting='' interrupted='' was_ever_silent='' submission_count=0 answer word
-    local +x checks=yes only_checks='' checking='' is_absent='' is_refused=''
-    local +x host_choice clusters dependencies options jobs turn stays_held step_cpus id cluster # of one submission
-    local +x ids=() names=() job_clusters=() script_ids=() next_turns=() reservations=() # by the number of a job
+    local +x checks=yes only_checks='' checking='' is_absent='' is_refused='' record='' is_untold='' noted_clusters=''
+    local +x host_choice clusters dependencies options jobs turn stays_held step_cpus coming_logs id cluster # of one submission
+    local +x ids=() names=() job_clusters=() job_logs=() script_ids=() next_turns=() reservations=() # by the number of a job
     local -A +x listed=() holders=() open=() limits=() hosts=() threads=() chosen=() submitted=()
-    local -A +x array_sizes=() singled=() singled_in=() last_waits=() kept=()
-    for word in "$@"; do
-        case $word in
+    local -A +x array_sizes=() singled=() singled_in=() last_waits=() kept=() seen=() told=()
+    local +x usage="usage: $0 [--dry-run] [--wait] [--check | --no-check] [--record FOLDER]"
+    while (($#)); do
+        case $1 in
         --dry-run) dry_run=yes ;;
         --wait) waiting=yes ;;
         --check) only_checks=yes ;;
         --no-check) checks='' ;;
-        *) give_up "usage: $0 [--dry-run] [--wait] [--check | --no-check]" ;;
+        --record) [[ ${2-} ]] && record=$2 && shift || give_up "$usage" ;;
+        *) give_up "$usage" ;;
         esac
+        shift
     done
+    [[ ! $record || $record == /* ]] || record=$PWD/$record
+    [[ ! $dry_run$only_checks ]] || record=''
     [[ $checks || ! $only_checks ]] || give_up "give only one of --check and --no-check"
     [[ $0 == /* ]] && folder=${0%/*} || folder=$PWD/$(dirname "$0")
     [[ $dry_run ]] || command -v sbatch >/dev/null || give_up "sbatch is not on PATH"
@@ -113,13 +121,16 @@ main() {
     [[ ! $only_checks ]] || return 0
     # shellcheck source=/dev/null
     source "$folder/plan"
-    [[ $dry_run ]] || give_records
+    [[ $dry_run ]] || { give_records; hold_on_to_seen; }
     cancel_strays || give_up "a job may have been submitted twice"
+    ((${#kept[@]} == 0)) || note held "${!kept[*]}"
+    tell '{"phase": "submitted"}'
     for word in "${!submitted[@]}"; do
         for_submissions "$word" release
     done
     [[ ! $interrupted ]] || give_up "interrupted"
     [[ ! $dry_run ]] || return 0
+    tell '{"phase": "released"}'
     print_jobs
     [[ ! $waiting ]] || wait_for_jobs
 }
