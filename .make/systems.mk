@@ -28,10 +28,18 @@ test-kubernetes: $(BUILD)/jsl | need-test
 
 # Each run has a Slurm of its own, so they can go side by side. The first three are sites that run the same tests.
 SLURM_SITES := test-slurm-plain test-slurm-threads test-slurm-whole-nodes
-SLURM_RUNS := $(SLURM_SITES) test-slurm-import test-slurm-round-trip test-slurm-clusters test-slurm-verdicts
+SLURM_RUNS := $(SLURM_SITES) test-slurm-retry test-slurm-records test-slurm-forgetful test-slurm-accounting \
+	test-slurm-import test-slurm-round-trip test-slurm-clusters test-slurm-verdicts
 $(SLURM_SITES): SLURM_TESTS := real_slurm slurm_dependencies slurm_sweeps slurm_steps slurm_mpi
 test-slurm-threads: SITE := --hyperthreads --user nobody --set MinJobAge=20 --set MaxArraySize=4 --set MpiDefault=pmix
 test-slurm-whole-nodes: SITE := --whole-nodes
+test-slurm-retry: SITE := --set JobRequeue=0 --set KillWait=10 --set PreemptType=preempt/partition_prio \
+	--set PreemptMode=REQUEUE --set 'PartitionName=urgent Nodes=ALL PriorityTier=2'
+test-slurm-retry: SLURM_TESTS := slurm_retry
+test-slurm-records: SLURM_TESTS := slurm_resume slurm_records
+test-slurm-forgetful: SITE := --set MinJobAge=2 --user nobody
+test-slurm-accounting: SITE := --set MinJobAge=2 --accounting
+test-slurm-forgetful test-slurm-accounting: SLURM_TESTS := slurm_resume
 test-slurm-import: SITE := --set FirstJobId=50000 --four-gpus
 test-slurm-import: SLURM_TESTS := slurm_import
 test-slurm-round-trip: SITE := --controller-only tests/systems/declared-nodes.conf

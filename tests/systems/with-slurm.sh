@@ -1,11 +1,12 @@
 #!/bin/bash
 # Runs a command beside a private Slurm of four nodes, which claim more than this machine has.
 #
-#   with-slurm.sh [--set LINE | --hyperthreads | --whole-nodes | --user NAME]...
+#   with-slurm.sh [--set LINE | --hyperthreads | --whole-nodes | --accounting | --user NAME]...
 #                 [--four-gpus | --controller-only FILE] COMMAND...
 #
 # Each --set is a line of slurm.conf, such as MaxArraySize=4, in place of any that has its key.
 # With --hyperthreads, a node's 32 CPUs are the threads of 16 cores. With --whole-nodes, jobs share no node.
+# With --accounting, a slurmdbd and a MariaDB of its own keep the jobs that have ended.
 # With --user, that user runs the command, in a folder that has copies of tests/ and of $JSL.
 # Two of the nodes have two GPUs each. With --four-gpus, every node has four.
 # With --controller-only, the nodes and partitions are those that FILE declares, in slurm.conf's words. They have
@@ -23,12 +24,13 @@ if [ $$ != 1 ]; then
     exec env --default-signal=INT,QUIT unshare --net --pid --mount-proc --kill-child bash "$0" "$@"
 fi
 
-settings=() threads=1 sharing=NO user=''
+settings=() threads=1 sharing=NO user='' has_accounting=''
 while true; do
     case $1 in
     --set) settings+=("$2") && shift ;;
     --hyperthreads) threads=2 ;;
     --whole-nodes) sharing=EXCLUSIVE ;;
+    --accounting) has_accounting=yes ;;
     --user) user=$2 && shift ;;
     *) break ;;
     esac
@@ -37,11 +39,13 @@ done
 
 folder=$(mktemp -d)
 clean_up() {
-    [ ! -s "$folder/slurmctld.pid" ] || kill -KILL "$(<"$folder/slurmctld.pid")" || true # or it goes on writing there
+    for file in "$folder"/{slurmctld,slurmdbd,mariadb}.pid; do
+        [ ! -s "$file" ] || kill -KILL "$(<"$file")" || true # or it goes on writing there
+    done
     rm -rf "$folder"
 }
 trap clean_up EXIT
-export SLURM_CONF=$folder/slurm.conf
+export SLURM_CONF=$folder/slurm.conf XDG_STATE_HOME=$folder/home/state
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # the resolver ignores IPv4 if 127.0.0.1 is the only address
 
@@ -67,7 +71,7 @@ mkdir "$folder/state"
 
 # await COMMAND... waits for it to succeed.
 await() {
-    for ((tries = 0; tries < 100; tries++)); do
+    for ((tries = 0; tries < 300; tries++)); do
         "$@" && return
         sleep 0.2
     done
@@ -82,6 +86,34 @@ apply_settings() {
         echo "$setting" >>"$SLURM_CONF"
     done
 }
+
+add_cluster() {
+    sacctmgr --immediate add cluster jsl &>"$folder/sacctmgr.log"
+}
+
+start_accounting() {
+    local database=(--no-defaults --user=root --datadir="$folder/database" --innodb-log-file-size=8M
+        --innodb-flush-log-at-trx-commit=0 --innodb-file-per-table=0)
+    mkdir "$folder/database"
+    mariadbd "${database[@]}" --skip-grant-tables --bind-address=127.0.0.1 --socket="$folder/mariadb.socket" \
+        --pid-file="$folder/mariadb.pid" &>"$folder/mariadb.log" &
+    disown
+    await test -S "$folder/mariadb.socket"
+    install -m 600 /dev/stdin "$folder/slurmdbd.conf" <<END
+AuthType=auth/none
+DbdHost=localhost
+SlurmUser=root
+PidFile=$folder/slurmdbd.pid
+LogFile=$folder/slurmdbd.log
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StorageUser=root
+END
+    printf '%s\n' AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=127.0.0.1 >>"$SLURM_CONF"
+    slurmdbd
+    await add_cluster
+}
+[ ! "$has_accounting" ] || start_accounting
 
 if [ "$1" = --controller-only ]; then
     apply_settings
