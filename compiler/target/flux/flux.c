@@ -23,6 +23,7 @@
     [FEATURE_OUTSIDE_JOB] = DONE("outside a batch"), \
     [FEATURE_OTHER_DEPENDENCY] = DONE("if the instance knows it"), \
     [FEATURE_LIMIT] = DONE("chains of `afterany`"), \
+    [FEATURE_RETRY] = DONE("a chain of jobs"), \
     [FEATURE_SIGNAL] = DONE(NULL), \
     [FEATURE_STREAMS] = DONE(NULL), \
     [FEATURE_REQUIRE] = DONE(NULL), \
@@ -176,7 +177,7 @@ static void check_scheduled(const Emitter *emitter, const Job *job)
 static void add_files(Bundle *bundle, json_t *jobs)
 {
     extern const char flux_submit[], flux_checks[], flux_launch[], flux_scheduler[], flux_nest[],
-        flux_plugin[], flux_places[], flux_options[];
+        flux_plugin[], flux_places[], flux_options[], flux_attempts[], flux_author[], flux_tracker[];
     bundle_add_json(bundle, "jobs.json", jobs);
     json_decref(jobs);
     bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, flux_submit);
@@ -188,6 +189,10 @@ static void add_files(Bundle *bundle, json_t *jobs)
     bundle_add_string(bundle, "flux_nest.py", BUNDLE_DATA, flux_nest);
     bundle_add_string(bundle, "flux_plugin.lua", BUNDLE_DATA, flux_plugin);
     bundle_add_string(bundle, "flux_places.py", BUNDLE_DATA, flux_places);
+    bundle_add_string(bundle, "flux_attempts.py", BUNDLE_DATA, flux_attempts);
+    bundle_add_string(bundle, "flux_author.py", BUNDLE_DATA, flux_author);
+    bundle_add_string(bundle, "flux_tracker.py", BUNDLE_DATA, flux_tracker);
+    flux_add_witness(bundle);
 }
 
 static void bundle_stock(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
@@ -220,6 +225,7 @@ const Target flux_target = {
     .remedy = remedy_for,
     .standing = "run on Flux",
     .bundle = bundle_stock,
+    .tracker = &flux_job_tracker,
 };
 
 const Target flux_jsl_target = {
@@ -230,4 +236,5 @@ const Target flux_jsl_target = {
     .handlings_inside = handlings_inside,
     .standing = "run on Flux",
     .bundle = bundle_scheduled,
+    .tracker = &flux_job_tracker,
 };

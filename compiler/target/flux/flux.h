@@ -41,6 +41,11 @@ void flux_wrap_script(const Emitter *emitter, Job *draft, const Job *job, const 
 void flux_wrap_granted_tasks(const Emitter *emitter, Job *draft, const Job *job, const Job *request);
 void flux_wrap_granted_script(const Emitter *emitter, Job *draft, const Job *job, const Job *request);
 
+/* The shell code that the driver adds to a job which is recorded or retried, and that of its gates. */
+void flux_add_witness(Bundle *bundle);
+
+extern const Tracker flux_job_tracker;
+
 #define FLUX_WRAPPER "jsl-task"
 #define FLUX_NEST "jsl-nest"
 

@@ -81,6 +81,8 @@ void flux_note_settings(const Emitter *emitter, Job *draft, const Job *job, cons
         claim_file_name(emitter, draft, "jsl-launch", "`$JSL_LAUNCH`");
         claim_file_name(emitter, draft, "jsl-launch.json", "`$JSL_LAUNCH`");
     }
+    if (draft->kind != JOB_PLAIN)
+        claim_file_name(emitter, draft, FLUX_WRAPPER ".broker", "the wrapper of its brokers");
     if (held == &flux_scheduled_form) {
         claim_file_name(emitter, draft, FLUX_NEST, "starting its scheduler");
         flux_tell_driver(emitter, draft, "nests-scheduler", json_true());

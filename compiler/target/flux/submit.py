@@ -4,7 +4,8 @@
 First the instance is asked whether it could run each.
 They are submitted held, each with the ids of those it waits for, and then released. From there on Flux keeps
 the order by itself, so nothing need stay behind. Where many jobs wait for a large sweep, a gate job waits for the
-sweep, and they wait for the gate. Where jsl is the scheduler, the reservations of jobs.json are made first.
+sweep, and they wait for the gate. flux_attempts.py has how a job is retried.
+Where jsl is the scheduler, the reservations of jobs.json are made first.
 """
 import argparse
 import collections
@@ -24,6 +25,9 @@ import flux_checks
 import flux_driver as driver
 import flux_launch
 import flux_scheduler
+import flux_tracker
+from flux_attempts import Part, Retried, account_of, dependency_on, gate_jobspec
+from flux_author import Author
 from flux_driver import Job, Wait, say
 from flux_launch import Object, Trouble
 from flux_options import apply_option, section, take_submission
@@ -33,7 +37,6 @@ STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 TROUBLE, NO_INSTANCE = 2, 3  # exit statuses
 PATIENCE, DRY_PATIENCE = 60, 5  # seconds for an answer of the instance
 GATE_SAVING = 10  # a gate costs a turn in the queue, so it must make the dependencies this many times fewer
-GATE_SECONDS = 60
 OLDEST_FLUX = (0, 75)  # docs/flux.md says what needs it
 
 
@@ -119,25 +122,27 @@ def check_for_signal() -> None:
 
 
 def on_each(scheme: str, jobs: List[Job]) -> List[Dict[str, str]]:
-    return [{"scheme": scheme, "value": str(int(job.id))} for job in jobs]
+    return [dependency_on(scheme, job) for job in jobs]
 
 
 class Gate(Job):
     """A job that does nothing but wait for a sweep. It is spoken of only if it fails."""
 
+    retried = None
+
 
 class Gates:
     """Submits gates as they are needed. Each has the queue and the bank of those that wait for it."""
 
-    def __init__(self, handle: flux.Flux) -> None:
-        self.handle = handle
+    def __init__(self, handle: flux.Flux, mark: Object) -> None:
+        self.handle, self.mark = handle, mark
         self.known: Dict[Tuple[Wait, str], List[Dict[str, str]]] = {}
 
     def dependencies(self, wait: Wait, waiter: Job, submitted: List[Job]) -> List[Dict[str, str]]:
         """What stands for the wait in that job's jobspec. A new gate is added to `submitted`."""
         if len(wait.jobs) * len(wait.waiters) <= GATE_SAVING * (len(wait.jobs) + len(wait.waiters)):
             return on_each(wait.scheme, wait.jobs)
-        account = {key: waiter.system[key] for key in ("queue", "bank", "project") if key in waiter.system}
+        account = account_of(waiter)
         key = wait, json.dumps(account)
         if key not in self.known:
             self.known[key] = on_each(wait.scheme, wait.jobs)
@@ -148,24 +153,28 @@ class Gates:
         return self.known[key]
 
     def submit(self, wait: Wait, settings: Object) -> Job:
-        jobspec = flux.job.JobspecV1.from_command(["/bin/bash", "-c", ":"]).jobspec
-        jobspec["attributes"]["system"].update(settings, duration=GATE_SECONDS, cwd="/", job={"name": "jsl-gate"})
+        jobspec = gate_jobspec("jsl-gate", [":"], {**settings, **self.mark})
         gate = Gate({"name": f"the wait for {wait.name}", "jobspec": jobspec})
         gate.urgency = driver.RELEASED
         gate.id = flux.job.submit(self.handle, json.dumps(jobspec), urgency=driver.HELD)
         return gate
 
 
-def submit_held(handle: flux.Flux, jobs: List[Job], submitted: List[Job]) -> None:
-    environment, gates = driver.own_environment(), Gates(handle)
+def submit_held(handle: flux.Flux, jobs: List[Job], submitted: List[Job], author: Author) -> None:
+    environment, gates = driver.own_environment(), Gates(handle, author.mark)
     for job in jobs:
         driver.inherit(job.system, environment)
+        driver.mark_attempt(job.system, 1)
+        author.equip(job)
         driver.set_dependencies(job, [each for wait in job.waits for each in gates.dependencies(wait, job, submitted)])
         try:
-            job.id = flux.job.submit(handle, json.dumps(job.jobspec), urgency=driver.HELD, **job.flags)
+            job.retried = Retried(handle, job, submitted, author.mark) if job.retries else None
+            if not job.retried:
+                job.id = flux.job.submit(handle, json.dumps(job.jobspec), urgency=driver.HELD, **job.flags)
+                submitted.append(job)
         except OSError as error:
             raise Trouble(f"Flux refused {job.name}: {error.strerror or error}") from error
-        submitted.append(job)
+        author.add_job(job)
         job.jobspec = job.system = None  # each holds a copy of the environment
         check_for_signal()
 
@@ -176,16 +185,22 @@ def release(handle: flux.Flux, jobs: List[Job]) -> None:
         driver.unless_ended(handle.rpc("job-manager.urgency", {"id": int(job.id), "urgency": job.urgency}))
 
 
-def take_back(handle: flux.Flux, submitted: List[Job]) -> None:
-    """The last first, or the end of one would start another."""
-    cancelled, count = 0, sum(not isinstance(job, Gate) for job in submitted)
+def is_counted(job: Job) -> bool:
+    return job.attempt == 1 and not isinstance(job, Gate)
+
+
+def take_back(handle: flux.Flux, submitted: List[Job]) -> bool:
+    """The last first, or the end of one would start another. Returns whether all were cancelled."""
+    cancelled, count, is_whole = 0, sum(map(is_counted, submitted)), True
     for job in reversed(submitted):
         try:
             driver.cancel(handle, job, "its program could not be submitted whole")
-            cancelled += not isinstance(job, Gate)
+            cancelled += is_counted(job)
         except OSError as error:
+            is_whole = False
             say(f"cannot cancel {job.name} ({job.id.f58plain}): {error.strerror or error}")
     say(f"cancelled {cancelled} of the {count} submitted" if count else "nothing was submitted")
+    return is_whole
 
 
 def reserve(handle: flux.Flux, reservations: Reservations, jobs: List[Job]) -> None:
@@ -199,19 +214,25 @@ def reserve(handle: flux.Flux, reservations: Reservations, jobs: List[Job]) -> N
             raise Trouble(f"Flux refused {those[0].name}: {objection.refusal}")
 
 
-def submit_all(handle: flux.Flux, reservations: Reservations, jobs: List[Job], submitted: List[Job]) -> bool:
+def submit_all(handle: flux.Flux, reservations: Reservations, jobs: List[Job], submitted: List[Job],
+               author: Author) -> bool:
     try:
+        author.begin(handle)
         reserve(handle, reservations, jobs)
-        submit_held(handle, jobs, submitted)
+        submit_held(handle, jobs, submitted, author)
+        author.end_submitting(submitted)
         release(handle, submitted)
+        author.write({"phase": "released"})
         for line in reservations.lines():
             print(json.dumps(line))
         for job in jobs:
-            print(json.dumps({"job": job.name, "id": job.id.f58plain}))
+            attempts = {"attempts": [part.id.f58plain for part in job.retried.parts[::2]]} if job.retried else {}
+            print(json.dumps({"job": job.name, "id": job.id.f58plain, **attempts}))
         sys.stdout.flush()
     except (Trouble, OSError) as error:
         say(error)
-        take_back(handle, submitted)
+        if take_back(handle, submitted):
+            author.write({"phase": "withdrawn"})
         reservations.take_back(handle, PATIENCE)
         return False
     return True
@@ -219,14 +240,52 @@ def submit_all(handle: flux.Flux, reservations: Reservations, jobs: List[Job], s
 
 # ---- Waiting ----
 
+def listing_of(job: Job) -> Object:
+    """What `job-list` would say of it, now that it has ended."""
+    return {"state": flux_tracker.ENDED, "result": job.outcome == "succeeded" and flux_tracker.COMPLETED, **job.ending}
+
+
 class Monitor(driver.Supervisor):
     """Only reports: here it is Flux that starts and skips the jobs."""
 
+    def __init__(self, handle: flux.Flux, jobs: List[Job], author: Author) -> None:
+        super().__init__(handle, jobs)
+        self.author = author
+
+    def on_start(self, job: Job) -> None:
+        super().on_start(job)
+        if job.attempt and not isinstance(job, Gate):
+            self.author.tell(job, flux_tracker.Report("running", job.attempt))
+
     def on_end(self, job: Job) -> None:
-        if isinstance(job, Gate) and job.outcome == "skipped":
+        if isinstance(job, Part):
+            self.on_part_end(job, job.whole)
+        elif isinstance(job, Gate) and job.outcome == "skipped":
             job.ended = True
         else:
             super().on_end(job)
+            if not isinstance(job, Gate):
+                self.author.tell(job, flux_tracker.report_of(listing_of(job)))
+
+    def on_part_end(self, part: Part, whole: Retried) -> None:
+        job = whole.job
+        if 0 < part.attempt <= job.retries and part.outcome == "failed" and not part.was_cancelled():
+            driver.say_retried(part, job.retries)
+        whole.unended -= 1
+        if whole.unended:
+            return
+        report = flux_tracker.report_of_retried(listing_of(whole.result), list(map(listing_of, whole.parts)))
+        self.author.tell(job, report)
+        if report.state == "succeeded" and whole.result.outcome != "succeeded":
+            say(f"{job.name} succeeded, but not the gate that others wait for: {whole.result.reason}")
+            job.ended = True
+            return
+        reasons = [each.reason for each in whole.parts[::2] if each.outcome != "skipped"]
+        job.conclude(report.state, reasons[-1] if reasons else None)
+        super().on_end(job)
+
+    def retry(self, *_: Any) -> bool:
+        return False
 
     def admit(self, *_: Any) -> None:
         pass
@@ -235,13 +294,13 @@ class Monitor(driver.Supervisor):
         pass
 
 
-def wait_for(handle: flux.Flux, jobs: List[Job]) -> int:
+def wait_for(handle: flux.Flux, jobs: List[Job], submitted: List[Job], author: Author) -> int:
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            Monitor(handle, jobs).run()
+            Monitor(handle, submitted, author).run()
     except KeyboardInterrupt:
         raise Trouble("stopped waiting; the jobs go on") from None
-    return driver.exit_status(jobs)
+    return driver.exit_status(jobs + [job for job in submitted if isinstance(job, Gate)])
 
 
 def check_version(what: str, version: str) -> None:
@@ -317,6 +376,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Submits the jobs of this folder to Flux.")
     parser.add_argument("--dry-run", action="store_true", help="print the jobspecs, and submit nothing")
     parser.add_argument("--wait", action="store_true", help="wait for the jobs; the exit status is 1 if one failed")
+    parser.add_argument("--record", metavar="FOLDER", help="keep that record of jsl's up to date")
     checks = parser.add_mutually_exclusive_group()
     checks.add_argument("--check", action="store_true", help="only print what Flux has against the jobs, as JSON")
     checks.add_argument("--no-check", action="store_true", help="submit without asking whether the jobs could run")
@@ -345,11 +405,12 @@ def main() -> int:
     outfitter.install_plugin()
     # Signals are put off to between two steps, so that no job is left whose id is not known.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING_SIGNALS)
-    submitted: List[Job] = []  # with the gates
-    if not submit_all(handle, reservations, jobs, submitted):
+    submitted: List[Job] = []  # with the gates, and the parts in place of a job with `retry`
+    author = Author(arguments.record)
+    if not submit_all(handle, reservations, jobs, submitted, author):
         return TROUBLE
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING_SIGNALS)
-    return wait_for(handle, submitted) if arguments.wait else 0
+    return wait_for(handle, jobs, submitted, author) if arguments.wait else 0
 
 
 if __name__ == "__main__":

@@ -86,6 +86,7 @@ jsl_fail() {
 jsl_run_at_terminal() {
     trap : {1..64} 2>/dev/null
     ("$@") || jsl_fail
+    jsl_status=0
     exit
 }
 

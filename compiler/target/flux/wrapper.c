@@ -6,7 +6,7 @@
 #include "compiler/target/flux/flux.h"
 #include "compiler/target/flux_pmi.h"
 
-extern const char flux_task[];
+extern const char flux_task[], flux_witness[];
 
 /* launch.py writes that file, with what only the caller knows. */
 #define READ_DATA ". \"$0.data\" && jsl_settle \"$jsl_umask\" \"$jsl_cwd\""
@@ -27,6 +27,25 @@ static void wrap(Arena *arena, Job *draft, Text *code)
     size_t size = script.length;
     PUSH(arena, draft->files,
          (EmbeddedFile){FLUX_WRAPPER, text_finish(&script, arena), size, true, draft->span});
+}
+
+/* The functions that `calls` needs, and then `last`. */
+static void add_code(Bundle *bundle, const char *name, const char *calls, const char *last)
+{
+    Text code = {0}, script = {0};
+    text_printf(&code, "%s %s", calls, last);
+    const char *const libraries[] = {flux_witness, flux_task, launcher_library, NULL};
+    shell_add_functions(&script, &code, libraries, COMPACT);
+    text_free(&code);
+    text_add(&script, last);
+    bundle_add_string(bundle, name, BUNDLE_DATA, text_finish(&script, bundle->arena));
+}
+
+void flux_add_witness(Bundle *bundle)
+{
+    add_code(bundle, "flux_witness.sh", "jsl_witness jsl_heed_gate", "");
+    add_code(bundle, "flux_broker.sh", "jsl_witness jsl_heed_gate jsl_run_broker", "");
+    add_code(bundle, "flux_gate.sh", "", "jsl_gate \"$@\"\n");
 }
 
 static Launcher launcher_of(const Emitter *emitter, const Job *job, const Layout *layout)

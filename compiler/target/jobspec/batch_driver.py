@@ -9,7 +9,7 @@ It may also have "cwd", the batch's directory, and "signals": [{"number", "befor
 that run that many seconds before the time limit of the instance that is `depth` levels around this one.
 
 All jobs are submitted held, so that none runs if one is refused. Each is released once its dependencies are met
-and its sweep's limit leaves room.
+and its sweep's limit leaves room. One with the attribute `jsl.retry` is submitted anew when it fails, that many times.
 """
 import base64
 import collections
@@ -21,7 +21,7 @@ import signal
 import subprocess
 import sys
 import time
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Set
 
 import flux
 import flux.job
@@ -56,10 +56,13 @@ class Job:
         self.is_batch = self.jobspec["tasks"][0]["command"][1:2] == ["broker"]
         self.sweep = entry.get("sweep")
         self.limit = self.system.get("jsl", {}).get("limit")
+        self.retries = self.system.get("jsl", {}).get("retry", 0)
+        self.attempt = 1
         self.is_service = entry.get("service", False)
         self.ready_command = entry.get("ready")
         self.id = None
-        self.released = self.started = self.is_heard = self.ended = False
+        self.released = self.started = self.ended = False
+        self.ending: Dict[str, Any] = {}  # its status and its fatal exception, as `job-list` names them
         self.outcome = self.reason = None  # the first cause of its end wins
         self.pending = []  # the waits for this job that it has not decided yet
         self.waits = []  # its own
@@ -68,6 +71,9 @@ class Job:
     def conclude(self, outcome, reason=None):
         if not self.outcome:
             self.outcome, self.reason = outcome, reason
+
+    def was_cancelled(self) -> bool:
+        return self.ending.get("exception_type") == "cancel"
 
 
 def read_document(path: str) -> Dict[str, Any]:
@@ -125,6 +131,12 @@ def inherit(system, environment):
     options.setdefault("input", {"stdin": {"type": "file", "path": os.devnull}})
 
 
+def mark_attempt(system: Dict[str, Any], attempt: int) -> None:
+    system["environment"]["JSL_ATTEMPT"] = str(attempt)
+    if attempt > 1:
+        system["shell"]["options"].setdefault("output", {})["mode"] = "append"
+
+
 def time_left(handle):
     try:
         return flux.job.timeleft(handle)
@@ -139,6 +151,14 @@ def set_dependencies(job: Job, own: List[Dict[str, str]]) -> None:
         job.system["dependencies"] = outside + own
 
 
+def submit_attempt(handle: flux.Flux, job: Job, deadline: float, urgency: int) -> None:
+    mark_attempt(job.system, job.attempt)
+    # Flux refuses a job that could outlive the instance; without a duration it ends with the instance.
+    if time.time() + SUBMIT_SECONDS + job.system["duration"] > deadline:
+        job.system["duration"] = 0
+    job.id = flux.job.submit(handle, json.dumps(job.jobspec), urgency=urgency)
+
+
 def submit_held(handle, jobs):
     """Submits all the jobs, or else cancels those it did submit and exits."""
     environment = own_environment()
@@ -148,16 +168,13 @@ def submit_held(handle, jobs):
         if job.jobspec["tasks"][0]["command"][0] == "flux":  # a batch that starts clean must still find it
             job.system["environment"].setdefault("PATH", f"{os.path.dirname(shutil.which('flux'))}:{os.defpath}")
         set_dependencies(job, [])
-        # Flux refuses a job that could outlive the instance; without a duration it ends with the instance.
-        if time.time() + SUBMIT_SECONDS + job.system["duration"] > deadline:
-            job.system["duration"] = 0
         try:
-            job.id = flux.job.submit(handle, json.dumps(job.jobspec), urgency=HELD)
+            submit_attempt(handle, job, deadline, HELD)
         except OSError as error:
             for submitted in reversed(jobs[:count]):
                 cancel(handle, submitted, f"{job.name} was refused")
             sys.exit(f"jsl: Flux refused {job.name}, so no job was run: {error.strerror or error}")
-        if not job.ready_command:
+        if not job.ready_command and not job.retries:
             job.jobspec = job.system = None  # each holds a copy of the environment
 
 
@@ -200,6 +217,10 @@ def describe_status(status):
     if os.WIFSIGNALED(status):
         return f"killed by signal {os.WTERMSIG(status)}"
     return f"exit status {os.WEXITSTATUS(status)}"
+
+
+def say_retried(job: Job, retries: int) -> None:
+    say(f"{job.name} failed in attempt {job.attempt} of {retries + 1}: {job.reason}")
 
 
 class Probe:
@@ -251,6 +272,7 @@ class Supervisor:
     def __init__(self, handle, jobs):
         self.handle, self.jobs, self.probes = handle, jobs, []
         self.timers: List[Any] = []  # kept, or they would be collected
+        self.heard: Set[int] = set()  # the ids whose output is watched
         self.watches = len(jobs)  # of events and of output, that have not ended
         self.running = collections.Counter()  # by sweep
         self.queued = collections.defaultdict(collections.deque)  # by sweep: held only by its limit
@@ -288,33 +310,55 @@ class Supervisor:
     def on_event(self, future, job):
         event = future.get_event()
         if event is None:
-            self.on_end(job)
-            self.end_watch()
+            if not self.retry(job):
+                self.on_end(job)
+                self.end_watch()
         elif event.name == "start":
             self.on_start(job)
         elif event.name == "finish":
-            status = event.context["status"]
+            status = job.ending["waitstatus"] = event.context["status"]
             job.conclude("failed" if status else "succeeded", describe_status(status))
         elif event.name == "exception" and event.context["severity"] == 0:
             kind, note = event.context["type"], event.context.get("note")
+            if not job.outcome:
+                job.ending.update(exception_type=kind, exception_note=note, exception_severity=0)
             outcome = "failed" if job.started else BEFORE_START.get(kind, "unstarted")
             job.conclude(outcome, f"{kind}: {note}" if note else kind)
 
+    def retry(self, job: Job) -> bool:
+        """Whether it submitted a further attempt. That keeps the job's place in its sweep's limit."""
+        is_wanted = self.work_left or not job.is_service
+        if job.outcome != "failed" or job.attempt > job.retries or job.was_cancelled() or not is_wanted:
+            return False
+        left = time_left(self.handle)
+        if left < SUBMIT_SECONDS:
+            return False
+        say_retried(job, job.retries)
+        job.attempt += 1
+        try:
+            submit_attempt(self.handle, job, time.time() + left, RELEASED)
+        except OSError as error:
+            job.reason = f"Flux refused attempt {job.attempt}: {error.strerror or error}"
+            return False
+        job.started, job.outcome, job.reason, job.ending = False, None, None, {}
+        flux.job.event_watch_async(self.handle, job.id).then(self.on_event, job)
+        return True
+
     def on_start(self, job):
         self.watches += 1
-        flux.job.event_watch_async(self.handle, job.id, "guest.exec.eventlog").then(self.on_shell_event, job)
+        flux.job.event_watch_async(self.handle, job.id, "guest.exec.eventlog").then(self.on_shell_event, job, job.id)
         job.started = True
-        if any(wait.scheme == "ready" for wait in job.pending):
+        if job.attempt == 1 and any(wait.scheme == "ready" for wait in job.pending):
             self.probes.append(Probe(self.handle, job, self.notify))
         self.notify(job, "running")
 
-    def on_shell_event(self, future: Any, job: Job) -> None:
+    def on_shell_event(self, future: Any, job: Job, jobid: int) -> None:
         """Flux's own watch of output never ends for a job whose shell failed while starting."""
         event = next_event(future)
-        if not job.is_heard and (event is None or event.name == "shell.init"):
-            job.is_heard = True
+        if jobid not in self.heard and (event is None or event.name == "shell.init"):
+            self.heard.add(jobid)
             self.watches += 1
-            flux.job.event_watch_async(self.handle, job.id, "guest.output").then(self.on_output, job)
+            flux.job.event_watch_async(self.handle, jobid, "guest.output").then(self.on_output, job)
         if event is None:
             self.end_watch()
 
