@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "compiler/base/json.h"
+#include "compiler/record/history.h"
 #include "compiler/site/live.h"
 #include "compiler/target/flux/flux.h"
 
@@ -32,8 +33,7 @@ static uint64_t number_of(const char *id)
 
 static const char *note_on(Record *record, const char *kind, const char *name)
 {
-    char key[1024];
-    return name && snprintf(key, sizeof key, "%s %s", kind, name) > 0 ? map_get(&record->notes, key) : NULL;
+    return name ? map_get(&record->notes, arena_printf(record->arena, "%s %s", kind, name)) : NULL;
 }
 
 static json_t *parsed(const char *note)
@@ -87,6 +87,7 @@ static const char *ask(Record *record, json_t *request, const Entries *entries, 
 {
     Arena *arena = record->arena;
     bool is_in_view = json_object_get(request, "follows") != NULL;
+    *answer = arena_strdup(arena, "");
     int file = write_request(record, request, entries);
     if (file < 0)
         return arena_printf(arena, "cannot write a request for Flux: %s", strerror(errno));
@@ -125,26 +126,30 @@ static Report read_report(char *line)
 }
 
 /* Flux knows only the batch that a reservation has become. Each of its jobs speaks for itself. */
-static Report report_of_held(const Entry *entry, Report batch)
+static Report report_of_held(const Entry *entry, Report batch, Map *verdicts)
 {
     Report own = entry->witnessed;
+    EACH (wait, entry->waits)
+        if (!own.state && wait_verdict(entry->record, *wait, verdicts) == VERDICT_NEVER && !entry->is_doomed)
+            return (Report){.state = JOB_SKIPPED};
     if (state_is_active(batch.state) && (own.state != JOB_FAILED || own.attempt > entry->retries))
         return own.state ? own : (Report){.state = JOB_PENDING};
     if (state_is_active(batch.state))
         return (Report){.state = JOB_PENDING, .attempt = own.attempt};
     if (batch.state == JOB_CANCELLED && !state_is_final(own.state))
         return (Report){.state = JOB_CANCELLED, .attempt = own.attempt};
-    return batch.attempt ? (Report){0} : batch;
+    return !batch.attempt && batch.state == JOB_FAILED ? batch : own.state < JOB_SUCCEEDED ? (Report){0} : own;
 }
 
 static const char *look(Record *record, const Entries *entries)
 {
     char *answer;
+    Map verdicts = {0};
     const char *fault = ask(record, request_to("look"), entries, &answer);
     for (uint32_t i = 0; !fault && i < entries->count && answer && *answer; i++) {
         Entry *entry = entries->items[i];
         Report report = read_report(strsep(&answer, "\n"));
-        entry->now = note_on(record, "batch", entry->id) ? report_of_held(entry, report) : report;
+        entry->now = note_on(record, "batch", entry->id) ? report_of_held(entry, report, &verdicts) : report;
     }
     return fault;
 }
@@ -184,8 +189,12 @@ static const char *show_log(Record *record, const Entry *entry, bool follows)
     return ask(record, request, &(Entries){(Entry *[]){(Entry *)entry}, 1, 1}, &(char *){NULL});
 }
 
+/* A job in the batch that a reservation became has no id of its own, and can wait for none. */
 static bool is_at_hand(Record *record)
 {
+    EACH (entry, record->entries)
+        if (note_on(record, "batch", (*entry)->id))
+            return false;
     char *answer;
     return !ask(record, request_to("is-at-hand"), &record->entries, &answer) && *answer;
 }

@@ -93,11 +93,7 @@ static json_t *driver_entry(const Emitter *emitter, const Job *batch, const Job 
     json_put_text(entry, "sweep", job->sweep ? job->sweep->name : NULL);
     json_put(entry, "service", span_source(job->service) ? json_true() : NULL);
     json_put_text(entry, "ready", job->ready.text);
-    json_t *jobspec = jobspec_document(emitter, form->lower(emitter, &held), form->version);
-    if (job->retry.times)
-        json_put(json_section(json_section(json_section(jobspec, "attributes"), "system"), "jsl"), "retry",
-                 json_integer(job->retry.times));
-    json_put(entry, "jobspec", jobspec);
+    json_put(entry, "jobspec", jobspec_document(emitter, form->lower(emitter, &held), form->version));
     return entry;
 }
 
