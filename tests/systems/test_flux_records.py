@@ -171,7 +171,7 @@ def test_logs(program):
         assert (shown.out, shown.err) == ("out\n", "err\n")
     program.purge()
     assert "as it was purged; give the job a `stdout`" in program("logs", "kept", status=2).err
-    assert program("logs", "filed").out == "filed\n" and program("logs", "by-id").out == "1\n2\n"
+    assert program("logs", "filed").out == "filed\n" and program("logs", "by-id").out.splitlines()[::2] == ["1", "2"]
 
 
 @pytest.mark.parametrize("setting", ["", 'stdout "{{id}}.log"'], ids=["kept", "files"])

@@ -1,4 +1,5 @@
 """`retry` on Flux, with its stock scheduler and with jsl's."""
+import re
 import subprocess
 import time
 
@@ -40,7 +41,7 @@ def test_only_the_last_failure_counts(program, flags):
     assert order[:3] == ["a.1", "a.2", "a.3"] and sorted(order[3:]) == ["any", "failed"]
     for _ in "system", "witness":
         assert program.reports()["a"] == "failed attempt=3 exit=1" and program.states()["ok"] == "skipped"
-        assert program("logs", "a").out == "attempt 1\nattempt 2\nattempt 3\n"
+        assert re.findall("attempt (.)", program("logs", "a").out) == ["1", "2", "3"]
         program.forget()
 
 

@@ -72,7 +72,7 @@ class Retried:
                                     conditions + [on("afterany", each) for each in attempts])
         self.unended = len(self.parts) + 1
         job.id = self.result.id
-        for memo in [handle.rpc("job-manager.memo", {"id": int(each.id), "memo": {"jsl-job": job.id.f58plain}})
+        for memo in [handle.rpc("job-manager.memo", {"id": int(each.id), "memo": {"jsl_job": job.id.f58plain}})
                      for each in attempts]:
             try:
                 memo.get()

@@ -95,9 +95,8 @@ static const char *ask(Record *record, json_t *request, const Entries *entries, 
     const char *fault = !map_get(&record->notes, "mark") ? "the record does not say which Flux instance it was"
                         : is_in_view                     ? run_in_view(arena, &call)
                                                          : run_aside(arena, &call);
-    size_t size = (size_t)larger(0, lseek(file, 0, SEEK_END));
-    *answer = arena_alloc(arena, size + 1);
-    if (!fault && pread(file, *answer, size, 0) != (ssize_t)size)
+    off_t size = lseek(file, 0, SEEK_END);
+    if (!fault && (size < 0 || pread(file, *answer = arena_alloc(arena, (size_t)size + 1), (size_t)size, 0) != size))
         fault = "cannot read Flux's answer";
     close(file);
     return fault ? fault : call.status == CANNOT ? *answer : NULL;

@@ -34,7 +34,7 @@ jsl_cancel_self() {
 # A job with attempts is known by the id of its last gate, which a memo names. To cancel that ends the attempt.
 jsl_heed_gate() {
     [[ $FLUX_TASK_RANK == 0 ]] || return 0
-    [[ $("$jsl_flux" job eventlog --format=json "$FLUX_JOB_ID" </dev/null) =~ \"jsl-job\":\"([[:alnum:]]+)\" ]] || return 0
+    [[ $("$jsl_flux" job eventlog --format=json "$FLUX_JOB_ID" </dev/null) =~ \"jsl_job\":\"([[:alnum:]]+)\" ]] || return 0
     set -- "${BASH_REMATCH[1]}"
     [[ ! $(jsl_end_of "$1") ]] || { jsl_cancel_self </dev/null && exit 1; }
     jsl_watcher=$(
@@ -63,9 +63,10 @@ jsl_is_last() {
 }
 
 # Sets jsl_end to the exception that ends this job, if there is one. The log lags, but not behind a memo of our own.
+# A key that is no name in Python would break `flux jobs`.
 jsl_ask_end() {
-    "$jsl_flux" job memo "$FLUX_JOB_ID" jsl-ends=1 &&
-        jsl_end=$("$jsl_flux" job wait-event --timeout=30 --verbose --format=json -m jsl-ends=1 "$FLUX_JOB_ID" memo) &&
+    "$jsl_flux" job memo "$FLUX_JOB_ID" jsl_ends=1 &&
+        jsl_end=$("$jsl_flux" job wait-event --timeout=30 --verbose --format=json -m jsl_ends=1 "$FLUX_JOB_ID" memo) &&
         jsl_end=$(echo "$jsl_end" | jsl_first_end)
 }
 
