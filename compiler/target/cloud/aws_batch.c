@@ -10,6 +10,7 @@ enum {
     LARGEST_DEFINITION = 24 * 1024,
     LONGEST_IMAGE = 255,
     SHORTEST_TIMEOUT = 60,
+    MOST_RETRIES = 9,
     LEAST_MEBIBYTES = 4,
     DEFAULT_MEBIBYTES_PER_CORE = 1536, /* what the smallest instances have to spare */
 };
@@ -21,6 +22,7 @@ static const CloudVariables variables = {
     .job_id = "\"${AWS_BATCH_JOB_ID%#*}\"", /* a node's id ends in #RANK */
     .node_rank = "\"$AWS_BATCH_JOB_NODE_INDEX\"",
     .main_host = "\"$AWS_BATCH_JOB_MAIN_NODE_PRIVATE_IPV4_ADDRESS\"", /* unset on node 0 */
+    .attempt = "\"${AWS_BATCH_JOB_ATTEMPT:-1}\"",
 };
 
 typedef struct {
@@ -117,6 +119,8 @@ static Documents translate(const Emitter *emitter, const Job *job)
     json_t *request = json_pack("{ssss}", "jobName", name, "jobDefinition", definition_name);
     json_put_text(request, "jobQueue", job->queue.text);
     json_put(request, "timeout", timeout(emitter, job));
+    int64_t retries = retries_within(emitter, job, MOST_RETRIES, "more than 9 retries");
+    json_put(request, "retryStrategy", retries ? json_pack("{sI}", "attempts", (json_int_t)retries + 1) : NULL);
     const OptionPlace places[] = {{"container", container}, {"definition", definition}, {"request", request}};
     cloud_apply_options(emitter, job, places, LENGTH_OF(places));
     return (Documents){json_owned_by(emitter->scratch, definition), json_owned_by(emitter->scratch, request)};
@@ -146,14 +150,18 @@ static void write_job(const Emitter *emitter, const Job *job, uint32_t number, B
     bundle_add_json(bundle, ordered_job_file(emitter->scratch, number, "request.json"), documents.request);
 }
 
+static const OrderedSystem aws = {.script = cloud_aws_batch, .tool = "aws", .looks = 100, .cancels = 2};
+ORDERED_TRACKER(aws);
+
 static void write_jobs(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
 {
-    ordered_driver_add(emitter, shipment, write_job, cloud_aws_batch, bundle);
+    ordered_driver_add(emitter, shipment, write_job, &aws, bundle);
 }
 
 static const Handling handlings[FEATURE_COUNT] = {
     CLOUD_HANDLINGS,
     ORDERED_DRIVER_HANDLINGS("`dependsOn`; beyond 20, the driver"),
+    [FEATURE_RETRY] = DONE("up to 9"),
     [FEATURE_QUEUE] = DONE("required"),
     [FEATURE_GPUS] = DONE(NULL),
 };
@@ -165,4 +173,5 @@ const Target aws_batch_target = {
     .handlings = handlings,
     .standing = "only validated: botocore, the documented limits, a mock",
     .bundle = write_jobs,
+    .tracker = &tracker,
 };

@@ -16,7 +16,7 @@ CloudStart cloud_start(const Emitter *emitter, const ContainerJob *shape, CloudV
                        "%s runs a job on at most %d nodes, not %" PRId64, emitter->name, MOST_NODES,
                        shape->nodes);
     Text script = {0}, command = {0};
-    text_add_container_script(&script, shape, (ContainerScript){0});
+    text_add_container_script(&script, shape, (ContainerScript){.attempt = variables.attempt});
     text_printf(&command,
                 "jsl_self=$(mktemp) && printf %%s \"$1\" >\"$jsl_self\" && export JSL_JOB_ID=%s && ",
                 variables.job_id);
@@ -30,11 +30,14 @@ CloudStart cloud_start(const Emitter *emitter, const ContainerJob *shape, CloudV
                         shape->nodes > 1 ? cloud_meeting : NULL};
 }
 
-/* The cloud's clock starts before the script's does, and must not run out before a `signal` is due. */
+/*
+ * The cloud's clock starts before the script's does, and must not run out before a `signal` is due. Nor may
+ * it end an attempt, since AWS retries no job that it has timed out.
+ */
 int64_t cloud_timeout(const Job *job)
 {
     int64_t seconds = (int64_t)ceil(fmin(job->duration.seconds, 1e15));
-    return seconds && job->signal.name ? seconds + SECONDS_TO_START : seconds;
+    return seconds && (job->signal.name || job->retry.times) ? seconds + SECONDS_TO_START : seconds;
 }
 
 int64_t cloud_mebibytes(int64_t bytes)

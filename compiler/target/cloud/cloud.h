@@ -19,7 +19,7 @@
 
 /* How a cloud tells a container where it is, as words of sh. */
 typedef struct {
-    const char *job_id, *node_rank, *main_host;
+    const char *job_id, *node_rank, *main_host, *attempt;
 } CloudVariables;
 
 /* `/bin/sh -c COMMAND` starts a container's work, given `script` as $1 and `meeting`, if any, as $2. */

@@ -8,6 +8,7 @@
 extern const char cloud_google_batch[];
 
 enum { LONGEST_ARGUMENT = 128 * 1024, LONGEST_DAYS = 14, LONGEST_SECONDS = LONGEST_DAYS * 24 * 3600 };
+enum { MOST_RETRIES = 10 };
 
 /* An id has 63 characters, and the driver needs the rest to make it unique. */
 static const NameRule name_rule = {38, true, "lower-case letters, digits and `-`, and starts with a letter"};
@@ -17,6 +18,7 @@ static const CloudVariables variables = {
     .job_id = "\"${BATCH_JOB_ID:-${BATCH_JOB_UID:?}}\"",
     .node_rank = "\"${BATCH_NODE_INDEX:?}\"",
     .main_host = "\"${BATCH_MAIN_NODE_HOSTNAME:?}\"",
+    .attempt = "$((${BATCH_TASK_RETRY_ATTEMPT:-0} + 1))",
 };
 
 /* The type of accelerator that `gpu where model == "..."` names, or NULL. Reports every other test. */
@@ -57,6 +59,19 @@ static void put_amount(json_t *object, const char *key, int64_t amount)
     json_put(object, key, amount ? json_integer(amount) : NULL);
 }
 
+/* Batch retries each of its tasks alone, and the others of a job would have ended with the one that failed. */
+static int64_t retries(const Emitter *emitter, const ContainerJob *shape)
+{
+    const Job *job = shape->job;
+    double seconds = job->duration.seconds;
+    if (shape->nodes > 1)
+        return retries_within(emitter, job, 0, "`retry` for a job of several nodes");
+    if (seconds * (MOST_RETRIES + 1) > LONGEST_SECONDS && seconds <= LONGEST_SECONDS)
+        return retries_within(emitter, job, (int64_t)(LONGEST_SECONDS / seconds) - 1,
+                              "attempts that come to more than 14 days");
+    return retries_within(emitter, job, MOST_RETRIES, "more than 10 retries");
+}
+
 /* Takes over `container`. */
 static json_t *task_spec(const Emitter *emitter, const ContainerJob *shape, json_t *container)
 {
@@ -72,6 +87,7 @@ static json_t *task_spec(const Emitter *emitter, const ContainerJob *shape, json
         seconds = LONGEST_SECONDS;
     if (seconds)
         json_put_text(spec, "maxRunDuration", arena_printf(emitter->scratch, "%" PRId64 "s", seconds));
+    put_amount(spec, "maxRetryCount", retries(emitter, shape));
     json_put(spec, "runnables", json_pack("[{so}]", "container", container));
     return spec;
 }
@@ -184,14 +200,18 @@ static void write_job(const Emitter *emitter, const Job *job, uint32_t number, B
                       arena_printf(emitter->scratch, "%s\n", cloud_name(emitter, job, name_rule)));
 }
 
+static const OrderedSystem google = {.script = cloud_google_batch, .tool = "gcloud", .looks = 10000, .cancels = 2};
+ORDERED_TRACKER(google);
+
 static void write_jobs(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
 {
-    ordered_driver_add(emitter, shipment, write_job, cloud_google_batch, bundle);
+    ordered_driver_add(emitter, shipment, write_job, &google, bundle);
 }
 
 static const Handling handlings[FEATURE_COUNT] = {
     CLOUD_HANDLINGS,
     ORDERED_DRIVER_HANDLINGS("the driver"),
+    [FEATURE_RETRY] = DONE("up to 10, on one node"),
     [FEATURE_GPUS] = DONE("of a named model"),
     [FEATURE_WHERE] = DONE("a GPU's `model`"),
 };
@@ -203,4 +223,5 @@ const Target google_batch_target = {
     .handlings = handlings,
     .standing = "only validated: its protos, a mock",
     .bundle = write_jobs,
+    .tracker = &tracker,
 };

@@ -44,6 +44,7 @@ typedef struct {
     const char *prologue;
     /* The sh that has a scheduler start `jsl_task`, and goes on only for a batch's script. Or NULL. */
     const char *dispatch;
+    const char *attempt;    /* a word of sh for JSL_ATTEMPT, or NULL for 1 */
     bool files_are_mounted; /* at $JSL_FILES; else the script carries them */
     bool without_streams;   /* the target refuses them */
 } ContainerScript;

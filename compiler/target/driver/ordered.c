@@ -32,6 +32,17 @@ void ordered_driver_check(const Emitter *emitter, const Job *job)
                         "a job id that is not a letter or digit, then those and `-_./`");
 }
 
+int64_t retries_within(const Emitter *emitter, const Job *job, int64_t most, const char *what)
+{
+    if (job->retry.times <= most)
+        return job->retry.times;
+    const char *outcome =
+        most ? arena_printf(emitter->scratch, "it is `retry %jd`", (intmax_t)most) : "it runs only once";
+    add_advice(report_loss(emitter, (Loss){"retry", outcome, job->retry.span}, "%s", what),
+               "write `retry %jd`; `jsl submit --resume` runs a failed job again", (intmax_t)most);
+    return most;
+}
+
 const char *ordered_job_file(Arena *arena, uint32_t number, const char *name)
 {
     return arena_printf(arena, "jobs/%u/%s", number, name);
@@ -73,7 +84,7 @@ static void add_order(Arena *scratch, const Jobs *jobs, Text *order)
 }
 
 void ordered_driver_add(const Emitter *emitter, const Shipment *shipment, JobWriter *write_job,
-                        const char *system_script, Bundle *bundle)
+                        const OrderedSystem *system, Bundle *bundle)
 {
     for (uint32_t i = 0; i < shipment->jobs.count; i++) {
         Arena scratch = {0};
@@ -86,6 +97,6 @@ void ordered_driver_add(const Emitter *emitter, const Shipment *shipment, JobWri
     bundle_add(bundle, "order", BUNDLE_DATA, &order);
     text_add_shell_rules(&rules);
     bundle_add(bundle, "rules.sh", BUNDLE_DATA, &rules);
-    bundle_add_string(bundle, "system.sh", BUNDLE_DATA, system_script);
+    bundle_add_string(bundle, "system.sh", BUNDLE_DATA, ordered_functions(emitter->scratch, system));
     bundle_add_string(bundle, BUNDLE_DRIVER, BUNDLE_PROGRAM, driver_ordered);
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Submits a jsl program to a system that cannot keep its order:   submit [--dry-run] [--wait]
+# Submits a jsl program to a system that cannot keep its order:   submit [--dry-run] [--wait] [--record FOLDER]
 #
 # A job is submitted once its dependencies are met and its limit leaves room, so this script must keep running
 # while any job still waits. It asks the system every JSL_POLL_SECONDS (5). system.sh has the system's commands,
@@ -18,19 +18,68 @@ shopt -s extglob
 BUNDLE=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit 2
 RUN=$(printf '%x%04x%04x' "$(date +%s)" $(($$ % 65536)) "$RANDOM")
 export RUN
-SYSTEM_WAITS_FOR=0
 MOST_FAILED_POLLS=10
 # shellcheck source=/dev/null
 . "$BUNDLE/rules.sh" && . "$BUNDLE/system.sh" || exit 2
 
-# A job is held (here), chained (submitted; the system keeps its order), waiting, running, succeeded, failed or
-# skipped. Jobs from outside are numbered after the program's own, and unknown until the system has answered.
+# A job is held (here), chained (submitted; the system keeps its order), waiting, running, succeeded, failed,
+# cancelled or skipped. Jobs from outside are numbered after the program's own, and unknown until the system has answered.
+# Its attempt is 0 until it has started.
 names=() states=() ids=() waits=() begins=() limits=() groups=() members=() failed_polls=() active_in_group=()
+attempts=() told=()
 declare -A verdicts=() pending=() # by SCHEME:NUMBER, for one pass over the jobs
-job_count=0 held_count=0 interrupted=''
+declare -A numbers=()             # by id
+declare -A doomed=() lines_read=() # the names that `jsl cancel` has written, and how far each of its files is read
+job_count=0 held_count=0 interrupted='' record='' author=''
 
 say() {
     printf 'submit: %s\n' "$*" >&2
+}
+
+quote() {
+    quoted=${1//\\/\\\\}
+    quoted=\"${quoted//\"/\\\"}\"
+}
+
+# KEYS: of a line of the record.
+tell() {
+    [[ ! $author ]] || printf '{%s}\n' "$1" 2>/dev/null >>"$author" && return
+    say "warning: cannot write $author; the jobs go on, but jsl will not know of them all"
+    author=''
+}
+
+# NUMBER STATE [EXIT [CAUSE]]
+tell_state() {
+    local keys="\"state\": \"${2/waiting/pending}\"" quoted
+    [[ ${attempts[$1]} != [1-9]* ]] || keys+=", \"attempt\": ${attempts[$1]}"
+    ((${3:-0} == 0)) || keys+=", \"exit\": $3"
+    [[ ! $4 ]] || { quote "$4" && keys+=", \"cause\": $quoted"; }
+    (($1 >= job_count)) || [[ ${told[$1]} == "$keys" ]] || tell "\"job\": ${names[$1]}, $keys"
+    told[$1]=$keys
+}
+
+begin_record() {
+    local place quoted
+    author=$record/author.jsonl
+    place=$(system_place 2>/dev/null) && quote "${place//[[:cntrl:]]/}" && tell "\"note\": \"place\", \"value\": $quoted"
+    tell '"phase": "released"'
+}
+
+read_dooms() {
+    local file line lines
+    [[ $record ]] || return 0
+    for file in "$record"/cancel-*.jsonl; do
+        mapfile -s "${lines_read[$file]:-0}" lines 2>/dev/null <"$file" || continue
+        for line in "${lines[@]}"; do
+            [[ $line == *$'\n' ]] || break
+            lines_read[$file]=$((${lines_read[$file]:-0} + 1))
+            [[ ! $line =~ ^\{\"job\":\ ?(\".*\")\} ]] || doomed[${BASH_REMATCH[1]}]=yes
+        done
+    done
+}
+
+is_doomed() {
+    (($1 < job_count)) && [[ ${doomed[${names[$1]}]} ]]
 }
 
 read_order() {
@@ -39,12 +88,14 @@ read_order() {
     held_count=$job_count outsider=$job_count
     while read -r kind first rest; do
         case $kind in
-        job) job=$first names[first]=$rest states[first]=held ;;
+        job) job=$first names[first]=$rest states[first]=held attempts[first]=0 ;;
         wait) waits[job]+=" $first:$rest" ;;
         outside)
-            names[outsider]=\"$rest\" ids[outsider]=$rest states[outsider]=unknown
-            waits[job]+=" $first:$outsider"
-            outsider=$((outsider + 1))
+            if [[ ! ${numbers[$rest]} ]]; then
+                names[outsider]=\"$rest\" ids[outsider]=$rest states[outsider]=unknown numbers[$rest]=$outsider
+                outsider=$((outsider + 1))
+            fi
+            waits[job]+=" $first:${numbers[$rest]}"
             ;;
         sweep) groups[job]=$first members[first]+=" $job" ;;
         not-before) begins[job]=$first ;;
@@ -57,19 +108,24 @@ is_active() {
     [[ ${states[$1]} == @(chained|waiting|running) ]]
 }
 
-# Leaves nothing of a program that cannot be submitted whole.
+# REASON [NUMBER]: leaves nothing of a program that cannot be submitted whole. The system may yet have taken the job whose
+# submission failed, so the record says nothing of that one.
 roll_back() {
-    local job cancelled=0
+    local job cancelled=0 is_whole=yes
     trap '' INT TERM HUP PIPE
     say "$1"
     for ((job = job_count - 1; job >= 0; job--)); do
+        [[ ${states[job]} != held || $job == "$2" ]] || tell_state "$job" cancelled
         is_active "$job" || continue
         if system_cancel "${ids[job]}" >&2; then
             cancelled=$((cancelled + 1))
+            tell_state "$job" cancelled
         else
             say "cannot cancel ${names[job]}, which is ${ids[job]}"
+            is_whole=''
         fi
     done
+    [[ ! $is_whole ]] || tell '"phase": "withdrawn"'
     say "cancelled $cancelled submitted job(s); $held_count never submitted"
     exit 2
 }
@@ -80,13 +136,25 @@ give_up() {
     exit 2
 }
 
+# Sets `outcome` to the job's state as the rules name it. One that waits for its next attempt has started.
+outcome_of() {
+    case ${states[$1]}:${attempts[$1]:-0} in
+    failed:0) outcome=unstarted ;;
+    waiting:0 | cancelled:0) outcome=${states[$1]} ;;
+    waiting:*) outcome=running ;;
+    cancelled:*) outcome=failed ;;
+    *) outcome=${states[$1]} ;;
+    esac
+}
+
 # Sets verdicts[WAIT] to met, unmet or never. If it is met once some jobs that the system has succeed, and the
 # system can wait for as many, it is `chain`, and pending[WAIT] has their ids.
 judge_wait() {
-    local scheme=${1%:*} others=${1#*:} other result=met chain=()
+    local scheme=${1%:*} others=${1#*:} other outcome result=met chain=()
     [[ $others != sweep* ]] || others=${members[${others#sweep}]}
     for other in $others; do
-        rule "$scheme:${states[other]}"
+        outcome_of "$other"
+        rule "$scheme:$outcome"
         case $? in
         0) ;;
         2) result=never && break ;;
@@ -114,25 +182,37 @@ judge() {
     [[ $verdict == unmet ]] || ((${#awaited[@]} == 0)) || verdict=chain
 }
 
+# The handle is written first, so that the job can be found even if this script is killed before it has the id.
 start() {
-    local job=$1 state=$2 id
-    # An interrupt waits until the id is known, or the job could not be cancelled.
-    if ! id=$(trap '' INT TERM HUP && system_start "$BUNDLE/jobs/$job" "$job" "${awaited[@]}") || [[ ! $id ]]; then
+    local job=$1 state=$2 handle id quoted
+    if ! handle=$(trap '' INT TERM HUP && system_claim "$BUNDLE/jobs/$job" "$job") || [[ ! $handle ]]; then
         roll_back "cannot submit ${names[job]}"
     fi
-    ids[job]=$id states[job]=$state held_count=$((held_count - 1))
+    quote "$handle" && tell "\"job\": ${names[job]}, \"part\": $quoted"
+    read_dooms
+    is_doomed "$job" && drop "$job" cancelled && return
+    # An interrupt waits until the id is known, or the job could not be cancelled.
+    if ! id=$(trap '' INT TERM HUP && system_start "$BUNDLE/jobs/$job" "$handle" "${awaited[@]}") || [[ ! $id ]]; then
+        roll_back "cannot submit ${names[job]}" "$job"
+    fi
+    ids[job]=$id numbers[$id]=$job states[job]=$state held_count=$((held_count - 1))
     [[ ! ${limits[job]} ]] || ((active_in_group[groups[job]] += 1))
-    id=${id//\\/\\\\}
-    printf '{"job": %s, "id": "%s"}\n' "${names[job]}" "${id//\"/\\\"}"
+    quote "$id" && tell "\"job\": ${names[job]}, \"id\": $quoted"
+    printf '{"job": %s, "id": %s}\n' "${names[job]}" "$quoted"
+    # A `jsl cancel` that came meanwhile may not have seen the id.
+    read_dooms
+    ! is_doomed "$job" || system_cancel "$id" >&2 || say "cannot cancel ${names[job]}, which is $id"
 }
 
-skip() {
+# NUMBER STATE: the job will never start.
+drop() {
     if [[ ${states[$1]} == held ]]; then
         held_count=$((held_count - 1))
         printf '{"job": %s, "id": null}\n' "${names[$1]}"
     fi
-    states[$1]=skipped
-    say "${names[$1]} is skipped"
+    states[$1]=$2
+    tell_state "$1" "$2"
+    say "${names[$1]} is $2"
 }
 
 consider() {
@@ -156,36 +236,55 @@ advance() {
         [[ ${states[job]} == @(held|chained) ]] || continue
         [[ ! $interrupted ]] || give_up interrupted
         judge "$job"
+        ! is_doomed "$job" || verdict=doomed
         case ${states[job]}:$verdict in
-        *:never) skip "$job" ;;
-        chained:met) states[job]=waiting ;;
+        held:doomed) drop "$job" cancelled ;;
+        *:never) drop "$job" skipped ;;
+        chained:met | chained:doomed) states[job]=waiting ;;
         held:*) consider "$job" ;;
         esac
     done
 }
 
-poll() {
-    local job=$1 state
-    if ! state=$(system_status "${ids[job]}") || [[ $state != @(waiting|running|succeeded|failed) ]]; then
-        ((++failed_polls[job] < MOST_FAILED_POLLS)) || give_up "cannot learn the state of ${names[job]}"
-        return
-    fi
-    states[job]=$state failed_polls[job]=0
+# NUMBER STATE ATTEMPT EXIT CAUSE
+take_report() {
+    local job=$1
+    states[job]=$2 attempts[job]=$3 failed_polls[job]=0
+    [[ $2 == gone ]] || tell_state "$job" "$2" "$4" "$5"
+    [[ $2 != gone ]] || states[job]=failed
     is_active "$job" && return
-    say "${names[job]} $state"
+    say "${names[job]} ${states[job]}"
     [[ ! ${limits[job]} ]] || ((active_in_group[groups[job]] -= 1))
 }
 
+# Where cancelling a job deletes it, one of ours that someone else deleted counts as failed, though its end is not known.
 poll_from() {
-    local job
+    local job asked=() lines id report has_answer=yes reports=() state attempt exit cause
     for ((job = $1; job < ${#states[@]}; job++)); do
-        [[ ! $interrupted ]] || give_up interrupted
-        [[ ${states[job]} != @(unknown|waiting|running) ]] || poll "$job"
+        [[ ${states[job]} != @(unknown|waiting|running) ]] || asked[job]=${ids[job]}
+    done
+    [[ ! $interrupted ]] || give_up interrupted
+    ((${#asked[@]} == 0)) || lines=$(system_look "${asked[@]}") || has_answer=''
+    [[ ! $interrupted ]] || give_up interrupted
+    read_dooms
+    while read -r id report; do
+        [[ ! $id || ! ${numbers[$id]} ]] || reports[${numbers[$id]}]=$report
+    done <<<"$lines"
+    for job in "${!asked[@]}"; do
+        read -r state attempt exit cause <<<"${reports[job]}"
+        if [[ $state && $state != unknown ]]; then
+            take_report "$job" "$state" "$attempt" "$exit" "$cause"
+        elif [[ ! $state && $has_answer && $SYSTEM_DELETES ]] && ((job < job_count)); then
+            is_doomed "$job" && state=cancelled || state=gone
+            take_report "$job" "$state" "${attempts[job]}"
+        else
+            ((++failed_polls[job] < MOST_FAILED_POLLS)) || give_up "cannot learn the state of ${names[job]}"
+        fi
     done
 }
 
 pause() {
-    sleep "${JSL_POLL_SECONDS:-5}" >/dev/null 2>&1 &
+    sleep "$JSL_POLL_SECONDS" >/dev/null 2>&1 &
     wait $! || kill $! 2>/dev/null
 }
 
@@ -214,18 +313,20 @@ show() {
 }
 
 main() {
-    local argument dry_run='' until_ended=''
-    for argument; do
-        case $argument in
-        --dry-run) dry_run=yes ;;
-        --wait) until_ended=yes ;;
-        *) say "usage: submit [--dry-run] [--wait]" && exit 2 ;;
+    local dry_run='' until_ended=''
+    while (($#)); do
+        case $1:${2+more} in
+        --dry-run:*) dry_run=yes ;;
+        --wait:*) until_ended=yes ;;
+        --record:more) record=$2 && shift ;;
+        *) say "usage: submit [--dry-run] [--wait] [--record FOLDER]" && exit 2 ;;
         esac
+        shift
     done
-    [[ ${JSL_POLL_SECONDS:-5} =~ ^[0-9]*\.?[0-9]+$ ]] || { say "JSL_POLL_SECONDS is not a number" && exit 2; }
-    read_order || exit 2
+    has_poll_seconds && read_order || exit 2
     [[ ! $dry_run ]] || { show && exit; }
     system_check || exit 2
+    [[ ! $record ]] || begin_record
     trap 'interrupted=yes' INT TERM HUP PIPE
     poll_from "$job_count"
     advance
@@ -235,7 +336,7 @@ main() {
         poll_from 0
         advance
     done
-    [[ ! $until_ended ]] || ! any_job_is failed
+    [[ ! $until_ended ]] || ! any_job_is failed cancelled
 }
 
 main "$@"

@@ -7,13 +7,20 @@
 /* A pod's deadline also counts pulling its image, so it only backs up the launcher's own. */
 enum { SECONDS_TO_START = 1800 };
 
+/* A Job replaces only the pod that failed, while the others go on or have ended. */
+static int64_t retries(const Workload *workload)
+{
+    const Job *job = workload->shape.job;
+    return workload->shape.nodes > 1 ? retries_within(workload->emitter, job, 0, "`retry` for a job of several pods") : job->retry.times;
+}
+
 static Workload workload_of(const Emitter *emitter, const Job *job)
 {
     Workload workload = {.emitter = emitter, .shape = container_job(emitter, job, SLOTS_APART)};
     Text script = {0};
     text_add_container_script(
         &script, &workload.shape,
-        (ContainerScript){.library = kubernetes_pod, .prologue = "jsl_name_pods", .files_are_mounted = true});
+        (ContainerScript){.library = kubernetes_pod, .prologue = "jsl_name_pods", .attempt = retries(&workload) ? "$((${JSL_FAILED_ATTEMPTS:?} + 1))" : NULL, .files_are_mounted = true});
     workload.script = text_finish(&script, emitter->scratch);
     return workload;
 }
@@ -52,13 +59,20 @@ static json_t *volume(const Workload *workload)
     return json_pack("{ss s{ss so}}", "name", "jsl", "configMap", "name", workload->name, "items", items);
 }
 
+static json_t *annotation_variable(const char *name, const char *key)
+{
+    return json_pack("{ss s{s{ss++}}}", "name", name, "valueFrom", "fieldRef", "fieldPath",
+                     "metadata.annotations['batch.kubernetes.io/", key, "']");
+}
+
 static json_t *container(const Workload *workload)
 {
     const char *files = workload->shape.job->files.count ? KUBERNETES_MOUNT "/files" : KUBERNETES_MOUNT;
     json_t *variables =
-        json_pack("[{ss ss} {ss ss} {ss s{s{ss}}}]", "name", "JSL_JOB_ID", "value", workload->name, "name",
-                  "JSL_FILES", "value", files, "name", "JSL_NODE_RANK", "valueFrom", "fieldRef", "fieldPath",
-                  "metadata.annotations['batch.kubernetes.io/job-completion-index']");
+        json_pack("[{ss ss} {ss ss} o]", "name", "JSL_JOB_ID", "value", workload->name, "name", "JSL_FILES",
+                  "value", files, annotation_variable("JSL_NODE_RANK", "job-completion-index"));
+    if (retries(workload))
+        json_array_append_new(variables, annotation_variable("JSL_FAILED_ATTEMPTS", "job-index-failure-count"));
     return json_pack("{ss ss s[ss] so so s[{ss ss}]}", "name", "job", "image",
                      workload->shape.job->container.text, "command", "/bin/sh", KUBERNETES_MOUNT "/launch",
                      "env", variables, "resources", kubernetes_resources(workload->shape.size),
@@ -91,15 +105,22 @@ static json_t *pod(const Workload *workload)
     return json_pack("{s{so} so}", "metadata", "labels", kubernetes_labels(workload), "spec", spec);
 }
 
-/* With no retries, the first pod to fail ends the others. */
+/*
+ * With no retries, the first pod to fail ends the others. Only a limit for each index has a pod told how many
+ * failed before it, and only that policy keeps it from starting while the last is still being stopped.
+ */
 static void make_objects(const Workload *workload, json_t *objects)
 {
     json_t *job = kubernetes_object(workload, "batch/v1", "Job");
-    json_int_t pods = workload->shape.nodes;
+    json_int_t pods = workload->shape.nodes, more = retries(workload);
     json_put(json_section(job, "metadata"), "labels", kubernetes_queued_labels(workload));
     json_put(job, "spec",
-             json_pack("{ss sI sI si so}", "completionMode", "Indexed", "completions", pods, "parallelism",
-                       pods, "backoffLimit", 0, "template", pod(workload)));
+             json_pack("{ss sI sI sI so}", "completionMode", "Indexed", "completions", pods, "parallelism",
+                       pods, "backoffLimit", more, "template", pod(workload)));
+    if (more) {
+        json_put(json_section(job, "spec"), "backoffLimitPerIndex", json_integer(more));
+        json_put_text(json_section(job, "spec"), "podReplacementPolicy", "Failed");
+    }
     json_array_append_new(objects, service(workload));
     json_array_append_new(objects, job);
 }
@@ -109,10 +130,12 @@ static void write_job(const Emitter *emitter, const Job *job, uint32_t number, B
     kubernetes_add_job(workload_of(emitter, job), number, make_objects, bundle);
 }
 
+static const OrderedSystem kubectl = KUBERNETES_SYSTEM("job");
+ORDERED_TRACKER(kubectl);
+
 static void bundle_jobs(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
 {
-    const char *script = arena_printf(emitter->scratch, "%sKIND=job\n", kubernetes_system);
-    ordered_driver_add(emitter, shipment, write_job, script, bundle);
+    ordered_driver_add(emitter, shipment, write_job, &kubectl, bundle);
 }
 
 const Target kubernetes_target = {
@@ -123,10 +146,12 @@ const Target kubernetes_target = {
         (const Handling[FEATURE_COUNT]){
             KUBERNETES_HANDLINGS,
             [FEATURE_BATCH] = DONE("on one node"),
+            [FEATURE_RETRY] = DONE("in one pod"),
             [FEATURE_SIGNAL] = DONE("not INT or QUIT"),
             [FEATURE_STREAMS] = DONE("in the container"),
             [FEATURE_PMI] = DONE("only none"),
         },
     .check = check,
     .bundle = bundle_jobs,
+    .tracker = &tracker,
 };

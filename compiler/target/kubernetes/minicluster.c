@@ -123,10 +123,12 @@ static void write_job(const Emitter *emitter, const Job *job, uint32_t number, B
     kubernetes_add_job(workload_of(emitter, job), number, make_objects, bundle);
 }
 
+static const OrderedSystem kubectl = KUBERNETES_SYSTEM("minicluster");
+ORDERED_TRACKER(kubectl);
+
 static void bundle_jobs(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)
 {
-    const char *script = arena_printf(emitter->scratch, "%sKIND=minicluster\n", kubernetes_system);
-    ordered_driver_add(emitter, shipment, write_job, script, bundle);
+    ordered_driver_add(emitter, shipment, write_job, &kubectl, bundle);
 }
 
 const Target minicluster_target = {
@@ -139,8 +141,10 @@ const Target minicluster_target = {
             [FEATURE_BATCH] = DONE("`flux run`"),
             [FEATURE_SIGNAL] = DONE(NULL),
             [FEATURE_PMI] = DONE("the shell's `pmi`"),
+            [FEATURE_RETRY] = REFUSED("it runs only once"),
             [FEATURE_STREAMS] = REFUSED("output goes to the first pod's log"),
         },
     .check = check,
     .bundle = bundle_jobs,
+    .tracker = &tracker,
 };
