@@ -43,16 +43,18 @@ def environment_of_image(folder):
     return {"PATH": f"{folder}/bin:{os.environ['PATH']}", "TMPDIR": str(folder), "FROM_IMAGE": "yes"}
 
 
-def start_pod(spec, config_map, index, folder, cwd, shell=("/bin/sh",)):
+def start_pod(spec, config_map, index, folder, cwd, shell=("/bin/sh",), failures="", log=None):
     """`folder` is the pod's own."""
     container, = spec["containers"]
     mount(config_map, spec["volumes"][0]["configMap"]["items"], folder / "jsl")
     environment = environment_of_image(folder)
     for variable in container["env"]:
         assert "$" not in variable.get("value", "")
-        environment[variable["name"]] = variable.get("value", str(index)).replace(MOUNT, f"{folder}/jsl")
+        annotation = failures if "job-index-failure-count" in str(variable) else str(index)
+        environment[variable["name"]] = variable.get("value", annotation).replace(MOUNT, f"{folder}/jsl")
     assert container["command"] == ["/bin/sh", f"{MOUNT}/launch"] and "args" not in container
-    return subprocess.Popen([*shell, folder / "jsl/launch"], env=environment, cwd=cwd, stdin=subprocess.DEVNULL)
+    return subprocess.Popen([*shell, folder / "jsl/launch"], env=environment, cwd=cwd, stdin=subprocess.DEVNULL,
+                            stdout=log)
 
 
 def run_job(objects, folder, cwd, shell=("/bin/sh",)):

@@ -32,13 +32,14 @@ class Cloud:
         for tool in TOOLS:
             (self.tools / tool).symlink_to(shutil.which(tool))
         (self.tools / "python3").symlink_to(sys.executable)
-        self.command = "aws" if target == "aws-batch" else "gcloud"
+        self.command, self.cancelled = ("aws", "FAILED") if target == "aws-batch" else ("gcloud", "CANCELLED")
         mock = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("cloud_mock.py")), self.command])
         jsl.write(f"bin/{self.command}", f'#!/bin/sh\nexec {mock} "$@"\n').chmod(0o755)
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         self.environment = {
             **{name: value for name, value in jsl.environment.items() if name.endswith("SAN_OPTIONS")},
+            "XDG_STATE_HOME": str(jsl.folder / "records"),
             "PATH": str(self.tools), "TMPDIR": str(self.state), "MOCK_STATE": str(self.state),
             "MOCK_WORK": str(self.work), "JSL_POLL_SECONDS": "0.05", "JSL_MEETING_PORT": str(port)}
 
@@ -171,7 +172,7 @@ def test_a_refused_job_cancels_the_others(cloud):
     result = cloud.submit("job a { run sleep 300 }; job b { run sleep 300 }; job c { run true }", status=2,
                           MOCK_REFUSE="c")
     assert 'cannot submit "c"' in result.err and "cancelled 2" in result.err
-    assert cloud.statuses() == ["FAILED", "FAILED"]
+    assert cloud.statuses() == [cloud.cancelled] * 2
     assert len(cloud.calls("deregister")) == (cloud.target == "aws-batch")
 
 
@@ -182,7 +183,7 @@ def test_stopping_the_driver_while_jobs_wait_cancels_the_others(cloud):
         assert json.loads(driver.stdout.readline())["job"] == "a"
         driver.send_signal(signal.SIGTERM)
         assert driver.wait(30) == 2
-    assert cloud.statuses() == ["FAILED"]
+    assert cloud.statuses() == [cloud.cancelled]
 
 
 def test_a_dry_run_needs_no_command_and_a_real_one_does(cloud):
@@ -207,11 +208,16 @@ def test_aws_multi_node_definition(aws):
 
 
 @pytest.mark.parametrize("settings, seconds", [("duration 2h", 7200), ("duration 5s", 60), ("", None),
-                                               ('duration 1h; signal "USR1", 1m', 7200)])
+                                               ('duration 1h; signal "USR1", 1m', 7200), ("duration 1h; retry 0", 3600)])
 def test_aws_request(aws, settings, seconds):
     timeout = {"timeout": {"attemptDurationSeconds": seconds}} if seconds else {}
     assert aws.document(f"job a for i in 1..2 {{ run true; {settings} }}", "request.json") == {
         "jobName": "a-1", "jobDefinition": "jsl-a-1", "jobQueue": "main", **timeout}
+
+
+def test_aws_leaves_the_time_limit_of_an_attempt_to_the_container(aws):
+    request = aws.document("job a { duration 1h; retry 9; run true }", "request.json")
+    assert (request["retryStrategy"], request["timeout"]) == ({"attempts": 10}, {"attemptDurationSeconds": 7200})
 
 
 def test_google_job(google):
@@ -302,6 +308,10 @@ def test_refusals(cloud, statement, words):
     ("aws-batch", "core; storage 1GB", "`storage`"),
     ("aws-batch", f'file "big" = "{"é" * 4000}"', "24 KiB"),
     ("aws-batch", f'container "{"x" * 256}"', "255 characters"),
+    ("aws-batch", "retry 10", "more than 9 retries"),
+    ("google-batch", "retry 11", "more than 10 retries"),
+    ("google-batch", "retry 2; duration 5d", "more than 14 days"),
+    ("google-batch", "retry 1; node 2 { core }", "`retry` for a job of several nodes"),
     ("google-batch", "gpu", "which kind of GPU"),
     ("google-batch", """gpu where model == "m"; option google-batch '{"instance": {"instanceTemplate": "t"}}'""",
      "not both"),

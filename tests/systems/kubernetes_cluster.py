@@ -1,7 +1,9 @@
 """A Kubernetes control plane on loopback. It has no nodes: `Kubelet` runs its pods as local processes."""
 import contextlib
 import json
+import os
 import secrets
+import shutil
 import socket
 import subprocess
 import threading
@@ -27,7 +29,8 @@ class Cluster:
     def __init__(self, folder):
         self.folder = folder
         self.servers = []
-        self.environment = {"KUBECONFIG": str(folder / "kubeconfig"), "KUBECACHEDIR": str(folder / "cache")}
+        self.environment = {"KUBECONFIG": str(folder / "kubeconfig"), "KUBECACHEDIR": str(folder / "cache"),
+                            "XDG_STATE_HOME": str(folder / "state")}
 
     def kubectl(self, *arguments, stdin="", check=True):
         done = subprocess.run(["kubectl", f"--kubeconfig={self.folder}/kubeconfig", f"--cache-dir={self.folder}/cache",
@@ -80,13 +83,18 @@ class Cluster:
 
 
 class Kubelet(threading.Thread):
-    """Starts each new pod, and tells the cluster how it ended."""
+    """Starts each new pod, and tells the cluster how it ended. With `environment`, kubectl has the pods' logs."""
 
     def __init__(self, cluster, folder, cwd):
         super().__init__()
         self.cluster, self.folder, self.cwd = cluster, folder, cwd
         self.stopping = threading.Event()
         self.started, self.running = set(), {}
+        folder.mkdir(exist_ok=True)
+        (folder / "kubectl").write_text(f'#!/bin/sh\n[ "$1" != logs ] || exec cat "{folder}/$2.log"\n'
+                                        f'exec "{shutil.which("kubectl")}" "$@"\n')
+        (folder / "kubectl").chmod(0o755)
+        self.environment = {"PATH": f"{folder}:{os.environ['PATH']}"}
 
     def report(self, name, status):
         self.cluster.kubectl("patch", "pod", name, "--subresource=status", "--type=merge",
@@ -98,7 +106,10 @@ class Kubelet(threading.Thread):
         source = pod["spec"]["volumes"][0]["configMap"]["name"]
         config_map = json.loads(self.cluster.kubectl("get", "configmap", source, "-o", "json").stdout)
         self.started.add(name)
-        self.running[name] = start_pod(pod["spec"], config_map, index, self.folder / name, self.cwd)
+        failures = pod["metadata"]["annotations"].get("batch.kubernetes.io/job-index-failure-count", "")
+        with open(self.folder / f"{name}.log", "w") as log:
+            self.running[name] = start_pod(pod["spec"], config_map, index, self.folder / name, self.cwd,
+                                           failures=failures, log=log)
         self.report(name, {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]})
 
     def run(self):
@@ -108,7 +119,9 @@ class Kubelet(threading.Thread):
                     self.launch(pod)
             for name, process in list(self.running.items()):
                 if process.poll() is not None:
-                    self.report(name, {"phase": "Failed" if process.returncode else "Succeeded", "conditions": []})
+                    ended = {"name": "job", "state": {"terminated": {"exitCode": process.returncode}}}
+                    self.report(name, {"phase": "Failed" if process.returncode else "Succeeded", "conditions": [],
+                                       "containerStatuses": [ended]})
                     del self.running[name]
         for process in self.running.values():
             process.terminate()

@@ -8,6 +8,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import jmespath
 import pytest
 from botocore.loaders import Loader
 from botocore.model import ServiceModel
@@ -26,6 +27,7 @@ SOURCES["nodes"] = """job train for rate in [0.1, 0.01] {
     node 4 { slot 2 { core 8; gpu where model == "nvidia-tesla-t4"; memory 32GiB }; storage 100GB }
     run ./train Ref::rate \\(rate)
 }"""
+SOURCES["retry"] = "job a { duration 1h; retry 9; run true }"
 SOURCES["options"] = """job a {
     run true
     option aws-batch '{"definition": {"platformCapabilities": ["EC2"]}, "container": {"user": "me"}}'
@@ -89,6 +91,54 @@ def test_aws(name, tmp_path):
         assert amounts["VCPU"] >= 1 and amounts["MEMORY"] >= 4
         assert "Ref::" not in str(container["command"]) and len(json.dumps(container["command"])) < 8192
         assert not any(each["name"].startswith("AWS_BATCH") for each in container["environment"])
+
+
+def aws_function(folder, job, *call):
+    """What a function of system.sh prints if describe-jobs has that job. `aws` is a shell function that asks us."""
+    job = {"jobName": "a", "jobId": "id", "jobQueue": "q", "jobDefinition": "d", **job}
+    shape = AWS.operation_model("DescribeJobs").output_shape
+    assert not ParamValidator().validate({"jobs": [{"startedAt": 1, **job}]}, shape).has_errors()
+    aws = """aws() { while [ "$1" != --query ]; do shift; done; echo "${2//$'\\n'/ }" >&2; read -r a; echo "$a"; }"""
+    with subprocess.Popen(["bash", "-c", f'{aws}; . "$0"; "$@"', folder / "system.sh", *call], text=True, bufsize=1,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as shell:
+        for query in shell.stderr:
+            [row] = jmespath.search(query, {"jobs": [job]})
+            print(*row, sep="\t", file=shell.stdin)
+        return shell.stdout.read()
+
+
+def ended(reason="Essential container in task exited", **container):
+    return {"status": "FAILED", "startedAt": 1, "statusReason": reason, "attempts": [{"container": container}]}
+
+
+@pytest.mark.parametrize("job, report", [
+    ({"status": "SUBMITTED"}, "waiting 0 0"),
+    ({**ended(exitCode=1), "status": "RUNNABLE"}, "waiting 1 0"),
+    ({**ended(exitCode=1), "status": "RUNNING"}, "running 2 0"),
+    ({**ended(exitCode=0), "status": "SUCCEEDED"}, "succeeded 1 0"),
+    (ended(exitCode=3), "failed 1 3"),
+    ({**ended(), "attempts": [{"container": {"exitCode": 137, "reason": "OutOfMemoryError: killed"}}]},
+     "failed 1 137 out of memory"),
+    (ended("Job attempt duration exceeded timeout", exitCode=143), "failed 1 0 time limit"),
+    (ended("Host EC2 (instance i-1) terminated."), "failed 1 0 lost node"),
+    (ended("cancelled by jsl", exitCode=143), "cancelled 1 0"),
+    ({"status": "FAILED", "statusReason": "Dependent Job failed"}, "skipped 0 0"),
+    ({"status": "FAILED", "attempts": [{"container": {"reason": "CannotPull: é"}}]}, "failed 0 0 CannotPull: ??"),
+])
+def test_aws_queries_suit_its_answers(job, report, tmp_path):
+    build("job a { run true }", "aws-batch", tmp_path / "out")
+    assert aws_function(tmp_path / "out", job, "system_look", "id").strip() == f"id {report}"
+
+
+@pytest.mark.parametrize("job, streams", [
+    ({}, []),
+    ({**ended(logStreamName="one"), "container": {"logStreamName": "one"}}, ["/aws/batch/job:one"]),
+    ({**ended(logStreamName="one"), "container": {"logStreamName": "two", "logConfiguration": {
+        "logDriver": "awslogs", "options": {"awslogs-group": "own"}}}}, ["own:one", "own:two"]),
+])
+def test_aws_streams(job, streams, tmp_path):
+    build("job a { run true }", "aws-batch", tmp_path / "out")
+    assert aws_function(tmp_path / "out", {"status": "RUNNING", **job}, "system_streams", "id").split() == streams
 
 
 @pytest.mark.parametrize("name", SOURCES)

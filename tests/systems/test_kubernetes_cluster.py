@@ -21,6 +21,7 @@ job _Odd_name for i in 1..2 {
   node 3 { storage 1GB; slot 2 { core 4; gpu; memory 1.5GiB } }
   run ./simulate
 }
+job retried { retry 100; run ./simulate }
 job whole { node 2; run ./simulate }
 job largest { file "large" from "large"; run ./simulate }
 """
@@ -60,7 +61,7 @@ def kubelet(cluster, tmp_path):
 
 def build(folder, target, source):
     (folder / "program.jsl").write_text(with_image(source))
-    return subprocess.run([JSL, "build", "--to", target, "--lossy=exclusive", "--lossy=streams", "program.jsl"],
+    return subprocess.run([JSL, "build", "--to", target, "--lossy=exclusive", "--lossy=streams,retry", "program.jsl"],
                           cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
@@ -69,6 +70,19 @@ def submit(cluster, folder, target, source, *flags):
     return subprocess.Popen([JSL, "submit", "--to", target, *flags, "program.jsl"], cwd=folder, text=True,
                             env={**os.environ, **cluster.environment, "JSL_POLL_SECONDS": "1"},
                             stdout=subprocess.PIPE)
+
+
+def ask(cluster, folder, command, *words, status=0, **variables):
+    done = subprocess.run([JSL, command, "program.jsl", *words], cwd=folder, text=True, capture_output=True,
+                          env={**os.environ, **cluster.environment, **variables}, timeout=60, check=False)
+    assert done.returncode == status, done.stderr
+    return done.stdout
+
+
+def reports(cluster, folder, **options):
+    """Each job's state, attempt and exit status."""
+    jobs = map(json.loads, ask(cluster, folder, "status", "--json", **options).splitlines())
+    return {job["job"]: (job["state"], job.get("attempt"), job.get("exit")) for job in jobs}
 
 
 def names(cluster, kinds):
@@ -91,6 +105,43 @@ def test_shared_programs(cluster, kubelet, tmp_path, name):
     driver = submit(cluster, tmp_path, "kubernetes", PROGRAMS[name].path.read_text(), "--wait")
     driver.communicate(timeout=120)
     PROGRAMS[name].verify(tmp_path, driver.returncode)
+
+
+def test_retry_status_logs_and_resume(cluster, kubelet, tmp_path):
+    source = """job a { retry 3; run sh -c 'echo try $JSL_ATTEMPT | tee -a tries; test $JSL_ATTEMPT = 2' }
+                job b { retry 1; run sh -c 'test -e mended || exit $((JSL_ATTEMPT + 4))' }
+                job c { node 2 { core }; run sh -c 'test $JSL_ATTEMPT = 1' }"""
+    submit(cluster, tmp_path, "kubernetes", source).communicate(timeout=60)
+    ends = {"a": ("succeeded", 2, None), "b": ("failed", 2, 6), "c": ("succeeded", 1, None)}
+    wait_until(lambda: reports(cluster, tmp_path) == ends, "the last attempts")
+    assert ask(cluster, tmp_path, "logs", "a", **kubelet.environment) == "try 1\ntry 2\n"
+    (tmp_path / "mended").touch()
+    driver = submit(cluster, tmp_path, "kubernetes", source, "--resume", "--wait")
+    driver.communicate(timeout=120)
+    assert driver.returncode == 0 and reports(cluster, tmp_path) == {**ends, "b": ("succeeded", 1, None)}
+    assert programs.lines(tmp_path, "tries") == ["try 1", "try 2"]
+
+
+@pytest.mark.parametrize("target, kind, count", [("kubernetes", "jobs", 11), ("minicluster", "miniclusters", 1)])
+def test_cancelling_deletes_the_jobs_and_starts_no_handler(cluster, tmp_path, target, kind, count):
+    before = names(cluster, kind)
+    source = f"job a for i in 1..{count} {{ run x }}; job handler {{ after any a; run x }}"
+    with submit(cluster, tmp_path, target, source) as driver:
+        assert all(json.loads(driver.stdout.readline())["id"] for _ in range(count))
+        assert list(reports(cluster, tmp_path).values()) == [("pending", None, None)] * (count + 1)
+        ask(cluster, tmp_path, "cancel")
+        assert json.loads(driver.communicate(timeout=60)[0]) == {"job": "handler", "id": None}
+    assert set(reports(cluster, tmp_path).values()) == {("cancelled", None, None)} and names(cluster, kind) == before
+
+
+def test_a_job_in_another_namespace_or_deleted_is_not_known(cluster, tmp_path):
+    name = json.loads(submit(cluster, tmp_path, "kubernetes", "job a { run x }").communicate(timeout=60)[0])["id"]
+    other = cluster.folder / "other"
+    other.write_text((cluster.folder / "kubeconfig").read_text().replace('"namespace": "test"', '"namespace": "x"'))
+    assert reports(cluster, tmp_path, status=2, KUBECONFIG=str(other)) == {"a": ("unknown", None, None)}
+    assert reports(cluster, tmp_path) == {"a": ("pending", None, None)}
+    cluster.kubectl("delete", "job", name)
+    assert reports(cluster, tmp_path) == {"a": ("unknown", None, None)}
 
 
 def test_a_rejected_job_leaves_nothing_behind(cluster, tmp_path):
@@ -123,6 +174,7 @@ def test_a_minicluster_ends_as_its_first_pod_says(cluster, tmp_path, message, st
         ended = {"name": name, "state": {"terminated": {"exitCode": 0, "message": message}}}
         Kubelet(cluster, tmp_path, tmp_path).report(pod, {"phase": "Succeeded", "containerStatuses": [ended]})
         assert driver.wait(timeout=60) == status
+    assert reports(cluster, tmp_path) == {"a": ("failed", 1, 3) if status else ("succeeded", 1, None)}
 
 
 @pytest.mark.parametrize("own", [None, 5])

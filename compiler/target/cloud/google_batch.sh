@@ -43,7 +43,7 @@ system_look() {
     rows=$(job_rows "$@") || return
     while IFS='|' read -r id state retries events; do
         attempt=1 exit=0
-        [[ ${retries:-0} == 0 ]] || attempt='?'
+        [[ ${retries:-0} == 0 || $state != @(RUNNING|SUCCEEDED|FAILED) ]] || attempt='?'
         [[ ! $events =~ .*with\ exit\ code\ ([0-9]+) ]] || exit=${BASH_REMATCH[1]}
         [[ $state == SUCCEEDED || $state$events == *RUNNING* || $exit != 0 ]] || attempt=0
         [[ $state:$attempt != CANCELLATION_IN_PROGRESS:0 ]] || state=QUEUED
@@ -60,10 +60,12 @@ system_look() {
     done <<<"$rows"
 }
 
+# One that has just ended, or is being cancelled, needs nothing more.
 system_cancel() {
     local id status=0
     for id; do
-        gcloud batch jobs cancel "$id" --format=none --quiet || status=1
+        gcloud batch jobs cancel "$id" --format=none --quiet ||
+            [[ $(job_rows "$id") == "$id|"@(SUCCEEDED|FAILED|CANCEL|DELETION)* ]] || status=1
     done
     return $status
 }

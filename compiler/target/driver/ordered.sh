@@ -26,10 +26,10 @@ MOST_FAILED_POLLS=10
 # cancelled or skipped. Jobs from outside are numbered after the program's own, and unknown until the system has answered.
 # Its attempt is 0 until it has started.
 names=() states=() ids=() waits=() begins=() limits=() groups=() members=() failed_polls=() active_in_group=()
-attempts=() told=()
+attempts=() told=() stopped=()
 declare -A verdicts=() pending=() # by SCHEME:NUMBER, for one pass over the jobs
 declare -A numbers=()             # by id
-declare -A doomed=() lines_read=() # the names that `jsl cancel` has written, and how far each of its files is read
+declare -A doomed=() files_read=() # the end that `jsl cancel` wants for a name, and its files
 job_count=0 held_count=0 interrupted='' record='' author=''
 
 say() {
@@ -65,21 +65,27 @@ begin_record() {
     tell '"phase": "released"'
 }
 
+# Each file appears whole. A line has a state if its job only goes because of another.
 read_dooms() {
-    local file line lines
+    local file line pattern='^\{"job": ("([^"\\]|\\.)*")(, "state": "(skipped)")?'
     [[ $record ]] || return 0
     for file in "$record"/cancel-*.jsonl; do
-        mapfile -s "${lines_read[$file]:-0}" lines 2>/dev/null <"$file" || continue
-        for line in "${lines[@]}"; do
-            [[ $line == *$'\n' ]] || break
-            lines_read[$file]=$((${lines_read[$file]:-0} + 1))
-            [[ ! $line =~ ^\{\"job\":\ ?(\".*\")\} ]] || doomed[${BASH_REMATCH[1]}]=yes
-        done
+        [[ -r $file && ! ${files_read[$file]} ]] || continue
+        while read -r line; do
+            [[ ! $line =~ $pattern ]] || doomed[${BASH_REMATCH[1]}]=${BASH_REMATCH[4]:-cancelled}
+        done <"$file" && files_read[$file]=yes
     done
 }
 
 is_doomed() {
     (($1 < job_count)) && [[ ${doomed[${names[$1]}]} ]]
+}
+
+# `jsl cancel` may have looked before the job had its id. If not, this only repeats what it did.
+stop_if_doomed() {
+    if is_doomed "$1" && [[ ! ${stopped[$1]} ]] && system_cancel "${ids[$1]}" &>/dev/null; then
+        stopped[$1]=yes
+    fi
 }
 
 read_order() {
@@ -108,14 +114,12 @@ is_active() {
     [[ ${states[$1]} == @(chained|waiting|running) ]]
 }
 
-# REASON [NUMBER]: leaves nothing of a program that cannot be submitted whole. The system may yet have taken the job whose
-# submission failed, so the record says nothing of that one.
+# Leaves nothing of a program that cannot be submitted whole.
 roll_back() {
     local job cancelled=0 is_whole=yes
     trap '' INT TERM HUP PIPE
     say "$1"
     for ((job = job_count - 1; job >= 0; job--)); do
-        [[ ${states[job]} != held || $job == "$2" ]] || tell_state "$job" cancelled
         is_active "$job" || continue
         if system_cancel "${ids[job]}" >&2; then
             cancelled=$((cancelled + 1))
@@ -190,18 +194,19 @@ start() {
     fi
     quote "$handle" && tell "\"job\": ${names[job]}, \"part\": $quoted"
     read_dooms
-    is_doomed "$job" && drop "$job" cancelled && return
+    is_doomed "$job" && drop "$job" "${doomed[${names[job]}]}" && return
     # An interrupt waits until the id is known, or the job could not be cancelled.
     if ! id=$(trap '' INT TERM HUP && system_start "$BUNDLE/jobs/$job" "$handle" "${awaited[@]}") || [[ ! $id ]]; then
-        roll_back "cannot submit ${names[job]}" "$job"
+        # It may have been only the answer that was lost.
+        id=$(system_find "$handle" 2>/dev/null) && [[ $id ]] && system_cancel "$id" &>/dev/null
+        roll_back "cannot submit ${names[job]}"
     fi
     ids[job]=$id numbers[$id]=$job states[job]=$state held_count=$((held_count - 1))
     [[ ! ${limits[job]} ]] || ((active_in_group[groups[job]] += 1))
     quote "$id" && tell "\"job\": ${names[job]}, \"id\": $quoted"
     printf '{"job": %s, "id": %s}\n' "${names[job]}" "$quoted"
-    # A `jsl cancel` that came meanwhile may not have seen the id.
     read_dooms
-    ! is_doomed "$job" || system_cancel "$id" >&2 || say "cannot cancel ${names[job]}, which is $id"
+    stop_if_doomed "$job"
 }
 
 # NUMBER STATE: the job will never start.
@@ -238,7 +243,7 @@ advance() {
         judge "$job"
         ! is_doomed "$job" || verdict=doomed
         case ${states[job]}:$verdict in
-        held:doomed) drop "$job" cancelled ;;
+        held:doomed) drop "$job" "${doomed[${names[job]}]}" ;;
         *:never) drop "$job" skipped ;;
         chained:met | chained:doomed) states[job]=waiting ;;
         held:*) consider "$job" ;;
@@ -249,10 +254,10 @@ advance() {
 # NUMBER STATE ATTEMPT EXIT CAUSE
 take_report() {
     local job=$1
-    states[job]=$2 attempts[job]=$3 failed_polls[job]=0
-    [[ $2 == gone ]] || tell_state "$job" "$2" "$4" "$5"
-    [[ $2 != gone ]] || states[job]=failed
-    is_active "$job" && return
+    states[job]=${2/gone/failed} attempts[job]=$3 failed_polls[job]=0
+    [[ $2:$3 != @(cancelled|skipped):0 ]] || ! is_doomed "$job" || states[job]=${doomed[${names[job]}]}
+    [[ $2 == gone ]] || tell_state "$job" "${states[job]}" "$4" "$5"
+    is_active "$job" && stop_if_doomed "$job" && return
     say "${names[job]} ${states[job]}"
     [[ ! ${limits[job]} ]] || ((active_in_group[groups[job]] -= 1))
 }

@@ -112,14 +112,6 @@ static const char *find_ids(const OrderedSystem *system, Record *record, const E
     return fault;
 }
 
-static Strings keys_of(Arena *arena, const Map *map)
-{
-    Strings keys = {0};
-    EACH (entry, map->entries)
-        PUSH(arena, keys, entry->key);
-    return keys;
-}
-
 static JobState state_named(const char *name)
 {
     for (JobState state = JOB_RUNNING; state < JOB_STATES; state++)
@@ -147,22 +139,35 @@ const char *ordered_look(const OrderedSystem *system, Record *record, const Entr
 {
     Arena *arena = record->arena;
     Map by_id = {0};
-    Strings lines = {0};
+    Strings ids = {0}, lines = {0};
     const char *fault = find_ids(system, record, entries, &by_id);
+    EACH (known, by_id.entries)
+        PUSH(arena, ids, known->key);
     if (!fault)
-        fault = call_on(arena, system, "system_look", keys_of(arena, &by_id), system->looks, &lines);
+        fault = call_on(arena, system, "system_look", ids, system->looks, &lines);
     EACH (line, lines)
         read_report(arena_strdup(arena, *line), &by_id);
+    /* The driver is submitting it just now. */
+    EACH (entry, *entries)
+        if (!fault && !(*entry)->id && record->has_author)
+            (*entry)->now = (Report){.state = JOB_PENDING};
     return fault;
 }
 
+/* A job that the system does not have even now is cancelled by the driver, which reads the mark afterwards. */
 const char *ordered_cancel(const OrderedSystem *system, Record *record, const Entries *entries)
 {
-    Map by_id = {0};
-    const char *fault = find_ids(system, record, entries, &by_id);
-    return fault ? fault
-                 : call_on(record->arena, system, "system_cancel", keys_of(record->arena, &by_id),
-                           system->cancels, &(Strings){0});
+    Arena *arena = record->arena;
+    Strings ids = {0};
+    EACH (item, *entries) {
+        Entry copy = **item;
+        const char *fault = copy.id ? NULL : ordered_look(system, record, &(Entries){&(Entry *){&copy}, 1, 1});
+        if (fault)
+            return fault;
+        if (copy.id)
+            PUSH(arena, ids, copy.id);
+    }
+    return call_on(arena, system, "system_cancel", ids, system->cancels, &(Strings){0});
 }
 
 const char *ordered_show_log(const OrderedSystem *system, Record *record, const Entry *entry, bool follows)
