@@ -60,7 +60,7 @@ $(SLURM_RUNS): $(BUILD)/jsl | need-slurm
 
 # The first three use this instance, and the others start their own.
 FLUX_TESTS := on_flux flux_mpi flux_dependencies flux_live flux_checks flux_verdicts \
-	flux_scheduler flux_topology flux_envelopes flux_page flux_stand_in flux_soak
+	flux_scheduler flux_topology flux_envelopes flux_page flux_retry flux_records flux_stand_in flux_soak
 .PHONY: test-flux
 test-flux: all | need-test
 	@if command -v flux > /dev/null; then \

@@ -65,11 +65,18 @@ static void mix_attributes(uint64_t *hash, const char *label, const Attributes *
     }
 }
 
+/* A slot has one core whether or not it says so. */
+static bool is_one_core(const Resource *resource)
+{
+    return resource_is(resource, ROLE_BIT(ROLE_CORE)) && resource->count.max == 1 &&
+           !resource->children.count;
+}
+
 static void mix_resources(uint64_t *hash, const Resources *resources)
 {
     EACH (item, *resources) {
         const Resource *resource = *item;
-        if (resource_is(resource, ROLE_BIT(ROLE_MEMORY)))
+        if (resource_is(resource, ROLE_BIT(ROLE_MEMORY)) || is_one_core(resource))
             continue;
         Text count = {0};
         text_add_count(&count, resource->count, resource->unit);

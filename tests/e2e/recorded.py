@@ -20,6 +20,10 @@ job report { after merge; run ./step report }
 """
 
 
+def samples(letters):
+    return "samples=" + json.dumps(list(letters))
+
+
 def until(condition):
     deadline = time.monotonic() + 50
     while not condition():

@@ -4,7 +4,7 @@ import random
 import signal
 
 import pytest
-from recorded import PIPELINE, until
+from recorded import PIPELINE, samples, until
 
 ALL = ["a", "b", "c", "d", "e", "merge", "prepare", "report"]
 
@@ -28,12 +28,12 @@ def test_with_no_record_all_run(program):
 
 
 def test_a_member_is_known_by_its_values(program):
-    program.run("-D", "samples=a,b")
-    assert program.resume("-D", "samples=z,b,a") == ["merge", "report", "z"]
+    program.run("-D", samples("ab"))
+    assert program.resume("-D", samples("zba")) == ["merge", "report", "z"]
     assert program("logs", "align.2").out == "this is a\n"
-    assert program.resume("-D", "samples=a,z,b") == []
-    assert program.resume("-D", "samples=a") == ["merge", "report"]
-    assert program.resume("-D", "samples=b,z") == ["merge", "report"]
+    assert program.resume("-D", samples("azb")) == []
+    assert program.resume("-D", samples("a")) == ["merge", "report"]
+    assert program.resume("-D", samples("bz")) == ["merge", "report"]
 
 
 def test_members_that_differ_only_in_long_values_or_not_at_all(program):
@@ -57,6 +57,8 @@ def test_a_twin_that_is_picked_is_not_taken_for_the_other(program):
     ("memory 1MiB", "memory 2MiB", False),
     ("core", "core; memory 2MiB; duration 1h", False),
     ("", "memory 2MiB", False),
+    ("", "core; memory 2MiB", False),
+    ("", "core 2", True),
     ("node { core }", "node { core; memory 2MiB }", False),
     ("", 'retry 2; name "other"', False),
     ('option slurm "--mem=1G"', 'option slurm "--mem=2G"', False),
@@ -72,9 +74,9 @@ def test_a_twin_that_is_picked_is_not_taken_for_the_other(program):
 def test_what_counts_as_a_change(program, before, after, runs):
     source = "job a { %s\nrun ./step a }\njob b { after a; run ./step b }\njob c { run ./step c }"
     program.write(source % before)
-    program.run("--oversubscribe")
+    program.run("--oversubscribe", "--lossy")
     program.write("# moved\n\n" + source % after)
-    assert set(program.resume("--oversubscribe")) == ({"a", "b"} if runs else set())
+    assert set(program.resume("--oversubscribe", "--lossy")) == ({"a", "b"} if runs else set())
 
 
 def test_a_changed_script_file_runs_again(program):
@@ -107,7 +109,7 @@ def test_a_submission_leaves_out_what_ran_here(program):
     program.run(status=1)
     shown = program("submit", "--to", "slurm", "--resume", "--dry-run", "--no-check").out.splitlines()
     submitted = [line for line in shown if line.startswith("sbatch")]
-    assert len(submitted) == 3 and "--array=1,3" in submitted[0] and "--dependency" not in submitted[0]
+    assert len(submitted) == 3 and "--array=1-3:2" in submitted[0] and "--dependency" not in submitted[0]
     assert "--dependency=afterok:ID0 " in submitted[1]
 
 

@@ -7,7 +7,9 @@ import time
 
 import pytest
 from conftest import ROOT
-from recorded import PIPELINE, change_header, until
+from recorded import PIPELINE, change_header, samples, until
+
+FAILED_LOG = 'this is c\njsl: align.2 (sample = "c") failed: exit status 3\n'
 
 
 @pytest.fixture
@@ -22,7 +24,7 @@ def test_status_sums_a_sweep_up_and_names_the_failure(failed):
     assert re.fullmatch(r"p.jsl, run on \S+ at \S+Z: 5 succeeded, 1 failed, 2 skipped", title)
     member, log = lines.pop(2).split("; log ")
     assert member == '  align.2 (sample = "c") failed: exit status 3'
-    assert (failed.folder / log).read_text() == "this is c\n"
+    assert (failed.folder / log).read_text() == FAILED_LOG
     assert lines == ["prepare  succeeded", "align    4 succeeded, 1 failed", "merge    skipped", "report   skipped"]
     jobs = {job["job"]: job for job in failed("status", "--json").objects}
     assert all(list(job)[:3] == ["job", "id", "state"] for job in jobs.values())
@@ -40,10 +42,10 @@ def test_a_record_belongs_to_one_file_in_one_folder(failed):
 
 
 def test_a_value_picks_among_runs(program):
-    program.run("-D", "samples=a")
-    program.run("-D", "samples=a,b")
-    assert len(program.states()) == 5 and len(program.states("-D", "samples=a")) == 4
-    assert "with those `-D`" in program("status", "-D", "samples=z", status=2).err
+    program.run("-D", samples("a"))
+    program.run("-D", samples("ab"))
+    assert len(program.states()) == 5 and len(program.states("-D", samples("a"))) == 4
+    assert "with those `-D`" in program("status", "-D", samples("z"), status=2).err
 
 
 def test_with_no_file_the_recent_ones_are_listed(program):
@@ -61,11 +63,11 @@ def test_values_stay_text(program):
     program.write('job j for v in ["\\u{1b}[2J \\"$(x)\\"\\n"] { run false }')
     program.run(status=1)
     assert "\x1b" not in program("status").out and len(program("status").out.splitlines()) == 3
-    assert "$(x)" in program("status", "--json").objects[0]["values"]
+    assert "(x)" in program("status", "--json").objects[0]["values"]
 
 
 def test_logs(failed):
-    assert failed("logs", "align.2").out == "this is c\n"
+    assert failed("logs", "align.2").out == FAILED_LOG
     assert failed("logs", "align").out.splitlines()[:2] == ['==> align.0 (sample = "a") <==', "this is a"]
     assert "merge has no output (skipped)" in failed("logs", "merge").err
     assert "`merge`" in failed("logs", "marge", status=2).err

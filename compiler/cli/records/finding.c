@@ -8,17 +8,10 @@
 #include "compiler/cli/records/records.h"
 #include "compiler/target/catalog/catalog.h"
 
-static const char *cannot_look(Record *record, const Entries *entries)
-{
-    (void)record, (void)entries;
-    return "this system has no tracker";
-}
-
 const Tracker *tracker_of_system(const char *system)
 {
-    static const Tracker none = {.look = cannot_look};
     const Target *target = target_named(system);
-    return !target ? NULL : target->tracker ? target->tracker : &none;
+    return target ? target->tracker : NULL;
 }
 
 History *open_history(Arena *arena, const Arguments *arguments)

@@ -46,7 +46,14 @@ static void lock(Recording *recording, const History *history)
         recording->lock = history_lock(history, true);
 }
 
-typedef enum { ROUND_DONE, ROUND_AGAIN, ROUND_WAIT, ROUND_WAIT_FOR_SCHEDULER, ROUND_FAILED } Round;
+typedef enum {
+    ROUND_DONE,
+    ROUND_AGAIN,
+    ROUND_WAIT_FOR_AUTHOR,
+    ROUND_WAIT,
+    ROUND_WAIT_FOR_SCHEDULER,
+    ROUND_FAILED
+} Round;
 
 /* A submission that is under way has to finish, and one that was cut short to be put right. */
 static Round settle_submissions(History *history, const char **awaited)
@@ -57,7 +64,7 @@ static Round settle_submissions(History *history, const char **awaited)
             continue;
         if (record->has_author && record->phase < PHASE_RELEASED) {
             *awaited = "another jsl to finish submitting";
-            return ROUND_WAIT;
+            return ROUND_WAIT_FOR_AUTHOR;
         }
         if (!is_cut_short(history, record))
             continue;

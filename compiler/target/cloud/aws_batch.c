@@ -120,7 +120,8 @@ static Documents translate(const Emitter *emitter, const Job *job)
     json_put_text(request, "jobQueue", job->queue.text);
     json_put(request, "timeout", timeout(emitter, job));
     int64_t retries = retries_within(emitter, job, MOST_RETRIES, "more than 9 retries");
-    json_put(request, "retryStrategy", retries ? json_pack("{sI}", "attempts", (json_int_t)retries + 1) : NULL);
+    json_put(request, "retryStrategy",
+             retries ? json_pack("{sI}", "attempts", (json_int_t)retries + 1) : NULL);
     const OptionPlace places[] = {{"container", container}, {"definition", definition}, {"request", request}};
     cloud_apply_options(emitter, job, places, LENGTH_OF(places));
     return (Documents){json_owned_by(emitter->scratch, definition), json_owned_by(emitter->scratch, request)};

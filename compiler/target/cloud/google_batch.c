@@ -59,7 +59,8 @@ static void put_amount(json_t *object, const char *key, int64_t amount)
     json_put(object, key, amount ? json_integer(amount) : NULL);
 }
 
-/* Batch retries each of its tasks alone, and the others of a job would have ended with the one that failed. */
+/* Batch retries each of its tasks alone, and the others of a job would have ended with the one that failed.
+ */
 static int64_t retries(const Emitter *emitter, const ContainerJob *shape)
 {
     const Job *job = shape->job;
@@ -200,7 +201,8 @@ static void write_job(const Emitter *emitter, const Job *job, uint32_t number, B
                       arena_printf(emitter->scratch, "%s\n", cloud_name(emitter, job, name_rule)));
 }
 
-static const OrderedSystem google = {.script = cloud_google_batch, .tool = "gcloud", .looks = 10000, .cancels = 2};
+static const OrderedSystem google = {
+    .script = cloud_google_batch, .tool = "gcloud", .looks = 10000, .cancels = 2};
 ORDERED_TRACKER(google);
 
 static void write_jobs(const Emitter *emitter, const Shipment *shipment, Bundle *bundle)

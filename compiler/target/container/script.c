@@ -16,7 +16,7 @@ static void add_preparation(Text *code, const Launcher *launcher, const Containe
         launcher_add_files(launcher, code);
     }
     /* Several containers may share a file, and so may attempts, so only a lone one empties it. */
-    OutputFiles files = {job->output.text, job->error.text, shape->nodes > 1 || job->retry.times};
+    OutputFiles files = {job->output.text, job->error.text, .appends = shape->nodes > 1 || job->retry.times};
     launcher_add_outputs(launcher, options.without_streams ? (OutputFiles){0} : files, code);
     if (job->input.text && !options.without_streams) {
         text_add(code, "jsl_input=");
@@ -93,7 +93,8 @@ void text_add_container_script(Text *text, const ContainerJob *shape, ContainerS
     text_add(&code, "}\n");
     add_preparation(&code, &launcher, shape, options);
     text_printf(&code, "export JSL_NODES=%" PRId64 " JSL_TASKS=%" PRId64 " JSL_ATTEMPT=%s\n%s", shape->nodes,
-                shape->layout.tasks, options.attempt ? options.attempt : "1", options.dispatch ? options.dispatch : "");
+                shape->layout.tasks, options.attempt ? options.attempt : "1",
+                options.dispatch ? options.dispatch : "");
     if (!options.dispatch || job->kind == JOB_BATCH)
         add_main(&code, &launcher, shape, options);
 

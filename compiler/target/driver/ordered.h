@@ -11,10 +11,9 @@
  *     system_claim FOLDER NUMBER          prints a word, the handle, by which the job can be found later
  *     system_start FOLDER HANDLE [ID...]  submits the job and prints its id; if it fails it leaves nothing
  *     system_find HANDLE                  prints the job's id, if it may have one; by default the handle
- *     system_look ID...                   calls `report` of shared.sh for each that it knows, and maybe others
- *     system_cancel ID...
- *     system_streams ID                   prints a word for each part of the job's output
- *     system_read STREAM                  prints that part
+ *     system_look ID...                   calls `report` of shared.sh for each that it knows, and maybe
+ * others system_cancel ID... system_streams ID                   prints a word for each part of the job's
+ * output system_read STREAM                  prints that part
  *
  * A report's state is waiting, running, succeeded, failed, cancelled, skipped or unknown. Its attempt is 0 if
  * the job has not started, and `?` if it has but the system does not count.

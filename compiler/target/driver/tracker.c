@@ -154,14 +154,16 @@ const char *ordered_look(const OrderedSystem *system, Record *record, const Entr
     return fault;
 }
 
-/* A job that the system does not have even now is cancelled by the driver, which reads the mark afterwards. */
+/* A job that the system does not have even now is cancelled by the driver, which reads the mark afterwards.
+ */
 const char *ordered_cancel(const OrderedSystem *system, Record *record, const Entries *entries)
 {
     Arena *arena = record->arena;
     Strings ids = {0};
     EACH (item, *entries) {
         Entry copy = **item;
-        const char *fault = copy.id ? NULL : ordered_look(system, record, &(Entries){&(Entry *){&copy}, 1, 1});
+        const char *fault =
+            copy.id ? NULL : ordered_look(system, record, &(Entries){&(Entry *){&copy}, 1, 1});
         if (fault)
             return fault;
         if (copy.id)

@@ -67,7 +67,8 @@ static int write_request(Record *record, json_t *request, const Entries *entries
 static const char *run_in_view(Arena *arena, Call *call)
 {
     pid_t child;
-    int outcome = 0, failure = posix_spawnp(&child, call->words[0], NULL, NULL, (char *const *)call->words, environ);
+    int outcome = 0,
+        failure = posix_spawnp(&child, call->words[0], NULL, NULL, (char *const *)call->words, environ);
     if (failure || TEMP_FAILURE_RETRY(waitpid(child, &outcome, 0)) < 0)
         return arena_printf(arena, "cannot run `flux`: %s", strerror(failure ? failure : errno));
     bool is_unread = WIFSIGNALED(outcome) && WTERMSIG(outcome) == SIGPIPE;
@@ -78,7 +79,8 @@ static const char *run_in_view(Arena *arena, Call *call)
 static const char *run_aside(Arena *arena, Call *call)
 {
     ClusterError error;
-    bool has_answered = calls_run(arena, call, 1, &error) && (call->status == CANNOT || call_succeeded(call, &error));
+    bool has_answered =
+        calls_run(arena, call, 1, &error) && (call->status == CANNOT || call_succeeded(call, &error));
     return has_answered ? NULL : arena_strdup(arena, error.message);
 }
 
@@ -92,11 +94,13 @@ static const char *ask(Record *record, json_t *request, const Entries *entries, 
     if (file < 0)
         return arena_printf(arena, "cannot write a request for Flux: %s", strerror(errno));
     Call call = flux_python(arena, flux_tracker, arena_printf(arena, "%d", file));
-    const char *fault = !map_get(&record->notes, "mark") ? "the record does not say which Flux instance it was"
-                        : is_in_view                     ? run_in_view(arena, &call)
-                                                         : run_aside(arena, &call);
+    const char *fault = !map_get(&record->notes, "mark")
+                            ? "the record does not say which Flux instance it was"
+                        : is_in_view ? run_in_view(arena, &call)
+                                     : run_aside(arena, &call);
     off_t size = lseek(file, 0, SEEK_END);
-    if (!fault && (size < 0 || pread(file, *answer = arena_alloc(arena, (size_t)size + 1), (size_t)size, 0) != size))
+    if (!fault &&
+        (size < 0 || pread(file, *answer = arena_alloc(arena, (size_t)size + 1), (size_t)size, 0) != size))
         fault = "cannot read Flux's answer";
     close(file);
     return fault ? fault : call.status == CANNOT ? *answer : NULL;
@@ -137,7 +141,9 @@ static Report report_of_held(const Entry *entry, Report batch, Map *verdicts)
         return (Report){.state = JOB_PENDING, .attempt = own.attempt};
     if (batch.state == JOB_CANCELLED && !state_is_final(own.state))
         return (Report){.state = JOB_CANCELLED, .attempt = own.attempt};
-    return !batch.attempt && batch.state == JOB_FAILED ? batch : own.state < JOB_SUCCEEDED ? (Report){0} : own;
+    return !batch.attempt && batch.state == JOB_FAILED ? batch
+           : own.state < JOB_SUCCEEDED                 ? (Report){0}
+                                                       : own;
 }
 
 static const char *look(Record *record, const Entries *entries)
@@ -157,7 +163,8 @@ static const char *cancel(Record *record, const Entries *entries)
 {
     Map spared = {0}; /* by the id of its batch */
     EACH (entry, record->entries)
-        if (!(*entry)->is_doomed && state_is_active((*entry)->now.state) && note_on(record, "batch", (*entry)->id))
+        if (!(*entry)->is_doomed && state_is_active((*entry)->now.state) &&
+            note_on(record, "batch", (*entry)->id))
             map_put(record->arena, &spared, (*entry)->id, *entry);
     EACH (entry, *entries) {
         const Entry *other = (*entry)->id ? map_get(&spared, (*entry)->id) : NULL;

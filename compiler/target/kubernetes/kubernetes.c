@@ -11,7 +11,9 @@ enum { SECONDS_TO_START = 1800 };
 static int64_t retries(const Workload *workload)
 {
     const Job *job = workload->shape.job;
-    return workload->shape.nodes > 1 ? retries_within(workload->emitter, job, 0, "`retry` for a job of several pods") : job->retry.times;
+    return workload->shape.nodes > 1
+               ? retries_within(workload->emitter, job, 0, "`retry` for a job of several pods")
+               : job->retry.times;
 }
 
 static Workload workload_of(const Emitter *emitter, const Job *job)
@@ -20,7 +22,10 @@ static Workload workload_of(const Emitter *emitter, const Job *job)
     Text script = {0};
     text_add_container_script(
         &script, &workload.shape,
-        (ContainerScript){.library = kubernetes_pod, .prologue = "jsl_name_pods", .attempt = retries(&workload) ? "$((${JSL_FAILED_ATTEMPTS:?} + 1))" : NULL, .files_are_mounted = true});
+        (ContainerScript){.library = kubernetes_pod,
+                          .prologue = "jsl_name_pods",
+                          .attempt = retries(&workload) ? "$((${JSL_FAILED_ATTEMPTS:?} + 1))" : NULL,
+                          .files_are_mounted = true});
     workload.script = text_finish(&script, emitter->scratch);
     return workload;
 }
@@ -72,7 +77,8 @@ static json_t *container(const Workload *workload)
         json_pack("[{ss ss} {ss ss} o]", "name", "JSL_JOB_ID", "value", workload->name, "name", "JSL_FILES",
                   "value", files, annotation_variable("JSL_NODE_RANK", "job-completion-index"));
     if (retries(workload))
-        json_array_append_new(variables, annotation_variable("JSL_FAILED_ATTEMPTS", "job-index-failure-count"));
+        json_array_append_new(variables,
+                              annotation_variable("JSL_FAILED_ATTEMPTS", "job-index-failure-count"));
     return json_pack("{ss ss s[ss] so so s[{ss ss}]}", "name", "job", "image",
                      workload->shape.job->container.text, "command", "/bin/sh", KUBERNETES_MOUNT "/launch",
                      "env", variables, "resources", kubernetes_resources(workload->shape.size),

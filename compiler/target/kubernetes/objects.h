@@ -20,7 +20,10 @@
         [FEATURE_ALTERNATIVES] = REFUSED("only the first is asked for"),                                     \
         [FEATURE_VIA] = REFUSED("the link is left out")
 
-#define KUBERNETES_SYSTEM(its_kind) {.script = kubernetes_system, .kind = (its_kind), .tool = "kubectl", .looks = 10000, .cancels = 20}
+#define KUBERNETES_SYSTEM(its_kind)                                                                          \
+    {                                                                                                        \
+        .script = kubernetes_system, .kind = (its_kind), .tool = "kubectl", .looks = 10000, .cancels = 20    \
+    }
 
 /* One job on its way to a cluster. */
 typedef struct {

@@ -64,7 +64,8 @@ void launcher_add_path(const Launcher *launcher, const char *pattern, Text *out)
 }
 
 /* It is opened for appending, so that both streams can go to one file. */
-static void add_output(const Launcher *launcher, int descriptor, const char *pattern, OutputFiles files, Text *out)
+static void add_output(const Launcher *launcher, int descriptor, const char *pattern, OutputFiles files,
+                       Text *out)
 {
     text_add(out, "    ");
     if (!files.appends) {

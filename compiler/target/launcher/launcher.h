@@ -45,7 +45,7 @@ void launcher_add_files(const Launcher *launcher, Text *out);
 /* Likewise for entering its directory and opening `stdout` and `stderr`, where these are not NULL. */
 typedef struct {
     const char *output, *error;
-    bool appends; /* others write there too, so the files are not emptied */
+    bool appends;    /* others write there too, so the files are not emptied */
     bool is_retried; /* nor are they once the system has set jsl_is_again */
 } OutputFiles;
 

@@ -63,7 +63,8 @@ static bool can_be_spare(Run *run)
     struct stat status;
     return run->verdict == STATE_SUCCEEDED && is_untouched_folder(run->folder, 2) &&
            is_untouched_folder(arena_printf(&run->arena, "%s/files", run->folder), 0) &&
-           lstat(allocation_path(run), &status) == 0 && status.st_mode == (S_IFREG | 0600) && status.st_nlink == 1;
+           lstat(allocation_path(run), &status) == 0 && status.st_mode == (S_IFREG | 0600) &&
+           status.st_nlink == 1;
 }
 
 static const char *numbered_folder(const Runner *runner, Run *run, uint32_t number)
@@ -85,13 +86,15 @@ static bool take_spare(Runner *runner, Run *run)
 {
     if (!run->allocation || !runner->spare_folders.count)
         return false;
-    const char *spare = numbered_folder(runner, run, runner->spare_folders.items[--runner->spare_folders.count]);
+    const char *spare =
+        numbered_folder(runner, run, runner->spare_folders.items[--runner->spare_folders.count]);
     if (rename(spare, run->folder) != 0)
         return false;
     /* Emptying the file first would have ext4 write it out at the close. */
     int file = open(allocation_path(run), O_WRONLY | O_CLOEXEC);
     size_t size = strlen(run->allocation);
-    bool is_written = file >= 0 && write_fully(file, run->allocation, size) == 0 && ftruncate(file, (off_t)size) == 0;
+    bool is_written =
+        file >= 0 && write_fully(file, run->allocation, size) == 0 && ftruncate(file, (off_t)size) == 0;
     if (file >= 0 && close(file) == 0 && is_written)
         return true;
     remove_folder(run->folder);
@@ -105,7 +108,9 @@ static const char *make_new(const Runner *runner, Run *run)
     const char *files = arena_printf(&run->arena, "%s/files", run->folder);
     if (mkdir(run->folder, 0700) != 0 || mkdir(files, 0700) != 0)
         return cannot(runner, "make", files);
-    return run->allocation ? write_file(runner, allocation_path(run), run->allocation, strlen(run->allocation), 0600) : NULL;
+    return run->allocation
+               ? write_file(runner, allocation_path(run), run->allocation, strlen(run->allocation), 0600)
+               : NULL;
 }
 
 const char *make_folder(Runner *runner, Run *run)

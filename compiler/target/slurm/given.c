@@ -277,8 +277,9 @@ void slurm_check_together(const Emitter *emitter, const Job *job, const SlurmCon
                        "slurm keeps one list of dependencies, and this job's `after` or `limit` needs it");
     const Option *refusal = slurm_own_option(job, "--no-requeue");
     if (refusal && job->retry.times)
-        add_note_at(report_refusal(emitter, E_TARGET_LIMIT, refusal->span, "on slurm, `retry` requeues the job"),
-                    job->retry.span, "that is here");
+        add_note_at(
+            report_refusal(emitter, E_TARGET_LIMIT, refusal->span, "on slurm, `retry` requeues the job"),
+            job->retry.span, "that is here");
     const Option *exclusion = slurm_own_option(job, "--exclude");
     if (exclusion && constraint->only_hosts && !constraint->takes_all_hosts)
         add_advice(report_refusal(emitter, E_TARGET_LIMIT, exclusion->span,

@@ -299,7 +299,8 @@ void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpac
         add_srun(&writing, add_task(&writing), &start);
 
     if (job->retry.times && !job->batch) {
-        text_printf(&body, "    jsl_retry %lld%s\n", (long long)job->retry.times, slurm_appends(&arena, job) ? " appends" : "");
+        text_printf(&body, "    jsl_retry %lld%s\n", (long long)job->retry.times,
+                    slurm_appends(&arena, job) ? " appends" : "");
         script->retries = true;
     }
     if (job->sweep && job->name.text && !job->batch) {

@@ -96,8 +96,9 @@ static void add_conditions(Waits *waits)
             else if (dependency->jobs.count)
                 wait_for_jobs(waits, dependency);
             else if (dependency->kind >= AFTER_OK && slurm_is_job_id(dependency->value))
-                add_line(waits, arena_printf(waits->arena, "%s %s %s", is_from_resume(job, dependency) ? "after_seen" : "after_id", dependency_scheme(dependency),
-                                             dependency->value));
+                add_line(waits, arena_printf(waits->arena, "%s %s %s",
+                                             is_from_resume(job, dependency) ? "after_seen" : "after_id",
+                                             dependency_scheme(dependency), dependency->value));
         }
     }
 }
@@ -283,7 +284,8 @@ void slurm_bundle(const Emitter *emitter, const Shipment *shipment, Bundle *bund
     Text text = {0};
     slurm_add_witness(&text);
     bundle_add(bundle, "witness", BUNDLE_DATA, &text);
-    text_printf(&text, "%s\n%s\n%s\n%s\ndeclare -A +x causes=(", slurm_controller, slurm_submit, slurm_checks, slurm_author);
+    text_printf(&text, "%s\n%s\n%s\n%s\ndeclare -A +x causes=(", slurm_controller, slurm_submit, slurm_checks,
+                slurm_author);
     for (const SlurmFailure *failure = slurm_failures; failure->state; failure++)
         text_printf(&text, " [%s]='%s'", failure->state, failure->cause);
     text_printf(&text, ")\n\n%s", slurm_wait);

@@ -173,8 +173,12 @@ void slurm_add_script(const Emitter *emitter, const SlurmScript *whole, Text *ou
     size_t length_of_functions = code.length;
     add_entry(&script, whole->is_array, &code);
     text_add_bytes(out, code.data, length_of_functions);
-    const char *const libraries[] = {script.is_heterogeneous ? slurm_heterogeneous : "", slurm_job,
-                                     slurm_steps, slurm_ending, launcher_library, NULL};
+    const char *const libraries[] = {script.is_heterogeneous ? slurm_heterogeneous : "",
+                                     slurm_job,
+                                     slurm_steps,
+                                     slurm_ending,
+                                     launcher_library,
+                                     NULL};
     shell_add_functions(out, &code, libraries, WITH_COMMENTS);
     text_add(out, code.data + length_of_functions);
     text_free(&code);

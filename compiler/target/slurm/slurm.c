@@ -182,7 +182,8 @@ static void slurm_check(const Emitter *emitter, const Job *job)
         return;
     }
     if (job->retry.times > MOST_RETRIES)
-        report_refusal(emitter, E_TARGET_LIMIT, job->retry.span, "slurm counts at most %d retries", MOST_RETRIES);
+        report_refusal(emitter, E_TARGET_LIMIT, job->retry.span, "slurm counts at most %d retries",
+                       MOST_RETRIES);
     slurm_check_given(emitter, job);
     SlurmShape shape = slurm_shape(emitter, job);
     check_shape(emitter, job, &shape);

@@ -59,7 +59,8 @@ const char *slurm_clusters(Arena *arena, const Job *job);
 bool slurm_add_opening(const Launcher *launcher, Text *out);
 /* Whether the job's own --open-mode keeps what its logs held before. */
 bool slurm_appends(Arena *arena, const Job *job);
-/* The `log` and `errors` of a record's line, with a tab for the job's id. Empty if its own options name them. */
+/* The `log` and `errors` of a record's line, with a tab for the job's id. Empty if its own options name them.
+ */
 const char *slurm_logs(Arena *arena, const Job *job);
 /* The #SBATCH lines of a job, but for its name and array. */
 const char *slurm_directives(const Emitter *emitter, const Job *job);

@@ -147,7 +147,8 @@ static const char *within(Arena *arena, const char *folder, const char *path)
     return path && *path == '/' ? path : path ? slurm_joined(arena, folder, '/', path) : folder;
 }
 
-static void add_log(Arena *arena, const Job *job, const char *key, const char *folder, const char *path, Text *out)
+static void add_log(Arena *arena, const Job *job, const char *key, const char *folder, const char *path,
+                    Text *out)
 {
     Strings parts = stream_path_parts(arena, job, path);
     if (*path != '/' && folder)

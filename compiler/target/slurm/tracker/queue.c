@@ -9,8 +9,12 @@
 enum { IDS_OF_AN_ORDER = 200, LONGEST_ARGUMENT = 100000, LARGEST_INDEX = 4000000 };
 
 const SlurmFailure slurm_failures[] = {
-    {"TIMEOUT", CAUSE_TIME_LIMIT},        {"OUT_OF_MEMORY", CAUSE_MEMORY}, {"NODE_FAIL", CAUSE_LOST_NODE},
-    {"BOOT_FAIL", "a node did not boot"}, {"DEADLINE", "deadline"},        {"PREEMPTED", "preempted"},
+    {"TIMEOUT", CAUSE_TIME_LIMIT},
+    {"OUT_OF_MEMORY", CAUSE_MEMORY},
+    {"NODE_FAIL", CAUSE_LOST_NODE},
+    {"BOOT_FAIL", "a node did not boot"},
+    {"DEADLINE", "deadline"},
+    {"PREEMPTED", "preempted"},
     {NULL, NULL},
 };
 
@@ -39,9 +43,8 @@ const char *submission_of(Arena *arena, const char *id)
 static Call call_of(const Queue *queue, const char *const *words, const char *const *more, size_t count)
 {
     /* These would bring in other clusters, or change which jobs are meant, or the form of the answer. */
-    static const char *const without[] = {"SQUEUE_",  "SACCT_",          "SCONTROL_",
-                                          "SCANCEL_", "SLURM_CLUSTERS=", "SLURM_BITSTR_LEN=",
-                                          NULL};
+    static const char *const without[] = {
+        "SQUEUE_", "SACCT_", "SCONTROL_", "SCANCEL_", "SLURM_CLUSTERS=", "SLURM_BITSTR_LEN=", NULL};
     Arena *arena = queue->record->arena;
     Strings all = {0};
     for (const char *const *word = words; *word; word++) {
@@ -172,12 +175,14 @@ static const char *ask_controller(Queue *queue, bool with_waits)
 {
     enum { ID, STATE, RESTARTS, CODE, PRIORITY, NODES, WAITS, REASON, FIELDS };
     Arena *arena = queue->record->arena;
-    const char *format = arena_printf(
-        arena, "--Format=JobArrayID:|,State:|,RestartCnt:|,exit_code:|,PriorityLong:|,NodeList:|,%s:|,Reason:|,Command:",
-        with_waits ? "Dependency" : "Requeue");
-    Call call = call_of(
-        queue, (const char *const[]){"squeue", "--all", "--noheader", "--me", "--array", "--states=all", format, NULL},
-        NULL, 0);
+    const char *format = arena_printf(arena,
+                                      "--Format=JobArrayID:|,State:|,RestartCnt:|,exit_code:|,PriorityLong:|,"
+                                      "NodeList:|,%s:|,Reason:|,Command:",
+                                      with_waits ? "Dependency" : "Requeue");
+    Call call = call_of(queue,
+                        (const char *const[]){"squeue", "--all", "--noheader", "--me", "--array",
+                                              "--states=all", format, NULL},
+                        NULL, 0);
     const char *failure = answer(queue, &call);
     memset(&queue->rows, 0, sizeof queue->rows);
     if (failure)
@@ -195,7 +200,8 @@ static const char *ask_controller(Queue *queue, bool with_waits)
             row.report.state = JOB_SKIPPED;
         /* A requeue is counted while the attempt before it is still completing. */
         uint32_t restarts = (uint16_t)strtoul(fields[RESTARTS], NULL, 10);
-        bool is_requeued = row.is_completing && restarts && row.entry && row.entry->witnessed.attempt == restarts;
+        bool is_requeued =
+            row.is_completing && restarts && row.entry && row.entry->witnessed.attempt == restarts;
         row.report.attempt = restarts + (*fields[NODES] && !is_requeued && row.report.state != JOB_PENDING);
         PUSH(arena, queue->rows, row);
     }
@@ -216,8 +222,8 @@ const char *queue_list(Queue *queue, bool with_waits)
     const char *noted = map_get(&record->notes, "cluster");
     queue->option = arena_printf(record->arena, "--clusters=%s", noted);
     failure = ask_controller(queue, with_waits);
-    return failure ? arena_printf(record->arena, "the jobs are on the cluster `%s`, and this is `%s`: %s", noted,
-                                  other, failure)
+    return failure ? arena_printf(record->arena, "the jobs are on the cluster `%s`, and this is `%s`: %s",
+                                  noted, other, failure)
                    : NULL;
 }
 
@@ -264,7 +270,8 @@ static void read_accounts(const Queue *queue, const Call *call, Map *accounts)
         if (strchr(fields[ID], '['))
             add_range(accounts, fields[ID], report);
         else
-            add_attempt(accounts, fields[ID], report, *fields[NODES] && !same_text(fields[NODES], "None assigned"));
+            add_attempt(accounts, fields[ID], report,
+                        *fields[NODES] && !same_text(fields[NODES], "None assigned"));
     }
 }
 
@@ -283,11 +290,17 @@ void queue_ask_accounting(const Queue *queue)
     Text list = {0};
     EACH (item, submissions.entries) {
         text_printf(&list, "%s%s", list.length ? "," : "--jobs=", item->key);
-        if (list.length < LONGEST_ARGUMENT && item + 1 < submissions.entries.items + submissions.entries.count)
+        if (list.length < LONGEST_ARGUMENT &&
+            item + 1 < submissions.entries.items + submissions.entries.count)
             continue;
-        const char *const words[] = {"sacct",      "--allocations", "--duplicates",
-                                     "--noheader", "--parsable2",   "--format=JobID,State,ExitCode,NodeList,SubmitLine",
-                                     text_finish(&list, arena), NULL};
+        const char *const words[] = {"sacct",
+                                     "--allocations",
+                                     "--duplicates",
+                                     "--noheader",
+                                     "--parsable2",
+                                     "--format=JobID,State,ExitCode,NodeList,SubmitLine",
+                                     text_finish(&list, arena),
+                                     NULL};
         PUSH(arena, calls, call_of(queue, words, NULL, 0));
     }
     ClusterError error;

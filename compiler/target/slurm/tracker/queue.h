@@ -28,7 +28,8 @@ Queues queues_of(Record *record, const Entries *entries);
 
 /* Sets `rows`. This and the next return NULL, or why they could not. */
 const char *queue_list(Queue *queue, bool with_waits);
-/* Runs the words, which end in NULL, with a few hundred of `ids` at a time. Slurm's refusals are passed over. */
+/* Runs the words, which end in NULL, with a few hundred of `ids` at a time. Slurm's refusals are passed over.
+ */
 const char *queue_run(const Queue *queue, const char *const *words, const Strings *ids);
 /* Sets `now` of the entries that have none, if there is accounting and it has their end. */
 void queue_ask_accounting(const Queue *queue);

@@ -105,14 +105,16 @@ static Strings waits_of(Arena *arena, const Row *row)
 /* The job that had the turn before this one, if all of its submission is to be cancelled; else NULL. */
 static const Row *lost_turn(Arena *arena, const Map *submissions, const Entry *entry, const char *wait)
 {
-    const Submission *before =
-        starts_with(wait, "afterany:") ? map_get(submissions, submission_of(arena, strchr(wait, ':') + 1)) : NULL;
+    const Submission *before = starts_with(wait, "afterany:")
+                                   ? map_get(submissions, submission_of(arena, strchr(wait, ':') + 1))
+                                   : NULL;
     const Row *row = before && !before->has_others ? before->chosen.items[0] : NULL;
     return row && row->entry && same_text(row->entry->sweep, entry->sweep) ? row : NULL;
 }
 
 /* NULL if they stay as they are. */
-static const char *waits_after_cancelling(Arena *arena, const Map *submissions, const Row *row, const Entry *entry)
+static const char *waits_after_cancelling(Arena *arena, const Map *submissions, const Row *row,
+                                          const Entry *entry)
 {
     Strings waits = waits_of(arena, row);
     uint32_t own = waits.count;
@@ -131,7 +133,8 @@ static const char *waits_after_cancelling(Arena *arena, const Map *submissions, 
     return text_finish(&text, arena);
 }
 
-/* The jobs of a sweep take turns by afterany, so the one after a cancelled job takes on what that waited for. */
+/* The jobs of a sweep take turns by afterany, so the one after a cancelled job takes on what that waited for.
+ */
 static const char *pass_turns_on(const Queue *queue)
 {
     Record *record = queue->record;
@@ -146,7 +149,8 @@ static const char *pass_turns_on(const Queue *queue)
             !strstr(row->waits, "afterany:"))
             continue;
         const char *waits = waits_after_cancelling(record->arena, &submissions, row, entry);
-        const char *const words[] = {"scontrol", "update", arena_printf(record->arena, "JobId=%s", row->id), NULL};
+        const char *const words[] = {"scontrol", "update", arena_printf(record->arena, "JobId=%s", row->id),
+                                     NULL};
         failure = queue_run(queue, words, &(Strings){&waits, waits != NULL, 0});
     }
     return failure;
@@ -227,8 +231,8 @@ static uint32_t choose_held(Queue *queue)
     Strings kept = noted(queue->record, "held", " ");
     uint32_t count = 0;
     EACH (row, queue->rows) {
-        const char *key =
-            arena_printf(arena, "%s/%s", queue->cluster ? queue->cluster : "-", submission_of(arena, row->id));
+        const char *key = arena_printf(arena, "%s/%s", queue->cluster ? queue->cluster : "-",
+                                       submission_of(arena, row->id));
         row->is_chosen = row->is_held && row->report.state == JOB_PENDING && !strings_contain(&kept, key);
         count += row->is_chosen;
     }
@@ -251,16 +255,19 @@ static const char *mend(Record *record)
     Strings clusters = noted(record, "clusters", ",");
     EACH (cluster, clusters) {
         Queue queue = {.record = record, .cluster = same_text(*cluster, "-") ? NULL : *cluster};
-        failure = failure ? failure : record->phase == PHASE_BEGUN ? cancel_on(&queue, true) : release_on(&queue);
+        failure = failure                        ? failure
+                  : record->phase == PHASE_BEGUN ? cancel_on(&queue, true)
+                                                 : release_on(&queue);
     }
     Strings reservations = noted(record, "reservations", " ");
     if (record->phase != PHASE_BEGUN || !reservations.count || failure || !is_own_cluster(record))
         return failure;
     EACH (name, reservations) {
         const char *word = arena_printf(record->arena, "ReservationName=%s", *name);
-        failure = failure ? failure
-                          : queue_run(&(Queue){.record = record}, (const char *const[]){"scontrol", "delete", NULL},
-                                      &(Strings){&word, 1, 0});
+        failure = failure
+                      ? failure
+                      : queue_run(&(Queue){.record = record},
+                                  (const char *const[]){"scontrol", "delete", NULL}, &(Strings){&word, 1, 0});
     }
     return failure;
 }
