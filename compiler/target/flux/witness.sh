@@ -1,11 +1,12 @@
 # shellcheck shell=bash disable=SC2154 # the driver sets jsl_flux, jsl_record, jsl_job, jsl_node and jsl_node_tasks
-# What the driver adds to a job that is recorded or retried, and the script of an attempt's gates.
+# What the driver adds to a job that is recorded or retried, and the script of an attempt's gates. Much of it runs
+# in a trap, where a bare `return` would give the status from before the trap.
 
 # Prints the first of the events, in JSON, that ends the job.
 jsl_first_end() {
     while IFS='' TMOUT=0 read -r jsl_event; do
         case $jsl_event in
-        *'"name":"finish"'* | *'"name":"exception"'*'"severity":0'*) echo "$jsl_event" && return ;;
+        *'"name":"finish"'* | *'"name":"exception"'*'"severity":0'*) echo "$jsl_event" && return 0 ;;
         esac
     done
 }
@@ -19,7 +20,7 @@ jsl_gate() {
     jsl_flux=$1
     for jsl_id in "${@:3}"; do
         case $2:$(jsl_end_of "$jsl_id") in
-        succeeded:*'"name":"finish"'*'"status":0}'*) return 0 ;;
+        *'"name":"finish"'*'"status":0}'*) [[ $2 == failed ]] || return 0 ;;
         succeeded:* | failed: | failed:*'"type":"cancel"'*) ;;
         *) return 0 ;;
         esac
@@ -54,8 +55,8 @@ jsl_tell() {
 # Whether all other tasks have succeeded too. Those of a node count in a file, and the nodes in the job's KVS.
 jsl_is_last() {
     if [[ $jsl_node_tasks != 1 ]]; then
-        echo >>"$0.$FLUX_JOB_ID.done" && mapfile jsl_done <"$0.$FLUX_JOB_ID.done" || return
-        [[ ${#jsl_done[@]} == "$jsl_node_tasks" ]] || return
+        echo >>"$0.$FLUX_JOB_ID.done" && mapfile jsl_done <"$0.$FLUX_JOB_ID.done" || return 1
+        [[ ${#jsl_done[@]} == "$jsl_node_tasks" ]] || return 1
     fi
     [[ $FLUX_JOB_NNODES != 1 ]] || return 0
     "$jsl_flux" kvs put "jsl-done.$jsl_node=1" &&
@@ -90,7 +91,7 @@ jsl_testify() {
     jsl_end=''
     if [[ $1 == 0 ]]; then
         # Bash also leaves with 0 if it dies of a signal before the command has run.
-        [[ $jsl_status == 0 ]] && jsl_is_last && jsl_ask_end || return
+        [[ $jsl_status == 0 ]] && jsl_is_last && jsl_ask_end || return 0
         if [[ $jsl_end ]]; then jsl_tell_failure 0; else jsl_tell succeeded; fi
     elif [[ $FLUX_JOB_SIZE == 1 ]]; then
         jsl_ask_end

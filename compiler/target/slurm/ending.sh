@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # it shares variables with the job's script
 # What a job does about its own end. A script with `retry` has the functions that it calls, and a driver that keeps
-# a record adds the witness to every script that it submits.
+# a record adds the witness to every script that it submits. These run in traps, where a bare `return` would give the
+# status from before the trap.
 
 # RETRIES [APPENDS]: Slurm's own requeues count as attempts, so the last attempt forbids them.
 jsl_retry() {
@@ -95,7 +96,7 @@ jsl_learn_fate() {
 jsl_is_overdue() {
     local +x now grace
     printf -v now '%(%s)T' -1
-    [[ $1 == [1-9]* ]] && ((now >= $1)) || return
+    [[ $1 == [1-9]* ]] && ((now >= $1)) || return 1
     grace=$({ jsl_on_own_cluster scontrol show partition "$2" && jsl_on_own_cluster scontrol show config; } |
         sed -En 's/.*OverTimeLimit *= *([0-9]+|UNLIMITED).*/\1/p' | head -n 1)
     [[ $grace != UNLIMITED ]] && ((now >= $1 + grace * 60))
@@ -105,7 +106,8 @@ jsl_is_overdue() {
 jsl_ran_out_of_memory() {
     local +x kinds path
     while IFS=: read -r _ kinds path; do
-        [[ $path == */step_batch* ]] && grep -qs '^oom_kill [1-9]' "/sys/fs/cgroup/$kinds$path"/memory.{events,oom_control} && return
+        [[ $path == */step_batch* ]] && grep -qs '^oom_kill [1-9]' "/sys/fs/cgroup/$kinds$path"/memory.{events,oom_control} &&
+            return 0
     done </proc/self/cgroup
     [[ $1 != 0 && -f /dev/stderr ]] && tail -c 4096 /dev/stderr | tac | sed '/^jsl: attempt /q' |
         grep -aqE "oom.kill event.* StepId=${SLURM_JOB_ID}[.]"
