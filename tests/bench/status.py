@@ -1,4 +1,4 @@
-"""`jsl status` of a finished run of 100,000 jobs: the whole process, and how often it calls a scheduler."""
+"""`jsl status` of 100,000 jobs: the whole process, and how often it calls a scheduler, whose commands only print a file."""
 import argparse
 import json
 import os
@@ -6,53 +6,99 @@ import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
+from typing import Callable, Iterable
 
 from state import seconds_of
 from workloads import Command, fail, output_of, words
 
-JOBS, ONE_FAILURE_IN, TARGET_SECONDS = 100_000, 1000, 1
+JOBS, ONE_FAILURE_IN, ARRAY_SIZE, TARGET_SECONDS = 100_000, 1000, 1000, 1
 PROGRAM = f"job first {{ run false }}\njob member for i in 1..{JOBS - 1} {{ after first; run ./work \\(i) }}\n"
+NAMES = ["first", *(f"member.{i}" for i in range(1, JOBS))]
+SLURM_IDS = [f"{7000 + number // ARRAY_SIZE}_{number % ARRAY_SIZE}" for number in range(JOBS)]
+FAILS = [number % ONE_FAILURE_IN == 1 for number in range(JOBS)]
+MARK = "jsl-0123456789"
+SCRIPT = f"/tmp/{MARK}/member.sbatch"
 
 
-def count_calls(scratch: Path) -> Path:
-    """Puts mocks of the schedulers' commands first on PATH, and gives the file where each call leaves a line."""
-    folder = scratch / "bin"
+def mock_slurm(folder: Path) -> None:
+    """Each command leaves a line in `calls`, and prints NAME.answer."""
     folder.mkdir()
-    for name in "squeue", "sacct", "scontrol", "flux":
-        (folder / name).write_text('#!/bin/sh\necho "$0" >> "${0%/*}/calls"\n')
+    for name in "squeue", "sacct", "scontrol":
+        (folder / name).write_text('#!/bin/sh\necho >> "${0%/*}/calls"\nexec cat "$0.answer"\n')
         (folder / name).chmod(0o755)
     os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
-    (folder / "calls").touch()
-    return folder / "calls"
 
 
-def record_a_run(jsl: Path, program: Path, scratch: Path) -> None:
-    """The first job fails, so the record is made at once. It then gets the lines of a run in which all ran."""
-    subprocess.run(words([jsl, "run", program]), capture_output=True)
-    [author] = scratch.rglob("author.jsonl")
-    lines: list[dict] = [{"phase": "released"}]
-    for number, name in enumerate(["first", *(f"member.{i}" for i in range(1, JOBS))], 1):
-        running = {"job": name, "id": f"123456-{number}", "state": "running", "attempt": 1}
-        ending = {"state": "succeeded"} if number % ONE_FAILURE_IN else {"state": "failed", "exit": 3}
-        lines += [running, {**running, "log": f"{author.parent}/logs/{name}.log"}, {"job": name, "attempt": 1, **ending}]
-    author.write_text("".join(json.dumps(line) + "\n" for line in lines))
+def write_lines(path: Path, lines: Iterable[dict]) -> None:
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+def own_words() -> Iterable[dict]:
+    for name, fails in zip(NAMES, FAILS):
+        yield {"job": name, "state": "running", "attempt": 1}
+        yield {"job": name, "attempt": 1, **({"state": "failed", "exit": 3} if fails else {"state": "succeeded"})}
+
+
+def submitted(record: Path, system: str, said: Iterable[dict] = ()) -> None:
+    header = record / "record.json"
+    header.write_text(json.dumps({**json.loads(header.read_text()), "system": system}))
+    ids = ({"job": name, "id": id_, "log": f"slurm-{id_}.out"} for name, id_ in zip(NAMES, SLURM_IDS))
+    write_lines(record / "author.jsonl", [{"note": "mark", "value": MARK}, {"note": "cluster", "value": "site"},
+                                          *ids, {"phase": "released"}, *said])
+
+
+def run_here(record: Path, _mocks: Path) -> None:
+    submitted(record, "run", own_words())
+
+
+def on_slurm(record: Path, _mocks: Path) -> None:
+    submitted(record, "slurm")
+    write_lines(record / "witness/node.jsonl", own_words())
+
+
+def in_the_queue(record: Path, mocks: Path) -> None:
+    on_slurm(record, mocks)
+    (mocks / "squeue.answer").write_text("".join(
+        f"{id_}|{'FAILED|0|768' if fails else 'COMPLETED|0|0'}|1|n1|1|None|{SCRIPT}\n" for id_, fails in zip(SLURM_IDS, FAILS)))
+
+
+def in_accounting(record: Path, mocks: Path) -> None:
+    on_slurm(record, mocks)
+    (mocks / "sacct.answer").write_text("".join(
+        f"{id_}|{'FAILED|3:0' if fails else 'COMPLETED|0:0'}|n1|sbatch --parsable --hold {SCRIPT}\n"
+        for id_, fails in zip(SLURM_IDS, FAILS)))
+
+
+CASES: dict[str, Callable[[Path, Path], None]] = {
+    "run here": run_here, "Slurm knows them": in_the_queue, "only sacct does": in_accounting, "Slurm has forgotten": on_slurm}
+
+
+def first_look(record: Path, status: Command) -> tuple[float, float]:
+    """A later one would read what this one saves, and ask nothing."""
+    for seen in record.glob("seen-*"):
+        seen.unlink()
+    return seconds_of(status)
 
 
 def measure_status(jsl: Path, scratch: Path, runs: int) -> None:
-    program = scratch / "sweep.jsl"
+    program, mocks = scratch / "sweep.jsl", scratch / "bin"
     program.write_text(PROGRAM)
-    calls = count_calls(scratch)
-    record_a_run(jsl, program, scratch)
+    mock_slurm(mocks)
+    # The first job fails, so a record is made at once. Each case then gives it the lines of a run in which all ran.
+    subprocess.run(words([jsl, "run", program]), capture_output=True)
+    [record] = scratch.glob("jsl/programs/*/1")
     status: Command = [jsl, "status", program]
-    heading, failures = output_of(status).splitlines()[0], JOBS // ONE_FAILURE_IN
-    if not heading.replace(",", "").endswith(f"{JOBS - failures} succeeded {failures} failed"):
-        fail(status, heading)
-    print(f"\na finished run of {JOBS:,} jobs; medians of {runs}; the target is {TARGET_SECONDS} s")
-    for flags in [], ["--json"]:
-        calls.write_text("")
-        clock, cpu = map(median, zip(*(seconds_of([*status, *flags]) for _ in range(runs))))
-        print(f"  {' '.join(['jsl status', *flags]):18} {clock:.2f} s, with {cpu:.2f} s of CPU, "
-              f"and {len(calls.read_text().splitlines()) / runs:g} calls of a scheduler")
+    print(f"\njsl status of {JOBS:,} jobs that have ended; medians of {runs}; the target is {TARGET_SECONDS} s")
+    for name, prepare in CASES.items():
+        for file, text in {"squeue.answer": "", "sacct.answer": "", "scontrol.answer": "ClusterName = site\n", "calls": ""}.items():
+            (mocks / file).write_text(text)
+        prepare(record, mocks)
+        plain, as_json = (median(first_look(record, [*status, *flags])[0] for _ in range(runs)) for flags in ([], ["--json"]))
+        calls = len((mocks / "calls").read_text()) / (2 * runs)
+        heading = output_of(status).splitlines()[0]
+        if not heading.replace(",", "").endswith(f"{JOBS - sum(FAILS)} succeeded {sum(FAILS)} failed"):
+            fail(status, heading)
+        print(f"  {name:20} {plain:.2f} s; with --json {as_json:.2f} s; {calls:g} calls")
 
 
 def main() -> None:
