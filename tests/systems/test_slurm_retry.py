@@ -1,5 +1,6 @@
 """`retry` on a Slurm of with-slurm.sh that has JobRequeue=0 and preempts. The programs run side by side."""
 import json
+import subprocess
 
 import pytest
 
@@ -81,7 +82,7 @@ def test_scancel_is_not_retried(programs):
 def test_a_lost_node_is_retried_only_so_often(programs):
     def lose_node():
         slurm("scontrol", "update", "NodeName=n2", "State=down", "Reason=test")
-        slurm("scontrol", "update", "NodeName=n2", "State=resume")
+        subprocess.run(["scontrol", "update", "NodeName=n2", "State=resume"], check=False)  # it may be back by itself
     program = disturb_twice(programs["lost"], lose_node)
     assert program.lines() == ["1", "2", "handler"] and ends(program)["a"] == ("failed", 2, "lost node")
 
