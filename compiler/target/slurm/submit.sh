@@ -380,7 +380,8 @@ hold_on_to_seen() {
     done <<<"$answer"
     for own in "${!sharers[@]}"; do
         read -ra indices <<<"${sharers[$own]}"
-        for ((at = 0; at < ${#indices[@]}; at += at ? 200 : 1)); do # never all at once
+        # The first goes last and alone, so that no update names all that are left sharing.
+        for at in $(seq 1 200 $((${#indices[@]} - 1))) 0; do
             list=${indices[*]:at:(at ? 200 : 1)}
             ask scontrol update "JobId=${own% *}_[${list// /,}]" "Requeue=${own#* }" 2>/dev/null
         done
