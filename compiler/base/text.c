@@ -118,6 +118,14 @@ bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool same_strings(const Strings *a, const Strings *b)
+{
+    bool are_same = a->count == b->count;
+    for (uint32_t i = 0; are_same && i < a->count; i++)
+        are_same = same_text(a->items[i], b->items[i]);
+    return are_same;
+}
+
 bool strings_contain(const Strings *strings, const char *wanted)
 {
     EACH (string, *strings)

@@ -63,6 +63,7 @@ static inline bool same_text(const char *a, const char *b)
 }
 
 bool starts_with(const char *text, const char *prefix);
+bool same_strings(const Strings *a, const Strings *b);
 bool strings_contain(const Strings *strings, const char *wanted);
 
 /* Finds what a misspelt `word` meant: offer each known word, then read `best`, NULL if none is near. */

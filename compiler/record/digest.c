@@ -12,6 +12,7 @@
 
 typedef struct {
     Arena *arena;
+    OptionEssence *essence;
     Map identities; /* by the job's id */
     Map waits;      /* the hash of each, by dependency_key */
     Map seen;       /* how many siblings have had each identity */
@@ -103,12 +104,6 @@ static void mix_task(uint64_t *hash, const Task *task)
     mix_json(hash, "attributes", task->attributes);
 }
 
-static bool asks_for_time_or_memory(const Option *option)
-{
-    return starts_with(option->text, "--mem") || starts_with(option->text, "--time") ||
-           starts_with(option->text, "--qos");
-}
-
 static const char *hexadecimal(Arena *arena, uint64_t hash)
 {
     return arena_printf(arena, "%016llx", (unsigned long long)hash);
@@ -168,7 +163,7 @@ static uint64_t digest(Siblings *siblings, const Job *job)
     mix_attributes(&hash, "attr", &job->attributes);
     mix_attributes(&hash, "config", &job->config);
     EACH (option, job->options)
-        mix(&hash, option->target, asks_for_time_or_memory(option) ? NULL : option->text);
+        mix(&hash, option->target, siblings->essence(siblings->arena, option));
     mix(&hash, "cwd", job->cwd.text);
     mix(&hash, "container", job->container.text);
     mix(&hash, "pmi", job->pmi.text);
@@ -180,7 +175,7 @@ static uint64_t digest(Siblings *siblings, const Job *job)
     mix(&hash, "inherit-env", job->clean_environment.origin ? "false" : NULL);
     EACH (dependency, job->dependencies)
         sum += dependency->jobs.count ? hash_of_wait(siblings, dependency) : 0;
-    Siblings held = {.arena = siblings->arena};
+    Siblings held = {siblings->arena, .essence = siblings->essence};
     EACH (inner, job->jobs) {
         uint64_t one = FNV1A_START;
         mix(&one, "holds", identify(&held, *inner));
@@ -189,10 +184,10 @@ static uint64_t digest(Siblings *siblings, const Job *job)
     return hash_mix(hash, sum);
 }
 
-void record_add_jobs(Record *record, const Jobs *jobs)
+void record_add_jobs(Record *record, const Jobs *jobs, OptionEssence *essence)
 {
     Arena *arena = record->arena, scratch = {0};
-    Siblings siblings = {.arena = &scratch};
+    Siblings siblings = {&scratch, .essence = essence};
     EACH (item, *jobs) {
         const Job *job = *item;
         Entry *entry = NEW(arena, Entry);

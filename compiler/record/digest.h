@@ -5,10 +5,13 @@
 #include "compiler/ir/program.h"
 #include "compiler/record/record.h"
 
+/* What an option says besides when and where its job runs; NULL for nothing. */
+typedef const char *OptionEssence(Arena *arena, const Option *option);
+
 /*
  * Gives the record an entry for each of these jobs, in their order. They are a program's, with all that they
  * wait for. Digests are stored, so a job that could be written for an earlier release must keep its own.
  */
-void record_add_jobs(Record *record, const Jobs *jobs);
+void record_add_jobs(Record *record, const Jobs *jobs, OptionEssence *essence);
 
 #endif

@@ -40,7 +40,7 @@ const char *history_add(const History *history, Record *record);
 /* The record as it is now on disk, or NULL. */
 Record *record_reread(Arena *arena, const Record *record);
 bool author_lives(const Record *record);
-/* Or withdrawn. */
+/* Or withdrawn, or damaged: no submission is under way that could be waited for or mended. */
 bool has_been_released(Record *record);
 
 /* ---- prune.c ---- */

@@ -177,6 +177,11 @@ bool is_cut_short(const History *history, const Record *record)
 
 bool history_mend(History *history, Record *record)
 {
+    /* The reservations of those names are then a later submission's. */
+    EACH (later, history->records)
+        if ((*later)->number > record->number && (*later)->reservations.count && has_been_released(*later) &&
+            (*later)->phase == PHASE_RELEASED && map_get(&record->notes, "reservations"))
+            map_put(record->arena, &record->notes, "reservations", "");
     /* A driver notes its mark before it submits anything. */
     const char *failure =
         record->notes.entries.count ? history->tracker_of(record->system)->mend(record) : NULL;

@@ -37,24 +37,50 @@ static bool may_go(History *history, Record *record, uint32_t newer, int64_t now
            (is_old || has_ended(history, record));
 }
 
-/* A record is first moved aside, so that a kill leaves no half of one. */
+/* Whether later records list all its jobs. If not, an earlier result of one could come to be its latest. */
+static bool is_superseded(History *history, uint32_t at)
+{
+    Map later = {0};
+    const Entries *entries = &history->records.items[at]->entries;
+    uint32_t listed = 0;
+    while (listed < entries->count && ++at < history->records.count &&
+           history_read(history, history->records.items[at])) {
+        EACH (entry, history->records.items[at]->entries)
+            map_put(history->arena, &later, (*entry)->identity, *entry);
+        while (listed < entries->count && map_get(&later, entries->items[listed]->identity))
+            listed++;
+    }
+    return listed == entries->count;
+}
+
+/* It is first moved aside, so that a kill leaves no half of it. */
+static bool remove_record(const History *history, const Record *record)
+{
+    const char *aside =
+        arena_printf(history->arena, "%s/" DRAFT_PREFIX "%u", history->folder, record->number);
+    if (rename(record->folder, aside) != 0)
+        return false;
+    remove_folder(aside);
+    return true;
+}
+
 static void prune_records(History *history, int64_t now)
 {
     Arena *arena = history->arena;
     Map needed = {0};
+    bool *is_spare = arena_alloc(arena, history->records.count), is_oldest = true;
     /* What a record that cannot be read keeps is not known, so all before it stay. */
     for (uint32_t i = history->records.count; i-- > 0 && !history->records.items[i]->fault;) {
         Record *record = history->records.items[i];
-        if (map_get(&needed, arena_printf(arena, "%u", record->number)))
-            continue;
-        const char *aside = arena_printf(arena, "%s/" DRAFT_PREFIX "%u", history->folder, record->number);
-        if (may_go(history, record, history->records.count - 1 - i, now) &&
-            rename(record->folder, aside) == 0)
-            remove_folder(aside);
-        else
+        is_spare[i] = !map_get(&needed, arena_printf(arena, "%u", record->number)) &&
+                      may_go(history, record, history->records.count - 1 - i, now);
+        if (!is_spare[i])
             EACH (number, record->kepts)
                 map_put(arena, &needed, arena_printf(arena, "%u", *number), record);
     }
+    for (uint32_t i = 0; i < history->records.count; i++)
+        is_oldest &= is_spare[i] && (is_oldest || is_superseded(history, i)) &&
+                     remove_record(history, history->records.items[i]);
     Strings drafts = list_folder(arena, history->folder, DRAFT_PREFIX);
     EACH (name, drafts) {
         const char *draft = arena_printf(arena, "%s/%s", history->folder, *name);

@@ -275,13 +275,12 @@ bool has_been_released(Record *record)
 {
     Arena scratch = {0};
     Record copy = {.arena = &scratch, .folder = record->folder, .phase = record->phase};
-    if (copy.phase < PHASE_RELEASED)
-        read_lines(&copy, AUTHOR_FILE, read_told);
+    bool is_damaged = copy.phase < PHASE_RELEASED && read_lines(&copy, AUTHOR_FILE, read_told);
     if (copy.phase < PHASE_RELEASED)
         read_each(&copy, "", SEEN_PREFIX, read_told);
     arena_free(&scratch);
     record->phase = copy.phase;
-    return copy.phase >= PHASE_RELEASED;
+    return is_damaged || copy.phase >= PHASE_RELEASED;
 }
 
 /* The lock comes first: if its holder is gone by then, all that it wrote is there. */

@@ -19,23 +19,28 @@ typedef struct {
 
 /* ---- Finding each job's latest run ---- */
 
-/* A job that was withdrawn before it started may hide an earlier copy that is still active. */
-static bool may_hide_another(const Entry *earlier)
+/* A later copy that was skipped, or had other values, may hide one that is still active. */
+static bool may_hide_another(const Step *step)
 {
-    return earlier->now.state == JOB_CANCELLED && !earlier->now.attempt;
+    const Entry *earlier = step->earlier;
+    return !earlier ||
+           !(state_is_active(earlier->now.state) ||
+             (earlier->now.state == JOB_SUCCEEDED && same_text(earlier->digest, step->entry->digest)));
 }
 
-static bool draw_on(Resume *resume, Record *record, const Map *by_identity)
+static bool draw_on(Resume *resume, Record *record, const Map *by_identity, bool is_covered)
 {
     EACH (item, record->entries) {
         Step *step = map_get(by_identity, (*item)->identity);
-        if (!step || (step->earlier && !may_hide_another(step->earlier)))
+        if (!step || !may_hide_another(step))
             continue;
         history_look(resume->history, record);
         Entry *origin = (*item)->origin;
-        if (origin->is_unanswered)
+        if (origin->is_unanswered && !(is_covered && step->earlier))
             return false;
-        if (!step->earlier || state_is_active(origin->now.state))
+        if (!step->earlier || state_is_active(origin->now.state) ||
+            (!same_text(step->earlier->digest, step->entry->digest) &&
+             map_get(resume->awaited, awaited_key(record->arena, origin))))
             step->earlier = origin;
         resume->latest = resume->latest ? resume->latest : record;
     }
@@ -45,12 +50,13 @@ static bool draw_on(Resume *resume, Record *record, const Map *by_identity)
 static bool needs_more(const Resume *resume)
 {
     EACH (step, resume->steps)
-        if (!step->earlier || may_hide_another(step->earlier))
+        if (may_hide_another(step))
             return true;
     return false;
 }
 
-/* A record that cannot be read matters only if no whole run has come since. */
+/* A record that cannot be read, or whose system does not answer, matters only if no whole run has come since.
+ */
 static bool find_earlier(Resume *resume)
 {
     History *history = resume->history;
@@ -60,7 +66,7 @@ static bool find_earlier(Resume *resume)
     bool is_covered = false;
     for (uint32_t i = history->records.count; i-- > 0 && needs_more(resume);) {
         Record *record = history->records.items[i];
-        if (history_read(history, record) ? !draw_on(resume, record, &by_identity) : !is_covered)
+        if (history_read(history, record) ? !draw_on(resume, record, &by_identity, is_covered) : !is_covered)
             return false;
         is_covered |= !record->fault && !record->is_partial;
     }
@@ -91,9 +97,11 @@ static const Awaited *awaited_by(Planner *planner, const char *name)
 static Reason reason_of_earlier(const Planner *planner, const Entry *earlier)
 {
     JobState state = earlier->now.state;
-    if (state == JOB_SUCCEEDED || state_is_active(state))
+    if (state == JOB_SUCCEEDED || (state_is_active(state) && !earlier->is_doomed))
         return state == JOB_SUCCEEDED ? REASON_SUCCEEDED : REASON_ACTIVE;
-    if (map_get(planner->resume->awaited, awaited_key(planner->arena, earlier)))
+    /* The jobs of a run that was killed seem active until its last process has gone. */
+    bool has_had_its_turn = state != JOB_UNKNOWN && (earlier->id || state_is_final(earlier->told.state));
+    if (has_had_its_turn && map_get(planner->resume->awaited, awaited_key(planner->arena, earlier)))
         return REASON_AWAITED;
     return state == JOB_FAILED ? REASON_FAILED : state == JOB_UNKNOWN ? REASON_UNKNOWN : REASON_UNFINISHED;
 }
@@ -121,7 +129,9 @@ static void decide(Planner *planner, Step *step)
     }
     entry->told.state = is_needless ? JOB_SKIPPED : JOB_UNKNOWN;
     entry->now.state = is_needless ? JOB_SKIPPED : JOB_PENDING;
-    if (earlier && earlier->now.state == JOB_PENDING && !earlier->is_doomed)
+    /* A run with other values may be meant to go on. */
+    if (earlier && earlier->now.state == JOB_PENDING && !earlier->is_doomed &&
+        same_strings(&earlier->record->defines, &entry->record->defines))
         PUSH(planner->arena, planner->resume->outdated, earlier);
 }
 

@@ -143,8 +143,12 @@ int record_tell(Record *record, Text *lines)
 int write_record(Record *record)
 {
     Arena *arena = record->arena;
+    int lock = open(arena_printf(arena, "%s/" LOCK_FILE, record->folder), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0)
+        return errno;
     record->lock =
-        open(arena_printf(arena, "%s/" LOCK_FILE, record->folder), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+        fcntl(lock, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); /* or it could stand in for a closed stream */
+    close(lock);
     if (record->lock < 0 || flock(record->lock, LOCK_EX | LOCK_NB) != 0 ||
         mkdir(arena_printf(arena, "%s/" WITNESS_FOLDER, record->folder), 0700) != 0 ||
         mkdir(arena_printf(arena, "%s/" LOG_FOLDER, record->folder), 0700) != 0)

@@ -2,6 +2,7 @@
 import os
 import random
 import signal
+import subprocess
 
 import pytest
 from recorded import PIPELINE, samples, until
@@ -62,6 +63,8 @@ def test_a_twin_that_is_picked_is_not_taken_for_the_other(program):
     ("node { core }", "node { core; memory 2MiB }", False),
     ("", 'retry 2; name "other"', False),
     ('option slurm "--mem=1G"', 'option slurm "--mem=2G"', False),
+    ('option slurm "-t 5"', 'option slurm "--time=10 --qos=long"', False),
+    ('option slurm "--time=5 --export=A=1"', 'option slurm "--time=5 --export=A=2"', True),
     ("env A = 1; env B = 2", "env B = 2; env A = 1", False),
     ("env A = 1", "env A = 2", True),
     ('env A = ""', "unset A", True),
@@ -192,3 +195,74 @@ def test_a_run_that_is_killed_at_any_moment_loses_no_job(program):
         before = program.ran()
         after = program.resume()
         assert len(after) == 8 - succeeded and sorted({*before, *after}) == ALL
+
+
+def test_pruning_brings_back_no_earlier_success(program):
+    program.write("job a { run ./step a }\njob b { run ./step b }")
+    program.run()
+    program.touch("b.bad")
+    program.run("--job", "b", status=1)
+    for _ in range(22):
+        program.resume("--job", "a")
+    assert program.resume(status=1) == ["b"] and len(program.records()) == 21
+
+
+def test_cancelling_ends_a_resume_that_waits(program):
+    program.write("job a { run ./step a }")
+    program.touch("a.hold")
+    program.start("run")
+    until(program.so_far)
+    program.write("job a { run ./step a }\njob handler { after any a; run ./step handler }")
+    resume = program.start("run", "--resume")
+    until(lambda: "waiting for what" in resume.messages.read_text())
+    program("cancel")
+    assert resume.wait() == 1 and program.ran() == ["a"]
+
+
+def test_a_running_job_is_found_behind_a_run_with_other_values(program):
+    program.write('param v = "x"\njob a { run ./step \\(v) }')
+    program.touch("x.hold")
+    program.start("run")
+    until(program.so_far)
+    assert program.run("-D", "v=y") == ["y"] and program.resume("-D", "v=y") == []
+    program.run("-D", "v=y")
+    resume = program.start("run", "--resume")
+    until(lambda: "waiting for what" in resume.messages.read_text())
+    program.remove("x.hold")
+    resume.wait()
+    assert "x" not in program.ran()
+
+
+def test_a_resume_at_once_after_a_kill_runs_what_was_lost(program):
+    program.write("""job a { run sh -c 'trap "" TERM; ./step a; sleep 1' }\njob b { after a; run ./step b }""")
+    program.touch("a.hold")
+    run = program.start("run")
+    until(program.ran)
+    run.kill()
+    run.wait()
+    program.remove("a.hold")
+    assert program.resume() == ["a", "b"]
+
+
+def test_a_queued_job_stays_if_its_new_copy_cannot_run(program):
+    source = "job a { run ./step a }\njob b { after a; %s; run ./step b }"
+    program.write(source % "core")
+    program.touch("a.hold")
+    first = program.start("run")
+    until(program.so_far)
+    program.write(source % "core 99999")
+    assert "never-fits" in program("run", "--resume", status=1).err
+    program.remove("a.hold")
+    assert first.wait() == 0
+
+
+def test_a_job_that_is_resumed_alone_gets_no_input(program):
+    program.write("job a { run true }\njob b { run sh -c 'cat; false' }")
+    program.run(status=1)
+    assert program("run", "--resume", stdin="typed", status=1).out == ""
+
+
+def test_a_closed_stream_is_not_the_records_lock(program):
+    subprocess.run(["sh", "-c", '"$0" run p.jsl <&- >&- 2>&-', program.jsl.binary], cwd=program.folder,
+                   env=program.environment, check=True)
+    assert (program.records()[0] / "lock").read_text() == ""

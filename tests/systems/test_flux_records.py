@@ -280,3 +280,40 @@ def test_the_jobs_of_a_reservation_that_became_a_batch(program):
     program.remove("a.hold")
     program.drain()
     assert program.ran() == ["a", "b", "b", "c", "d"] and set(program.states().values()) == {"succeeded"}
+
+
+DYING = "run sh -c 'trap \"sleep 2; echo ended >> ran; exit 1\" TERM; ./step a'"
+
+
+def test_a_resume_at_once_after_cancelling_runs_the_job_again(program):
+    program.write(f"job a {{ {DYING} }}; job b {{ after a; run ./step b }}")
+    program.touch("a.hold")
+    program.submit()
+    program.has_run("a")
+    program("cancel")
+    program.remove("a.hold")
+    program.submit("--resume", "--wait")
+    assert (program.folder / "ran").read_text().split() == ["a", "ended", "a", "b"]
+
+
+def test_after_any_waits_for_a_cancelled_attempt_to_die(program):
+    program.write(f"job a {{ retry 1; {DYING} }}; job b {{ after any a; run ./step b }}")
+    program.touch("a.hold")
+    program.submit()
+    program.has_run("a")
+    program("cancel", "--job", "a")
+    program.drain()
+    assert (program.folder / "ran").read_text().split() == ["a", "ended", "b"]
+
+
+def test_a_running_copy_is_found_behind_a_skipped_one(program):
+    source = "job p { run %s }; job a { after p; run ./step a }"
+    program.write(source % "true")
+    program.touch("a.hold")
+    program.submit()
+    program.has_run("a")
+    for command, state in ("false", "failed"), ("echo", "succeeded"):
+        program.write(source % command)
+        program.submit("--resume")
+        until(lambda: program.states()["p"] == state)
+    assert program.instance.field(program.status()["a"]["id"], "state") == "DEPEND"

@@ -89,7 +89,7 @@ def test_a_simulation_runs_leg_after_leg(program):
     program.jsl.write("sim", """#!/bin/sh
         trap 'echo leg$JSL_ATTEMPT >> ran; test $JSL_ATTEMPT = 2; exit' USR1
         while :; do sleep 0.1; done""").chmod(0o755)
-    program.write("job sim { duration 1h; signal USR1 before 3597s; retry 4; run ./sim }\n"
+    program.write("job sim { duration 1h; signal \"USR1\", 3597s; retry 4; run ./sim }\n"
                   "job plot { after sim; run ./step plot }")
     assert program.run() == ["leg1", "leg2", "plot"] and program.allocated().count("sim") == 2
 
@@ -109,7 +109,7 @@ def test_a_sweep_keeps_its_limit_and_its_pairs(program):
     assert sorted(name for name in order if name[0] == "b") == ["b1", "b2"]
 
 
-@pytest.mark.parametrize("program, resources", [("stock", "node 2"), ("scheduled", "node 2 or node 3")],
+@pytest.mark.parametrize("program, resources", [("stock", "node 2"), ("scheduled", "slot 2 { core } or slot 3 { core }")],
                          indirect=["program"])
 def test_every_task_knows_the_attempt(program, resources):
     program.write(TRY + f'job a {{ {resources}; inherit-env false; retry 1; try("a", 1) }}\n'

@@ -203,3 +203,21 @@ def test_a_step_that_ran_out_of_memory_is_told_by_the_log(program):
     it = program("""job a { run sh -c 'echo "error: Detected 1 oom_kill event in StepId=$SLURM_JOB_ID.0." >&2; false' }""")
     it.submit()
     assert it.finish().status()["a"]["cause"] == "out of memory"
+
+
+def test_a_resume_makes_a_reservation_that_was_taken_back(program):
+    source = 'reservation r { start "2099-01-01T00:00Z"; duration 1h; node 1 }\njob a { queue "%s"; run true }'
+    it = program(source % "nowhere")
+    it.submit("--no-check", status=2)
+    it.write(source.replace('queue "%s"', "within r; duration 1m"))
+    it.jsl(*SUBMIT, "p.jsl", "--resume")
+    slurm("scancel", "--me")
+    slurm("scontrol", "delete", "ReservationName=r")
+
+
+def test_jobs_go_on_if_their_ids_cannot_be_recorded(program):
+    it = program('job a { linger("a") }')
+    it.wrap('[[ $1 != --parsable ]] || ln -sf /dev/full state/jsl/programs/*/1/author.jsonl; real', "sbatch")
+    it.submit()
+    it.submit("--resume", status=2)
+    assert "is damaged" in it.said and len(it.queue()) == 1

@@ -165,6 +165,10 @@ static void show_cancelled(Arena *arena, const Entries *chosen, bool follows)
 
 static Status cancel_jobs(const Arguments *arguments)
 {
+    /* Held to our end, so that no resume decides meanwhile. */
+    const History *history = open_history(arguments->arena, arguments);
+    if (history->records.count)
+        history_lock(history, true);
     await_submissions(arguments);
     Choice choice = {.history = open_history(arguments->arena, arguments)};
     if (!(flag_given(arguments, FLAG_JOB) ? choose_jobs : choose_program)(&choice, arguments))

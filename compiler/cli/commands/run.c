@@ -11,10 +11,12 @@
 #include "compiler/cli/records/records.h"
 #include "compiler/cli/shipping.h"
 
-static Status check_fit(const Arguments *arguments, const Jobs *jobs, const jslm_cluster *machine)
+static Status check_fit(const Recording *recording, const Jobs *jobs)
 {
-    Diagnostics diagnostics = {.arena = arguments->arena};
-    check_jobs_fit_here(jobs, machine, &diagnostics);
+    const RunOptions *options = recording->context;
+    Diagnostics diagnostics = {.arena = recording->arguments->arena};
+    if (!options->oversubscribe)
+        check_jobs_fit_here(jobs, options->machine, &diagnostics);
     EACH (diagnostic, diagnostics.list)
         if ((*diagnostic)->code == E_NEVER_FITS)
             add_advice(*diagnostic, "the cluster is this machine; `--oversubscribe` runs the job anyway");
@@ -40,14 +42,16 @@ static Status run_here(const Arguments *arguments)
         status = prepare_shipment(arguments, target, &target_options, &shipment, NULL);
     if (status == STATUS_OK)
         status = cluster_settle(&choice);
-    Recording recording;
-    if (status == STATUS_OK)
-        status = recording_prepare(&recording, arguments, target, &shipment);
+    if (status != STATUS_OK)
+        return status;
     RunOptions options = {.machine = choice.cluster,
                           .oversubscribe = flag_given(arguments, FLAG_OVERSUBSCRIBE),
-                          .colour = wants_colour(STDERR_FILENO)};
-    if (status == STATUS_OK && !options.oversubscribe)
-        status = check_fit(arguments, &shipment.jobs, choice.cluster);
+                          .colour = wants_colour(STDERR_FILENO),
+                          .withholds_input = shipment.jobs.count > 1};
+    Recording recording = {arguments, target, check_fit, .context = &options};
+    status = recording_prepare(&recording, &shipment);
+    if (status == STATUS_OK && !recording.is_checked)
+        status = check_fit(&recording, &shipment.jobs);
     if (status != STATUS_OK)
         return status;
     if (flag_given(arguments, FLAG_DRY_RUN))

@@ -37,26 +37,44 @@ static Status hand_over(const Arguments *arguments, const Target *target, const 
     return worse(output_close(&output), status < STATUS_TROUBLE ? (Status)status : STATUS_TROUBLE);
 }
 
-static Status submit_bundle(Recording *recording, const Shipment *shipment, const Bundle *bundle,
-                            Diagnostics *diagnostics)
+typedef struct {
+    TargetOptions options;
+    Shipment shipment;
+    Diagnostics later;
+} Submission;
+
+/* Has the system check the jobs; and unless `submitter` is NULL, submits them. */
+static Status ship(const Recording *recording, Recording *submitter)
 {
     const Arguments *arguments = recording->arguments;
     const Target *target = recording->target;
+    Submission *submission = recording->context;
+    const Shipment *shipment = &submission->shipment;
+    Bundle bundle = {.arena = arguments->arena};
+    target_bundle(target, &submission->options, shipment, &bundle);
     const char *base = getenv("TMPDIR");
     char *private = arena_printf(arguments->arena, "%s/jsl-XXXXXX", base && *base ? base : "/tmp");
     if (!mkdtemp(private))
         return trouble("cannot make %s: %s", private, strerror(errno));
     const char *folder = arena_printf(arguments->arena, "%s/bundle", private);
     const char *driver = arena_printf(arguments->arena, "%s/" BUNDLE_DRIVER, folder);
-    Status status = write_bundle(bundle, folder);
-    if (status == STATUS_OK && has_preflight(target) && !flag_given(arguments, FLAG_NO_CHECK))
-        status = preflight(arguments, target, shipment, driver, diagnostics);
-    if (status == STATUS_OK) {
-        recording_begin(recording, shipment);
+    Status status = write_bundle(&bundle, folder);
+    if (status == STATUS_OK && has_preflight(target) && !flag_given(arguments, FLAG_NO_CHECK) &&
+        !recording->is_checked)
+        status = preflight(arguments, target, shipment, driver, &submission->later);
+    if (status == STATUS_OK && submitter) {
+        recording_begin(submitter, shipment);
         status = hand_over(arguments, target, driver, recording->record);
     }
     remove_folder(private);
     return status;
+}
+
+/* Until the resume is settled, only the whole program makes a bundle. */
+static Status check_program(const Recording *recording, const Jobs *jobs)
+{
+    (void)jobs;
+    return ship(recording, NULL);
 }
 
 /* A batch that needs jsl's scheduler runs this very program, unless the user names another. */
@@ -76,16 +94,15 @@ static Status run_submit(const Arguments *arguments)
             arguments->command, NULL,
             "neither `flux` nor `sbatch` is on PATH; name a system with `--to`, or use `jsl run`");
     const Target *target;
-    TargetOptions options;
-    if (choose_target(arguments, fallback, &target, &options) != STATUS_OK)
+    Submission submission;
+    if (choose_target(arguments, fallback, &target, &submission.options) != STATUS_OK)
         return STATUS_TROUBLE;
     if (!target->bundle)
         return wrong_call(arguments->command, NULL, "`%s` is no system to submit to", target->name);
     target = as_found_live(arguments, target);
     bool is_flux = target == &flux_target || target == &flux_jsl_target;
-    Shipment shipment;
-    Diagnostics later;
-    Status status = prepare_shipment(arguments, target, &options, &shipment, &later);
+    Shipment *shipment = &submission.shipment;
+    Status status = prepare_shipment(arguments, target, &submission.options, shipment, &submission.later);
     if (status != STATUS_OK)
         return status;
     /* This driver runs in Flux's Python, so it cannot itself say that Flux is missing. */
@@ -93,16 +110,14 @@ static Status run_submit(const Arguments *arguments)
         return trouble("`flux` is not on PATH; `jsl build --to flux -o DIR` writes what to submit elsewhere");
     if (is_flux)
         name_this_program();
-    Recording recording;
-    if (recording_prepare(&recording, arguments, target, &shipment) != STATUS_OK)
-        return STATUS_TROUBLE;
-    if (shipment.jobs.count || shipment.reservations.count || !flag_given(arguments, FLAG_RESUME)) {
-        Bundle bundle = {.arena = arguments->arena};
-        target_bundle(target, &options, &shipment, &bundle);
-        status = submit_bundle(&recording, &shipment, &bundle, &later);
-    } else {
-        recording_begin(&recording, &shipment);
-    }
+    Recording recording = {arguments, target, check_program, .context = &submission};
+    status = recording_prepare(&recording, shipment);
+    if (status != STATUS_OK)
+        return status;
+    if (shipment->jobs.count || shipment->reservations.count || !flag_given(arguments, FLAG_RESUME))
+        status = ship(&recording, &recording);
+    else
+        recording_begin(&recording, shipment);
     bool waits = flag_given(arguments, FLAG_WAIT) && status != STATUS_TROUBLE;
     return waits ? worse(status, recording_await_kept(&recording)) : status;
 }

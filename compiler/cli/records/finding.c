@@ -34,14 +34,6 @@ Strings sorted_defines(Arena *arena, const Arguments *arguments)
     return defines;
 }
 
-bool same_strings(const Strings *a, const Strings *b)
-{
-    bool are_same = a->count == b->count;
-    for (uint32_t i = 0; are_same && i < a->count; i++)
-        are_same = same_text(a->items[i], b->items[i]);
-    return are_same;
-}
-
 bool show_troubles(History *history)
 {
     EACH (each, history->troubles.entries) {

@@ -1,5 +1,4 @@
 /* The record's part in `jsl run` and `jsl submit`, and the steps of a resume that touch the world. */
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,11 +6,26 @@
 #include "compiler/cli/message.h"
 #include "compiler/cli/records/records.h"
 #include "compiler/record/digest.h"
+#include "compiler/target/sbatch/option.h"
 
 static const char *reservation_key(Arena *arena, const Job *reservation)
 {
     return arena_printf(arena, "%s %.0f %.0f", reservation->id, reservation->window->start.seconds,
                         reservation->duration.seconds);
+}
+
+static const char *option_essence(Arena *arena, const Option *option)
+{
+    static const char *names[] = {"--time",        "--time-min", "--mem",       "--mem-per-cpu",
+                                  "--mem-per-gpu", "--qos",      "--partition", "--account"};
+    if (!same_text(option->target, "slurm"))
+        return option->text;
+    Text rest = {0};
+    SlurmOptions given = slurm_read_options(arena, sbatch_options, option->text);
+    EACH (each, given)
+        if (!strings_contain(&(Strings){names, LENGTH_OF(names), 0}, each->name))
+            text_printf(&rest, "%s=%s\n", each->name, each->value ? each->value : "");
+    return rest.length ? text_finish(&rest, arena) : NULL;
 }
 
 static void start_afresh(Recording *recording, Arena *arena, const Shipment *shipment)
@@ -23,7 +37,7 @@ static void start_afresh(Recording *recording, Arena *arena, const Shipment *shi
                        .defines = sorted_defines(arena, arguments),
                        .is_partial = flag_given(arguments, FLAG_JOB),
                        .lock = -1};
-    record_add_jobs(record, &shipment->jobs);
+    record_add_jobs(record, &shipment->jobs, option_essence);
     EACH (reservation, shipment->reservations)
         PUSH(arena, record->reservations, reservation_key(arena, *reservation));
     recording->history = open_history(arena, arguments);
@@ -41,9 +55,7 @@ static void unlock(Recording *recording)
 /* If the lock cannot be had at all, nor can a record, and recording_begin says so. */
 static void lock(Recording *recording, const History *history)
 {
-    recording->lock = history_lock(history, false);
-    if (recording->lock < 0 && errno == EWOULDBLOCK)
-        recording->lock = history_lock(history, true);
+    recording->lock = history_lock(history, true);
 }
 
 typedef enum {
@@ -52,7 +64,9 @@ typedef enum {
     ROUND_WAIT_FOR_AUTHOR,
     ROUND_WAIT,
     ROUND_WAIT_FOR_SCHEDULER,
-    ROUND_FAILED
+    ROUND_FAILED,
+    ROUND_CANCELLED,
+    ROUND_REFUSED
 } Round;
 
 /* A submission that is under way has to finish, and one that was cut short to be put right. */
@@ -77,8 +91,16 @@ static Round settle_submissions(History *history, const char **awaited)
     return ROUND_DONE;
 }
 
-static Round cancel_outdated(Resume *resume)
+/* They would lose their places in the queue for nothing, if their new copies were then refused. */
+static Round cancel_outdated(Recording *recording, Resume *resume)
 {
+    Jobs jobs = {0};
+    EACH (step, resume->steps)
+        if (step->reason >= REASON_NEW)
+            PUSH(resume->history->arena, jobs, step->job);
+    if (!recording->is_checked && (recording->refusal = recording->check(recording, &jobs)) != STATUS_OK)
+        return ROUND_REFUSED;
+    recording->is_checked = true;
     Text line = {0};
     bool is_done = history_cancel(resume->history, &resume->outdated, true);
     text_add(&line, "jsl: cancelled what was queued and is now out of date: ");
@@ -89,6 +111,25 @@ static Round cancel_outdated(Resume *resume)
     return is_done ? ROUND_AGAIN : ROUND_FAILED;
 }
 
+/* `key` is an awaited_key. NULL if it is gone. */
+static const Entry *look_up(History *history, const char *key)
+{
+    char *name;
+    Record *record = history_record(history, (uint32_t)strtoul(key, &name, 10));
+    return record && history_look(history, record) ? map_get(&record->by_name, name + 1) : NULL;
+}
+
+/* A resume that waits has no record yet, so this is how `jsl cancel` reaches it. */
+static bool is_blocker_cancelled(const Recording *recording, History *history)
+{
+    EACH (blocker, recording->blockers.entries) {
+        const Entry *entry = look_up(history, blocker->key);
+        if (entry && entry->is_doomed)
+            return true;
+    }
+    return false;
+}
+
 static Round plan_round(Recording *recording, Resume *resume, const char **awaited)
 {
     Arena *arena = resume->history->arena, *lasting = recording->arguments->arena;
@@ -96,12 +137,14 @@ static Round plan_round(Recording *recording, Resume *resume, const char **await
     Round round = is_dry ? ROUND_DONE : settle_submissions(resume->history, awaited);
     if (round != ROUND_DONE)
         return round;
+    if (is_blocker_cancelled(recording, resume->history))
+        return ROUND_CANCELLED;
     if (!resume_plan(resume))
         return ROUND_FAILED;
     if (is_dry)
         return ROUND_DONE;
     if (resume->outdated.count)
-        return cancel_outdated(resume);
+        return cancel_outdated(recording, resume);
     Entries active = {0};
     EACH (step, resume->steps) {
         if (step->reason != REASON_ACTIVE)
@@ -115,6 +158,9 @@ static Round plan_round(Recording *recording, Resume *resume, const char **await
     const Entries *blockers = recording->target == &run_target && active.count ? &active : &resume->blockers;
     if (!blockers->count)
         return ROUND_DONE;
+    EACH (blocker, *blockers)
+        if (!(*blocker)->is_doomed && !map_get(&recording->blockers, awaited_key(arena, *blocker)))
+            map_put(lasting, &recording->blockers, awaited_key(lasting, *blocker), recording);
     Text words = {0};
     text_add(&words, "what is still queued or running: ");
     text_add_entries(&words, blockers);
@@ -129,7 +175,7 @@ static bool was_reserved(const Resume *resume, const Job *reservation)
     EACH (record, history->records)
         if (!(*record)->fault && same_text((*record)->system, resume->record->system) &&
             strings_contain(&(*record)->reservations, reservation_key(history->arena, reservation)) &&
-            has_been_released(*record))
+            has_been_released(*record) && (*record)->phase == PHASE_RELEASED)
             return true;
     return false;
 }
@@ -185,6 +231,10 @@ static Status resume_shipment(Recording *recording, Shipment *shipment)
             return trouble(
                 "cannot tell which jobs are still queued or running, so nothing is resumed; without "
                 "`--resume`, all would run");
+        if (round == ROUND_CANCELLED)
+            show_line("jsl: what this resume waited for was cancelled, so nothing is resumed");
+        if (round == ROUND_CANCELLED || round == ROUND_REFUSED)
+            return round == ROUND_REFUSED ? recording->refusal : STATUS_BAD_INPUT;
         if (round == ROUND_DONE) {
             show_resume(&resume);
             EACH (step, resume.steps)
@@ -206,10 +256,10 @@ static Status resume_shipment(Recording *recording, Shipment *shipment)
 
 /* ---- The whole ---- */
 
-Status recording_prepare(Recording *recording, const Arguments *arguments, const Target *target,
-                         Shipment *shipment)
+Status recording_prepare(Recording *recording, Shipment *shipment)
 {
-    *recording = (Recording){.arguments = arguments, .target = target, .lock = -1};
+    const Arguments *arguments = recording->arguments;
+    recording->lock = -1;
     bool is_dry = flag_given(arguments, FLAG_DRY_RUN);
     Status status = STATUS_OK;
     if (flag_given(arguments, FLAG_RESUME))
@@ -247,11 +297,7 @@ static uint32_t look_at_awaited(Recording *recording, History *history)
 {
     uint32_t active = 0;
     EACH (awaited, recording->awaited.entries) {
-        char *name;
-        Record *record = history_record(history, (uint32_t)strtoul(awaited->key, &name, 10));
-        const Entry *entry = awaited->value && record && history_look(history, record)
-                                 ? map_get(&record->by_name, name + 1)
-                                 : NULL;
+        const Entry *entry = awaited->value ? look_up(history, awaited->key) : NULL;
         if (entry && (state_is_active(entry->now.state) || entry->is_unanswered)) {
             active++;
             continue;

@@ -12,7 +12,6 @@ TrackerFinder tracker_of_system;
 History *open_history(Arena *arena, const Arguments *arguments);
 /* NAME=VALUE for each -D that counts, sorted. */
 Strings sorted_defines(Arena *arena, const Arguments *arguments);
-bool same_strings(const Strings *a, const Strings *b);
 /* The latest, or with -D the latest that has those values, looked at. NULL after a complaint. */
 Record *latest_record(History *history, const Arguments *arguments);
 /* The entries that a job's or a sweep's name means, in the latest record that has it. None after a complaint.
@@ -40,21 +39,27 @@ void show_resume(const Resume *resume);
 
 /* ---- recording.c ---- */
 
-/* One `jsl run` or `jsl submit` on its way to a record. */
-typedef struct {
+/* One `jsl run` or `jsl submit` on its way to a record. Set the first four. */
+typedef struct Recording {
     const Arguments *arguments;
     const Target *target;
+    /* Whether the system could take these jobs. A resume asks before it cancels anything. */
+    Status (*check)(const struct Recording *recording, const Jobs *jobs);
+    void *context;
+
+    bool is_checked;
+    Status refusal;
     History *history;
     Record *record;   /* NULL in a dry run, or once it could not be written */
     int lock;         /* the history's, while a resume holds it; else -1 */
     Map awaited;      /* by awaited_key: what was active when the resume began */
     bool has_failure; /* among those */
+    Map blockers;     /* likewise: what jsl itself has waited for */
     bool leaves_active;
 } Recording;
 
 /* With --resume, cuts the shipment down to what must run, after saying so and perhaps waiting. */
-Status recording_prepare(Recording *recording, const Arguments *arguments, const Target *target,
-                         Shipment *shipment);
+Status recording_prepare(Recording *recording, Shipment *shipment);
 /* Writes the record, or warns that it cannot. */
 void recording_begin(Recording *recording, const Shipment *shipment);
 /* Waits for the jobs that a resume found active. STATUS_BAD_INPUT if one of them did not succeed. */

@@ -45,6 +45,8 @@ quote() {
 tell() {
     [[ ! $author ]] || printf '{%s}\n' "$1" 2>/dev/null >>"$author" && return
     say "warning: cannot write $author; the jobs go on, but jsl will not know of them all"
+    # Or jobs with no id there would seem never to have started, and run twice. A rename needs no room.
+    ((held_count == 0)) && [[ $1 != *'"id"'* ]] || mv "$author" "$record/author.abandoned" 2>/dev/null
     author=''
 }
 
@@ -194,7 +196,10 @@ start() {
     fi
     quote "$handle" && tell "\"job\": ${names[job]}, \"part\": $quoted"
     read_dooms
-    is_doomed "$job" && drop "$job" "${doomed[${names[job]}]}" && return
+    if is_doomed "$job"; then
+        drop "$job" "${doomed[${names[job]}]}"
+        return
+    fi
     # An interrupt waits until the id is known, or the job could not be cancelled.
     if ! id=$(trap '' INT TERM HUP && system_start "$BUNDLE/jobs/$job" "$handle" "${awaited[@]}") || [[ ! $id ]]; then
         # It may have been only the answer that was lost.

@@ -108,12 +108,14 @@ class Retried:
             jobspec["attributes"]["system"]["duration"] = self.job.system["duration"]
             return self.add(jobspec, 0, {})
 
-    def dependency(self, scheme: str) -> Dict[str, str]:
+    def dependencies(self, scheme: str) -> Dependencies:
         if scheme == "afternotok":
-            return on("afterok", self.parts[-1])
-        return on(scheme, self.parts[0] if scheme == "after" else self.result)
+            return [on("afterok", self.parts[-1])]
+        if scheme == "afterany":  # a cancellation ends the gate while an attempt is still dying
+            return [on(scheme, each) for each in [self.result, *self.parts[::2]]]
+        return [on(scheme, self.parts[0] if scheme == "after" else self.result)]
 
 
-def dependency_on(scheme: str, job: Job) -> Dict[str, str]:
+def dependencies_on(scheme: str, job: Job) -> Dependencies:
     retried: Optional[Retried] = job.retried
-    return retried.dependency(scheme) if retried else on(scheme, job)
+    return retried.dependencies(scheme) if retried else [on(scheme, job)]

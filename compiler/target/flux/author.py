@@ -1,5 +1,6 @@
 """The driver's --record: what it tells the record, and what it has the jobs tell. docs/records.md has the lines."""
 import base64
+import contextlib
 import functools
 import json
 import os
@@ -59,18 +60,24 @@ class Author:
 
     def __init__(self, folder: Optional[str]) -> None:
         self.folder = os.path.abspath(folder) if folder else ""
-        self.can_write = bool(folder)
+        self.can_write, self.is_released = bool(folder), False
         self.mark = {"jsl": {"record": uuid.uuid4().hex}} if folder else {}  # of a jobspec's system attributes
 
     def write(self, *lines: Object) -> None:
         if not self.can_write or not lines:
             return
+        path = os.path.join(self.folder, "author.jsonl")
         try:
-            with open(os.path.join(self.folder, "author.jsonl"), "a", encoding="ascii") as file:
+            with open(path, "a", encoding="ascii") as file:
                 file.write("".join(json.dumps(line) + "\n" for line in lines))
+            self.is_released = self.is_released or {"phase": "released"} in lines
         except OSError as error:
             self.can_write = False
             say(f"warning: cannot write the record in {self.folder}: {error.strerror}")
+            # Or it would seem cut short, and its jobs be cancelled. A rename needs no room.
+            with contextlib.suppress(OSError):
+                if not self.is_released:
+                    os.rename(path, os.path.join(self.folder, "author.abandoned"))
 
     def begin(self, handle: flux.Flux) -> None:
         if self.can_write:

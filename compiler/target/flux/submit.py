@@ -26,7 +26,7 @@ import flux_driver as driver
 import flux_launch
 import flux_scheduler
 import flux_tracker
-from flux_attempts import Part, Retried, account_of, dependency_on, gate_jobspec
+from flux_attempts import Part, Retried, account_of, dependencies_on, gate_jobspec
 from flux_author import Author
 from flux_driver import Job, Wait, say
 from flux_launch import Object, Trouble
@@ -122,7 +122,7 @@ def check_for_signal() -> None:
 
 
 def on_each(scheme: str, jobs: List[Job]) -> List[Dict[str, str]]:
-    return [dependency_on(scheme, job) for job in jobs]
+    return [each for job in jobs for each in dependencies_on(scheme, job)]
 
 
 class Gate(Job):

@@ -228,6 +228,7 @@ class Probe:
 
     def __init__(self, handle, job, on_ready):
         self.job, self.on_ready, self.process = job, on_ready, None
+        self.jobid = job.id
         self.timer = handle.timer_watcher_create(0, self.poll, repeat=PROBE_SECONDS)
         self.timer.start()
 
@@ -240,8 +241,10 @@ class Probe:
         elif status == 0:
             self.timer.stop()
             self.on_ready(self.job, "ready")
-        elif status is not None:
-            self.process = self.start()
+        elif status is None and self.jobid != self.job.id:  # `flux exec` waits for ever on an attempt that has ended
+            self.process.kill()
+        elif status is not None and self.job.started:
+            self.jobid, self.process = self.job.id, self.start()
 
     def start(self):
         system = self.job.system

@@ -15,9 +15,10 @@
 
 typedef struct {
     const jslm_cluster *machine;
-    bool oversubscribe; /* a job that the machine cannot hold runs on pretended nodes */
-    bool colour;        /* in the names before lines of output */
-    Record *record;     /* of which the run is the author; or NULL */
+    bool oversubscribe;   /* a job that the machine cannot hold runs on pretended nodes */
+    bool colour;          /* in the names before lines of output */
+    Record *record;       /* of which the run is the author; or NULL */
+    bool withholds_input; /* the program has several jobs, though a resume may run only one */
 } RunOptions;
 
 typedef enum { RUN_SUCCEEDED, RUN_FAILED, RUN_TROUBLE } RunResult;

@@ -166,7 +166,7 @@ static const char *start_tasks(Runner *runner, Run *run)
         supervision.tasks = describe_tasks(runner, run);
     if (job->input.text)
         supervision.input = stream_path(run, job->input.text);
-    else if (runner->all.count > 1)
+    else if (runner->all.count > 1 || runner->options.withholds_input)
         supervision.input = "/dev/null";
     add_alarms(run, &supervision);
     const char *fault = assign(runner, run, &supervision, run->files, &run->keeper);

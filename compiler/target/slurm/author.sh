@@ -8,6 +8,9 @@ tell() {
     printf '%s\n' "$@" 2>/dev/null >>"$record/author.jsonl" && return
     say "warning: cannot write to $record, so \`jsl status\` and --resume will not know all the jobs"
     is_untold=yes
+    # Or it would seem cut short, and its jobs be cancelled. A rename needs no room.
+    [[ $is_released ]] || mv "$record/author.jsonl" "$record/author.abandoned" 2>/dev/null
+    return 0
 }
 
 # KEY TEXT

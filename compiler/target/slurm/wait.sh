@@ -88,7 +88,7 @@ print_jobs() {
 
 main() {
     local +x folder scratch dry_run='' waiting='' interrupted='' was_ever_silent='' submission_count=0 answer word
-    local +x checks=yes only_checks='' checking='' is_absent='' is_refused='' record='' is_untold='' noted_clusters=''
+    local +x checks=yes only_checks='' checking='' is_absent='' is_refused='' record='' is_untold='' is_released='' noted_clusters=''
     local +x host_choice clusters dependencies options jobs turn stays_held step_cpus coming_logs id cluster # of one submission
     local +x ids=() names=() job_clusters=() job_logs=() script_ids=() next_turns=() reservations=() # by the number of a job
     local -A +x listed=() holders=() open=() limits=() hosts=() threads=() chosen=() submitted=()
@@ -131,6 +131,7 @@ main() {
     [[ ! $interrupted ]] || give_up "interrupted"
     [[ ! $dry_run ]] || return 0
     tell '{"phase": "released"}'
+    is_released=yes
     print_jobs
     [[ ! $waiting ]] || wait_for_jobs
 }
