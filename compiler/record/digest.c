@@ -184,6 +184,33 @@ static uint64_t digest(Siblings *siblings, const Job *job)
     return hash_mix(hash, sum);
 }
 
+/* What the digest leaves out. It matters only to a job that is still queued. */
+static uint64_t hash_of_request(const Job *job)
+{
+    uint64_t hash = FNV1A_START;
+    EACH_RESOURCE (resource, &job->resources) {
+        mix_number(&hash, resource->count.min);
+        mix(&hash, "unit", resource->unit);
+    }
+    EACH (option, job->options)
+        mix(&hash, option->target, option->text);
+    EACH (requirement, job->requirements)
+        mix_json(&hash, "require", requirement->constraint);
+    EACH (dependency, job->dependencies)
+        mix(&hash, "after", dependency->jobs.count ? NULL : dependency->value);
+    const TextSetting places[] = {job->queue, job->bank, job->project, job->within};
+    for (size_t i = 0; i < LENGTH_OF(places); i++)
+        mix(&hash, "in", places[i].text ? places[i].text : "");
+    const double times[] = {job->duration.seconds, job->signal.before.seconds};
+    mix_bytes(&hash, (const char *)times, sizeof times);
+    mix_number(&hash, job->signal.number);
+    mix_number(&hash, job->retry.times);
+    mix_number(&hash, job->limit.jobs);
+    EACH (inner, job->jobs)
+        hash = hash_mix(hash, hash_of_request(*inner));
+    return hash;
+}
+
 void record_add_jobs(Record *record, const Jobs *jobs, OptionEssence *essence)
 {
     Arena *arena = record->arena, scratch = {0};
@@ -194,6 +221,7 @@ void record_add_jobs(Record *record, const Jobs *jobs, OptionEssence *essence)
         *entry = (Entry){.name = job->id,
                          .identity = arena_strdup(arena, identify(&siblings, job)),
                          .digest = hexadecimal(arena, digest(&siblings, job)),
+                         .request = hexadecimal(arena, hash_of_request(job)),
                          .retries = (uint32_t)job->retry.times};
         if (job->sweep) {
             Text values = {0};

@@ -29,6 +29,7 @@ typedef enum {
     KEY_VALUES,
     KEY_IDENTITY,
     KEY_DIGEST,
+    KEY_REQUEST,
     KEY_WAITS,
     KEY_RETRY,
     KEY_KEPT,

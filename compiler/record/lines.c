@@ -17,17 +17,18 @@ static const struct {
     size_t length;
     JsonTokenKind kind;
 } keys[KEY_COUNT] = {
-    [KEY_JOB] = KEY("job", TOKEN_STRING),       [KEY_ID] = KEY("id", TOKEN_STRING),
-    [KEY_STATE] = KEY("state", TOKEN_STRING),   [KEY_ATTEMPT] = KEY("attempt", TOKEN_NUMBER),
-    [KEY_LOG] = KEY("log", TOKEN_STRING),       [KEY_SWEEP] = KEY("sweep", TOKEN_STRING),
-    [KEY_VALUES] = KEY("values", TOKEN_STRING), [KEY_IDENTITY] = KEY("identity", TOKEN_STRING),
-    [KEY_DIGEST] = KEY("digest", TOKEN_STRING), [KEY_WAITS] = KEY("waits", TOKEN_ARRAY),
-    [KEY_RETRY] = KEY("retry", TOKEN_NUMBER),   [KEY_KEPT] = KEY("kept", TOKEN_NUMBER),
-    [KEY_AS] = KEY("as", TOKEN_STRING),         [KEY_CLUSTER] = KEY("cluster", TOKEN_STRING),
-    [KEY_PART] = KEY("part", TOKEN_STRING),     [KEY_EXIT] = KEY("exit", TOKEN_NUMBER),
-    [KEY_SIGNAL] = KEY("signal", TOKEN_NUMBER), [KEY_CAUSE] = KEY("cause", TOKEN_STRING),
-    [KEY_ERRORS] = KEY("errors", TOKEN_STRING), [KEY_NOTE] = KEY("note", TOKEN_STRING),
-    [KEY_VALUE] = KEY("value", TOKEN_STRING),   [KEY_PHASE] = KEY("phase", TOKEN_STRING),
+    [KEY_JOB] = KEY("job", TOKEN_STRING),         [KEY_ID] = KEY("id", TOKEN_STRING),
+    [KEY_STATE] = KEY("state", TOKEN_STRING),     [KEY_ATTEMPT] = KEY("attempt", TOKEN_NUMBER),
+    [KEY_LOG] = KEY("log", TOKEN_STRING),         [KEY_SWEEP] = KEY("sweep", TOKEN_STRING),
+    [KEY_VALUES] = KEY("values", TOKEN_STRING),   [KEY_IDENTITY] = KEY("identity", TOKEN_STRING),
+    [KEY_DIGEST] = KEY("digest", TOKEN_STRING),   [KEY_REQUEST] = KEY("request", TOKEN_STRING),
+    [KEY_WAITS] = KEY("waits", TOKEN_ARRAY),      [KEY_RETRY] = KEY("retry", TOKEN_NUMBER),
+    [KEY_KEPT] = KEY("kept", TOKEN_NUMBER),       [KEY_AS] = KEY("as", TOKEN_STRING),
+    [KEY_CLUSTER] = KEY("cluster", TOKEN_STRING), [KEY_PART] = KEY("part", TOKEN_STRING),
+    [KEY_EXIT] = KEY("exit", TOKEN_NUMBER),       [KEY_SIGNAL] = KEY("signal", TOKEN_NUMBER),
+    [KEY_CAUSE] = KEY("cause", TOKEN_STRING),     [KEY_ERRORS] = KEY("errors", TOKEN_STRING),
+    [KEY_NOTE] = KEY("note", TOKEN_STRING),       [KEY_VALUE] = KEY("value", TOKEN_STRING),
+    [KEY_PHASE] = KEY("phase", TOKEN_STRING),
 };
 
 typedef struct {

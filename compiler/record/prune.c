@@ -8,7 +8,7 @@
 #include "compiler/record/files.h"
 #include "compiler/record/history.h"
 
-enum { DAY = 24 * 3600, KEPT_SECONDS = 90 * DAY, KEPT_RECORDS = 20 };
+enum { DAY = 24 * 3600, KEPT_SECONDS = 90 * DAY, KEPT_RECORDS = 20, MOST_RECORDS = 200 };
 
 static bool is_older(const char *path, int64_t time)
 {
@@ -30,27 +30,43 @@ static bool has_ended(const History *history, Record *record)
     return true;
 }
 
-static bool may_go(History *history, Record *record, uint32_t newer, int64_t now)
+/* The jobs of the records from `from` on, which are read only as far back as need be. */
+typedef struct {
+    Map identities;
+    uint32_t from;
+} Later;
+
+/* Whether it has the latest run of none of its jobs. */
+static bool is_superseded(History *history, uint32_t at, Later *later)
 {
-    bool is_old = record->time < now - KEPT_SECONDS;
-    return (is_old || newer >= KEPT_RECORDS) && history_read(history, record) && !record->has_author &&
-           (is_old || has_ended(history, record));
+    EACH (entry, history->records.items[at]->entries) {
+        while (!map_get(&later->identities, (*entry)->identity)) {
+            if (later->from == at + 1 || !history_read(history, history->records.items[--later->from]))
+                return false;
+            EACH (other, history->records.items[later->from]->entries)
+                map_put(history->arena, &later->identities, (*other)->identity, *other);
+        }
+    }
+    return true;
 }
 
-/* Whether later records list all its jobs. If not, an earlier result of one could come to be its latest. */
-static bool is_superseded(History *history, uint32_t at)
+typedef enum {
+    STAYS,
+    GOES,
+    GOES_IF_OLDEST /* or an earlier result of one of its jobs would be the latest */
+} Fate;
+
+static Fate fate_of(History *history, uint32_t at, Later *later, int64_t now)
 {
-    Map later = {0};
-    const Entries *entries = &history->records.items[at]->entries;
-    uint32_t listed = 0;
-    while (listed < entries->count && ++at < history->records.count &&
-           history_read(history, history->records.items[at])) {
-        EACH (entry, history->records.items[at]->entries)
-            map_put(history->arena, &later, (*entry)->identity, *entry);
-        while (listed < entries->count && map_get(&later, entries->items[listed]->identity))
-            listed++;
-    }
-    return listed == entries->count;
+    Record *record = history->records.items[at];
+    uint32_t newer = history->records.count - 1 - at;
+    bool is_old = record->time < now - KEPT_SECONDS;
+    if (!(is_old || newer >= KEPT_RECORDS) || !history_read(history, record) || record->has_author ||
+        !(is_old || has_ended(history, record)))
+        return STAYS;
+    return is_superseded(history, at, later) ? GOES
+           : is_old || newer >= MOST_RECORDS ? GOES_IF_OLDEST
+                                             : STAYS;
 }
 
 /* It is first moved aside, so that a kill leaves no half of it. */
@@ -68,18 +84,20 @@ static void prune_records(History *history, int64_t now)
 {
     Arena *arena = history->arena;
     Map needed = {0};
-    bool *is_spare = arena_alloc(arena, history->records.count), is_oldest = true;
+    Later later = {.from = history->records.count};
+    Fate *fates = arena_alloc(arena, history->records.count * sizeof *fates);
     /* What a record that cannot be read keeps is not known, so all before it stay. */
     for (uint32_t i = history->records.count; i-- > 0 && !history->records.items[i]->fault;) {
         Record *record = history->records.items[i];
-        is_spare[i] = !map_get(&needed, arena_printf(arena, "%u", record->number)) &&
-                      may_go(history, record, history->records.count - 1 - i, now);
-        if (!is_spare[i])
+        if (!map_get(&needed, arena_printf(arena, "%u", record->number)))
+            fates[i] = fate_of(history, i, &later, now);
+        if (fates[i] == STAYS)
             EACH (number, record->kepts)
                 map_put(arena, &needed, arena_printf(arena, "%u", *number), record);
     }
+    bool is_oldest = true;
     for (uint32_t i = 0; i < history->records.count; i++)
-        is_oldest &= is_spare[i] && (is_oldest || is_superseded(history, i)) &&
+        is_oldest &= (fates[i] == GOES || (fates[i] == GOES_IF_OLDEST && is_oldest)) &&
                      remove_record(history, history->records.items[i]);
     Strings drafts = list_folder(arena, history->folder, DRAFT_PREFIX);
     EACH (name, drafts) {

@@ -117,6 +117,7 @@ static bool read_job(Record *record, const Line *line)
                      .values = texts[KEY_VALUES],
                      .identity = texts[KEY_IDENTITY],
                      .digest = texts[KEY_DIGEST],
+                     .request = texts[KEY_REQUEST],
                      .retries = line->numbers[KEY_RETRY],
                      .kept_number = line->numbers[KEY_KEPT],
                      .kept_name = texts[KEY_AS] ? texts[KEY_AS] : texts[KEY_JOB]};

@@ -59,20 +59,21 @@ typedef struct Entry {
     Record *record;
     const char *name, *sweep, *values; /* the last two are NULL outside a sweep */
     const char *identity, *digest;     /* which job it is, whatever its number; and what it does */
+    const char *request;               /* a hash of when and where it may run, or NULL */
     VECTOR(RecordedWait) waits;
     uint32_t retries;
     uint32_t kept_number; /* a resume did not run it, but kept a job of that record; else 0 */
     const char *kept_name;
 
-    const char *id, *cluster; /* NULL until it is submitted; the id is the one that others may wait for */
-    Strings parts;            /* the ids of further jobs that stand for it, as its attempts do on Flux */
-    const char *log, *errors; /* files, absolute or from the record's `directory`; or NULL */
-    Report told;              /* by the author, or by the system when it was last asked */
-    Report witnessed;         /* by the job itself; it counts once the system has forgotten */
-    bool is_doomed;           /* `jsl cancel` has named it */
-    bool follows_doom;        /* only because of a job that it waits for */
-    bool is_chosen;           /* by the cancellation that is under way */
-    bool is_blocker;          /* of the resume that is under way */
+    const char *id, *cluster;    /* NULL until it is submitted; the id is the one that others may wait for */
+    Strings parts;               /* the ids of further jobs that stand for it, as its attempts do on Flux */
+    const char *log, *errors;    /* files, absolute or from the record's `directory`; or NULL */
+    Report told;                 /* by the author, or by the system when it was last asked */
+    Report witnessed;            /* by the job itself; it counts once the system has forgotten */
+    bool is_doomed;              /* `jsl cancel` has named it */
+    bool follows_doom;           /* only because of a job that it waits for */
+    bool is_chosen;              /* by the cancellation that is under way */
+    bool is_blocker, is_retired; /* by the resume that is under way */
 
     struct Entry *origin; /* after a look: the entry that it kept, or else itself */
     Report now;           /* what a look came to */

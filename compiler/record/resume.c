@@ -28,10 +28,24 @@ static bool may_hide_another(const Step *step)
              (earlier->now.state == JOB_SUCCEEDED && same_text(earlier->digest, step->entry->digest)));
 }
 
+/* For a copy that the program no longer wants. A run with other values may be meant to go on. */
+static void retire(Resume *resume, Entry *copy, bool whatever_values)
+{
+    if (!state_is_active(copy->now.state) || copy->is_doomed || copy->is_retired)
+        return;
+    copy->is_retired = true;
+    bool is_cancelled = copy->now.state == JOB_PENDING &&
+                        (whatever_values || same_strings(&copy->record->defines, &resume->record->defines));
+    Entries *those = is_cancelled ? &resume->outdated : &resume->lingering;
+    PUSH(resume->history->arena, *those, copy);
+}
+
 static bool draw_on(Resume *resume, Record *record, const Map *by_identity, bool is_covered)
 {
     EACH (item, record->entries) {
         Step *step = map_get(by_identity, (*item)->identity);
+        if (!step && !is_covered && !resume->record->is_partial && history_look(resume->history, record))
+            retire(resume, (*item)->origin, false);
         if (!step || !may_hide_another(step))
             continue;
         history_look(resume->history, record);
@@ -64,7 +78,7 @@ static bool find_earlier(Resume *resume)
     EACH (step, resume->steps)
         map_put(history->arena, &by_identity, step->entry->identity, step);
     bool is_covered = false;
-    for (uint32_t i = history->records.count; i-- > 0 && needs_more(resume);) {
+    for (uint32_t i = history->records.count; i-- > 0 && (!is_covered || needs_more(resume));) {
         Record *record = history->records.items[i];
         if (history_read(history, record) ? !draw_on(resume, record, &by_identity, is_covered) : !is_covered)
             return false;
@@ -115,7 +129,11 @@ static void decide(Planner *planner, Step *step)
         is_needless |= wait_verdict(entry->record, *wait, &planner->verdicts) == VERDICT_NEVER;
     }
     Reason reason = earlier ? reason_of_earlier(planner, earlier) : REASON_NEW;
-    if (earlier && !same_text(earlier->digest, entry->digest))
+    bool is_queued = earlier && earlier->now.state == JOB_PENDING && !earlier->is_doomed;
+    bool is_same = earlier && same_text(earlier->digest, entry->digest);
+    bool asks_otherwise = is_queued && is_same && !earlier->now.attempt && earlier->request &&
+                          !same_text(earlier->request, entry->request);
+    if (earlier && (!is_same || asks_otherwise))
         reason = REASON_CHANGED;
     else if (is_stale && reason != REASON_FAILED)
         reason = REASON_STALE;
@@ -129,10 +147,8 @@ static void decide(Planner *planner, Step *step)
     }
     entry->told.state = is_needless ? JOB_SKIPPED : JOB_UNKNOWN;
     entry->now.state = is_needless ? JOB_SKIPPED : JOB_PENDING;
-    /* A run with other values may be meant to go on. */
-    if (earlier && earlier->now.state == JOB_PENDING && !earlier->is_doomed &&
-        same_strings(&earlier->record->defines, &entry->record->defines))
-        PUSH(planner->arena, planner->resume->outdated, earlier);
+    if (earlier)
+        retire(planner->resume, earlier, asks_otherwise);
 }
 
 /* ---- Waiting for what is left out ---- */

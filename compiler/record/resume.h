@@ -37,7 +37,8 @@ typedef struct {
 
     VECTOR(Step) steps;
     const Record *latest; /* of those that it draws on, or NULL */
-    Entries outdated;     /* queued as they were, and to be cancelled before they are submitted anew */
+    Entries outdated;     /* queued, but changed or gone from the program: to be cancelled */
+    Entries lingering;    /* active as they were, and left to go on */
     Entries blockers;     /* active, and no scheduler can be told to wait for them */
 } Resume;
 

@@ -74,6 +74,7 @@ static void add_job(Text *lines, const Entry *entry)
     text_add_member_text(lines, "values", entry->values);
     text_add_member_text(lines, "identity", entry->identity);
     text_add_member_text(lines, "digest", entry->digest);
+    text_add_member_text(lines, "request", entry->request);
     add_number(lines, "retry", entry->retries);
     add_number(lines, "kept", entry->kept_number);
     text_add_member_text(lines, "as", same_text(entry->kept_name, entry->name) ? NULL : entry->kept_name);

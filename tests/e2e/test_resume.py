@@ -266,3 +266,54 @@ def test_a_closed_stream_is_not_the_records_lock(program):
     subprocess.run(["sh", "-c", '"$0" run p.jsl <&- >&- 2>&-', program.jsl.binary], cwd=program.folder,
                    env=program.environment, check=True)
     assert (program.records()[0] / "lock").read_text() == ""
+
+
+def test_pruning_spares_a_jobs_only_run(program):
+    program.write("job a { run ./step a }\njob b { run ./step b }")
+    program.run()
+    for _ in range(22):
+        program.run("--job", "b")
+    assert program.resume() == []
+
+
+@pytest.mark.parametrize("job, ran", [("job renamed { after a; run ./step b }", ["a", "b"]), ("", ["a"]),
+                                      ("job b { after a; duration 1h; run ./step b }", ["a", "b"])])
+def test_a_queued_job_that_has_left_or_asks_otherwise_is_cancelled(program, job, ran):
+    program.write("job a { run ./step a }\njob b { after a; run ./step b }")
+    program.touch("a.hold")
+    first = program.start("run")
+    until(program.so_far)
+    program.write("job a { run ./step a }\n" + job)
+    assert "would cancel what is queued and now out of date: b" in program("run", "--resume", "--dry-run").err
+    second = program.start("run", "--resume")
+    until(lambda: program.states()["b"] == "cancelled")
+    program.remove("a.hold")
+    assert (second.wait(), first.wait(), program.ran()) == (0, 1, ran)
+
+
+def test_a_second_copy_draws_a_warning_and_both_are_cancelled(program):
+    program.write("job a { run ./step a }")
+    program.touch("a.hold")
+    runs = []
+    for count in 1, 2:
+        runs.append(program.start("run"))
+        until(lambda: len(program.so_far()) == count)
+    assert "warning: still queued or running from before: a" in runs[1].messages.read_text()
+    program("cancel", "--job", "a")
+    assert [each.wait() for each in runs] == [1, 1]
+
+
+def test_files_named_by_number_draw_a_warning(program):
+    source = 'job o for s in [%s] { stdout "{{name}}.txt"; run ./step \\(s) }'
+    program.write(source % '"x"')
+    program.run()
+    program.write(source % '"w", "x"')
+    assert program.resume() == ["w"] and 'files, of: o.1 (s = "x")' in program.said
+
+
+def test_status_after_a_part_sums_the_rest_up(program):
+    program.touch("c.bad")
+    program.run(status=1)
+    program.run("--job", "prepare")
+    shown = program("status")
+    assert "with --job: 1 succeeded" in shown.out and "4 succeeded, 1 failed, 2 skipped" in shown.err

@@ -87,7 +87,7 @@ def test_a_skipped_job_has_no_attempt_and_no_handler(program):
 @on_both
 def test_a_simulation_runs_leg_after_leg(program):
     program.jsl.write("sim", """#!/bin/sh
-        trap 'echo leg$JSL_ATTEMPT >> ran; test $JSL_ATTEMPT = 2; exit' USR1
+        trap 'echo leg$JSL_ATTEMPT >> ran; exit $((JSL_ATTEMPT < 2))' USR1
         while :; do sleep 0.1; done""").chmod(0o755)
     program.write("job sim { duration 1h; signal \"USR1\", 3597s; retry 4; run ./sim }\n"
                   "job plot { after sim; run ./step plot }")
@@ -143,7 +143,7 @@ def test_a_service_is_ready_in_its_second_attempt(program):
 def test_a_v1_batch_retries_its_jobs(program):
     program.write(TRY + 'batch b { node; job a { retry 2; try("a", 2) } }')
     jobspec = program("build", "--to", "v1").out.replace('"flux"', f'"{program.instance.flux("env", "which", "flux")}"')
-    jobspec = jobspec.replace('"system": {', f'"system": {{"cwd": "{program.folder}", ', 1)
+    jobspec = jobspec.replace('"system":{', f'"system":{{"cwd": "{program.folder}", ', 1)
     program.instance.flux("job", "attach", program.instance.flux("job", "submit", stdin=jobspec))
     assert program.ran() == ["a.1", "a.2"]
 

@@ -1,13 +1,16 @@
 """Status, cancel and --resume while jobs are queued, on the Slurm of with-slurm.sh."""
 import json
 import os
+import pty
 import random
+import select
 import signal
+import subprocess
 import time
 
 import pytest
 
-from slurm_programs import SUBMIT, WAIT_FOR_GO, Program, slurm, until
+from slurm_programs import JSL, SUBMIT, WAIT_FOR_GO, Program, slurm, until
 
 TEMPLATES = f"""template note(word) {{ run sh -c 'echo $0 >> ran' \\(word) }}
 template linger(word) {{ run sh -c 'echo $0 >> ran; {WAIT_FOR_GO}' \\(word) }}
@@ -33,6 +36,7 @@ def test_status_and_logs_follow_a_job(program):
 def test_a_wait_records_the_ends(program):
     it = program("job a { run sh -c 'exit 9' }; job b { after a; run true }; job c for i in 1..2 { run true }")
     it.submit("--wait", status=1)
+    assert "jsl: a failed: exit status 9; id " in it.said and it.said.endswith("jsl: 2 succeeded, 1 failed, 1 skipped\n")
     it.wrap("exit 1", "squeue", "sacct", "scontrol")
     assert it.states() == {"a": "failed", "b": "skipped", "c.1": "succeeded", "c.2": "succeeded"}
     assert it.status()["a"]["exit"] == 9
@@ -221,3 +225,16 @@ def test_jobs_go_on_if_their_ids_cannot_be_recorded(program):
     it.submit()
     it.submit("--resume", status=2)
     assert "is damaged" in it.said and len(it.queue()) == 1
+
+
+def test_a_wait_shows_progress_on_a_terminal(program):
+    it = program('job a { linger("a") }; job b { after a; note("b") }')
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([JSL, *SUBMIT, "p.jsl", "--wait"], cwd=it.folder, env={**it.environment, "TERM": "xterm"},
+                          stdout=subprocess.DEVNULL, stderr=theirs):
+        for words in b"| running a", b"jsl: 2 succeeded":
+            shown = b""
+            while words not in shown:
+                assert select.select([ours], [], [], 100)[0], shown
+                shown += os.read(ours, 4096)
+            it.touch("go")

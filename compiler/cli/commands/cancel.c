@@ -113,6 +113,23 @@ static bool choose_program(Choice *choice, const Arguments *arguments)
     return true;
 }
 
+/* A job that has changed, or was submitted twice, may be active in an earlier record too. */
+static void choose_other_copies(Choice *choice, const Entries *entries)
+{
+    History *history = choice->history;
+    const Record *latest = entries->items[0]->record;
+    Map named = {0};
+    Entries copies = {0};
+    EACH (entry, *entries)
+        map_put(history->arena, &named, (*entry)->identity, *entry);
+    EACH (record, history->records)
+        if (same_strings(&(*record)->defines, &latest->defines) && history_look(history, *record))
+            EACH (entry, (*record)->entries)
+                if (map_get(&named, (*entry)->identity) && state_is_active((*entry)->now.state))
+                    PUSH(history->arena, copies, *entry);
+    choose(choice, &copies);
+}
+
 static bool choose_jobs(Choice *choice, const Arguments *arguments)
 {
     EACH (name, arguments->values[FLAG_JOB]) {
@@ -120,6 +137,7 @@ static bool choose_jobs(Choice *choice, const Arguments *arguments)
         if (!entries.count)
             return false;
         choose(choice, &entries);
+        choose_other_copies(choice, &entries);
     }
     return true;
 }
@@ -154,13 +172,9 @@ static void show_cancelled(Arena *arena, const Entries *chosen, bool follows)
     EACH (entry, *chosen)
         if ((*entry)->follows_doom == follows)
             PUSH(arena, those, *entry);
-    if (!those.count)
-        return;
-    Text line = {0};
-    text_printf(&line,
-                follows ? "jsl: skipped %u that can no longer run: " : "jsl: cancelled %u: ", those.count);
-    text_add_entries(&line, &those);
-    show_line(text_finish(&line, arena));
+    show_entries(
+        arena_printf(arena, follows ? "skipped %u that can no longer run" : "cancelled %u", those.count),
+        &those, "");
 }
 
 static Status cancel_jobs(const Arguments *arguments)

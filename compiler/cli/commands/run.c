@@ -62,7 +62,9 @@ static Status run_here(const Arguments *arguments)
         [RUN_SUCCEEDED] = STATUS_OK, [RUN_FAILED] = STATUS_BAD_INPUT, [RUN_TROUBLE] = STATUS_TROUBLE};
     if (shipment.jobs.count || !flag_given(arguments, FLAG_RESUME))
         status = statuses[run_jobs(arguments->arena, &shipment.jobs, options)];
-    return worse(status, recording_await_kept(&recording));
+    if (recording.has_failure) /* of a job that it waited for, and did not run itself */
+        recording_sum_up(&recording);
+    return recording.has_failure ? worse(status, STATUS_BAD_INPUT) : status;
 }
 
 const Command run_command = {

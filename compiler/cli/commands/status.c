@@ -37,21 +37,6 @@ static void add_object(Text *out, const Entry *entry)
     text_add(out, entry->kept_number ? ", \"kept\": true}\n" : "}\n");
 }
 
-static void add_details(Text *line, const Entry *entry, const char *file)
-{
-    const Entry *origin = entry->origin;
-    JobState state = entry->now.state;
-    text_add_state(line, entry);
-    if (origin->id && !same_text(origin->record->system, run_target.name))
-        text_printf(line, "; id %s", origin->id);
-    if (state != JOB_FAILED && (state != JOB_UNKNOWN || !entry->now.attempt))
-        return;
-    if (origin->log || origin->errors)
-        text_printf(line, "; log %s", origin->errors ? origin->errors : origin->log);
-    else if (tracker_of_system(origin->record->system)->show_log)
-        text_printf(line, "; log by `jsl logs %s %s`", file, entry->name);
-}
-
 static void add_sweep(Output *output, Text *line, const Entries *members, const char *file)
 {
     text_add_counts(line, members);
@@ -63,7 +48,7 @@ static void add_sweep(Output *output, Text *line, const Entries *members, const 
         text_add(line, "  ");
         text_add_entry(line, *entry);
         text_add_char(line, ' ');
-        add_details(line, *entry, file);
+        text_add_details(line, *entry, file);
         add_line(output, line);
     }
 }
@@ -90,11 +75,34 @@ static void add_table(Output *output, const Record *record, const char *file)
         if (members) {
             add_sweep(output, &line, members, file);
         } else {
-            add_details(&line, entry, file);
+            text_add_details(&line, entry, file);
             add_line(output, &line);
         }
     }
     text_free(&line);
+}
+
+/* The jobs that a run with --job left out, as they stand in the records before it. */
+static void show_rest(History *history, const Record *latest)
+{
+    Map listed = {0};
+    Entries rest = {0};
+    bool is_whole = false;
+    for (uint32_t i = history->records.count; i-- > 0 && !is_whole;) {
+        Record *record = history->records.items[i];
+        if (record->number > latest->number || !history_look(history, record))
+            continue;
+        EACH (entry, record->entries) {
+            if (record != latest && !map_get(&listed, (*entry)->identity))
+                PUSH(history->arena, rest, *entry);
+            map_put(history->arena, &listed, (*entry)->identity, *entry);
+        }
+        is_whole = !record->is_partial;
+    }
+    Text counts = {0};
+    text_add(&counts, "; ");
+    text_add_counts(&counts, &rest);
+    show_entries("from earlier runs", &rest, text_finish(&counts, history->arena));
 }
 
 static Status show_program(const Arguments *arguments)
@@ -113,6 +121,8 @@ static Status show_program(const Arguments *arguments)
             add_object(&output.pending, *entry);
     }
     Status status = output_close(&output);
+    if (record->is_partial)
+        show_rest(history, record);
     if (is_cut_short(history, record))
         show_line("jsl: that submission was cut short, and its jobs may be held; `jsl submit --resume` "
                   "finishes it, and `jsl cancel` ends it");

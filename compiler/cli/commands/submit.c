@@ -118,8 +118,12 @@ static Status run_submit(const Arguments *arguments)
         status = ship(&recording, &recording);
     else
         recording_begin(&recording, shipment);
-    bool waits = flag_given(arguments, FLAG_WAIT) && status != STATUS_TROUBLE;
-    return waits ? worse(status, recording_await_kept(&recording)) : status;
+    if (!flag_given(arguments, FLAG_WAIT) || status == STATUS_TROUBLE)
+        return status;
+    status = worse(status, recording_await_kept(&recording));
+    if (status == STATUS_BAD_INPUT || (status == STATUS_OK && isatty(STDERR_FILENO)))
+        recording_sum_up(&recording);
+    return status;
 }
 
 const Command submit_command = {

@@ -101,14 +101,11 @@ static Round cancel_outdated(Recording *recording, Resume *resume)
     if (!recording->is_checked && (recording->refusal = recording->check(recording, &jobs)) != STATUS_OK)
         return ROUND_REFUSED;
     recording->is_checked = true;
-    Text line = {0};
-    bool is_done = history_cancel(resume->history, &resume->outdated, true);
-    text_add(&line, "jsl: cancelled what was queued and is now out of date: ");
-    text_add_entries(&line, &resume->outdated);
-    if (is_done)
-        show_line(line.data);
-    text_free(&line);
-    return is_done ? ROUND_AGAIN : ROUND_FAILED;
+    if (!history_cancel(resume->history, &resume->outdated, true))
+        return ROUND_FAILED;
+    show_entries("cancelled what was queued and is now out of date", &resume->outdated,
+                 resume->record->is_partial ? "; those outside `--job` need another resume" : "");
+    return ROUND_AGAIN;
 }
 
 /* `key` is an awaited_key. NULL if it is gone. */
@@ -256,6 +253,25 @@ static Status resume_shipment(Recording *recording, Shipment *shipment)
 
 /* ---- The whole ---- */
 
+/* Two copies of a job would write the same files, and the older might end last. */
+static void start_beside_others(Recording *recording, const Shipment *shipment)
+{
+    start_afresh(recording, recording->arguments->arena, shipment);
+    Arena scratch = {0};
+    History *history = open_history(&scratch, recording->arguments);
+    Record *last = history->records.count ? history->records.items[history->records.count - 1] : NULL;
+    Entries active = {0};
+    if (last && same_text(last->system, recording->target->name) &&
+        same_strings(&last->defines, &recording->record->defines) && history_look(history, last))
+        EACH (entry, last->entries)
+            if (state_is_active((*entry)->now.state) && !(*entry)->origin->is_doomed &&
+                map_get(&recording->record->by_name, (*entry)->name))
+                PUSH(&scratch, active, *entry);
+    show_entries("warning: still queued or running from before", &active,
+                 "; `--resume` would not start them twice");
+    arena_free(&scratch);
+}
+
 Status recording_prepare(Recording *recording, Shipment *shipment)
 {
     const Arguments *arguments = recording->arguments;
@@ -265,7 +281,7 @@ Status recording_prepare(Recording *recording, Shipment *shipment)
     if (flag_given(arguments, FLAG_RESUME))
         status = resume_shipment(recording, shipment);
     else if (!is_dry)
-        start_afresh(recording, arguments->arena, shipment);
+        start_beside_others(recording, shipment);
     if (is_dry)
         recording->record = NULL;
     return status;
@@ -292,7 +308,7 @@ void recording_begin(Recording *recording, const Shipment *shipment)
     arena_free(&scratch);
 }
 
-/* Returns how many are still active, and names those that have newly ended badly. */
+/* Returns how many are still active. */
 static uint32_t look_at_awaited(Recording *recording, History *history)
 {
     uint32_t active = 0;
@@ -301,14 +317,6 @@ static uint32_t look_at_awaited(Recording *recording, History *history)
         if (entry && (state_is_active(entry->now.state) || entry->is_unanswered)) {
             active++;
             continue;
-        }
-        if (entry && entry->now.state != JOB_SUCCEEDED) {
-            Text line = {0};
-            text_add(&line, "jsl: ");
-            text_add_entry(&line, entry);
-            text_add_char(&line, ' ');
-            text_add_state(&line, entry);
-            show_line(text_finish(&line, history->arena));
         }
         recording->has_failure |=
             awaited->value &&
@@ -335,4 +343,29 @@ Status recording_await_kept(Recording *recording)
             pause_since(started, true);
     }
     return recording->has_failure ? STATUS_BAD_INPUT : STATUS_OK;
+}
+
+void recording_sum_up(const Recording *recording)
+{
+    enum { MOST_NAMED = 10 };
+    Arena *arena = recording->arguments->arena;
+    History *history = open_history(arena, recording->arguments);
+    Record *record = recording->record ? history_record(history, recording->record->number) : NULL;
+    if (!record || !history_look(history, record))
+        return;
+    Text line = {0};
+    uint32_t failures = 0;
+    EACH (entry, record->entries) {
+        if ((*entry)->now.state != JOB_FAILED || failures++ >= MOST_NAMED)
+            continue;
+        text_add(&line, "jsl: ");
+        text_add_entry(&line, *entry);
+        text_add_char(&line, ' ');
+        text_add_details(&line, *entry, recording->arguments->files.items[0]);
+        show_line(text_finish(&line, arena));
+    }
+    text_add(&line, "jsl: ");
+    text_add_counts(&line, &record->entries);
+    text_add(&line, failures > MOST_NAMED ? "; `jsl status` names all that failed" : "");
+    show_line(text_finish(&line, arena));
 }

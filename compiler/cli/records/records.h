@@ -30,10 +30,14 @@ void text_add_entry(Text *text, const Entry *entry);
 void text_add_entries(Text *text, const Entries *entries);
 /* `failed: exit status 3, in attempt 2 of 3` */
 void text_add_state(Text *text, const Entry *entry);
+/* The same, with its id and, after a failure, its log. `file` is the program's. */
+void text_add_details(Text *text, const Entry *entry, const char *file);
 /* `4 succeeded, 1 failed` */
 void text_add_counts(Text *text, const Entries *entries);
 /* `run here at TIME` or `submitted to slurm at TIME`, with its -D. */
 void text_add_occasion(Text *text, const Record *record);
+/* A line that names them, unless there are none. */
+void show_entries(const char *before, const Entries *entries, const char *after);
 /* Says what is skipped and what runs, and why. */
 void show_resume(const Resume *resume);
 
@@ -64,5 +68,7 @@ Status recording_prepare(Recording *recording, Shipment *shipment);
 void recording_begin(Recording *recording, const Shipment *shipment);
 /* Waits for the jobs that a resume found active. STATUS_BAD_INPUT if one of them did not succeed. */
 Status recording_await_kept(Recording *recording);
+/* After a wait: names the failures, and sums up. */
+void recording_sum_up(const Recording *recording);
 
 #endif

@@ -55,6 +55,21 @@ void text_add_state(Text *text, const Entry *entry)
         text_printf(text, ", attempt %u of %u", report.attempt, retries + 1);
 }
 
+void text_add_details(Text *text, const Entry *entry, const char *file)
+{
+    const Entry *origin = entry->origin;
+    JobState state = entry->now.state;
+    text_add_state(text, entry);
+    if (origin->id && !same_text(origin->record->system, run_target.name))
+        text_printf(text, "; id %s", origin->id);
+    if (state != JOB_FAILED && (state != JOB_UNKNOWN || !entry->now.attempt))
+        return;
+    if (origin->log || origin->errors)
+        text_printf(text, "; log %s", origin->errors ? origin->errors : origin->log);
+    else if (tracker_of_system(origin->record->system)->show_log)
+        text_printf(text, "; log by `jsl logs %s %s`", file, entry->name);
+}
+
 void text_add_counts(Text *text, const Entries *entries)
 {
     static const JobState order[] = {JOB_SUCCEEDED, JOB_FAILED,  JOB_RUNNING, JOB_PENDING,
@@ -75,9 +90,42 @@ void text_add_occasion(Text *text, const Record *record)
     else
         text_printf(text, "submitted to %s at ", record->system);
     text_add_timestamp(text, record->time);
+    text_add(text, record->is_partial ? " with --job" : record->defines.count ? " with" : "");
     EACH (define, record->defines)
-        text_printf(text, "%s -D %.60s%s", define == record->defines.items ? " with" : "", *define,
-                    strlen(*define) > 60 ? "..." : "");
+        text_printf(text, " -D %.60s%s", *define, strlen(*define) > 60 ? "..." : "");
+}
+
+void show_entries(const char *before, const Entries *entries, const char *after)
+{
+    if (!entries->count)
+        return;
+    Text line = {0};
+    text_printf(&line, "jsl: %s: ", before);
+    text_add_entries(&line, entries);
+    text_add(&line, after);
+    show_line(line.data);
+    text_free(&line);
+}
+
+static bool has_name_in_path(const Job *job)
+{
+    return (job->output.text && strstr(job->output.text, "{{name}}")) ||
+           (job->error.text && strstr(job->error.text, "{{name}}"));
+}
+
+static void warn_of_overwriting(const Resume *resume)
+{
+    Arena *arena = resume->history->arena;
+    Map writers = {0};
+    Entries overwritten = {0};
+    EACH (step, resume->steps)
+        if (step->reason >= REASON_NEW && has_name_in_path(step->job) && !step->job->name.text)
+            map_put(arena, &writers, step->entry->name, step);
+    EACH (step, resume->steps)
+        if (step->entry->kept_number && map_get(&writers, step->entry->kept_name))
+            PUSH(arena, overwritten, step->entry);
+    show_entries("warning: another job now has the old number, and so the `{{name}}` files, of", &overwritten,
+                 "; name such files by the sweep's values");
 }
 
 void show_resume(const Resume *resume)
@@ -118,6 +166,10 @@ void show_resume(const Resume *resume)
         text_add_entries(&line, &groups[reason]);
         show_line(text_finish(&line, arena));
     }
+    show_entries("would cancel what is queued and now out of date", &resume->outdated, "");
+    show_entries("going on as submitted, and before any new copy", &resume->lingering,
+                 "; `jsl cancel` would end that");
+    warn_of_overwriting(resume);
     if (!runs_any)
         show_line("jsl: there is nothing to run");
 }

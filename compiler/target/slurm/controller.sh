@@ -170,6 +170,7 @@ delete_reservation() {
 
 give_up() {
     trap '' INT TERM HUP
+    [[ ! $interrupted ]] || set -- interrupted # which is then why a command failed
     local +x each interrupted='' is_left=''
     say "$@"
     [[ ! $dry_run ]] || exit 2

@@ -48,7 +48,8 @@ look_at_jobs() {
 # The pause is a quarter of the time waited, but so short that Slurm forgets no job meanwhile.
 wait_for_jobs() {
     local +x outcome=0 failures=0 started=$SECONDS longest=60 pause each
-    trap 'say "no longer waiting; the jobs go on. To stop them:"
+    trap '[[ ! $record ]] || { say "no longer waiting; the jobs go on, and \`jsl cancel\` would stop them"; exit 2; }
+        say "no longer waiting; the jobs go on. To stop them:"
         for each in "${!submitted[@]}"; do for_submissions "$each" show_cancel >&2; done; exit 2' INT TERM HUP
     for each in "${!chosen[@]}"; do
         find_limit "$each" MinJobAge 300
