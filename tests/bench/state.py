@@ -28,12 +28,15 @@ def one_more_job(workloads: Workloads, bookings: int) -> Command:
 def seconds_of(command: Command) -> tuple[float, float]:
     """By the clock, and of CPU."""
     arguments = words(command)
-    discard = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    started = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(arguments[0], arguments, os.environ, file_actions=discard), 0)
-    if status:
-        fail(command, "")
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    with tempfile.TemporaryFile("w+") as errors:
+        streams = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0), (os.POSIX_SPAWN_DUP2, errors.fileno(), 2)]
+        started = time.perf_counter()
+        _, status, usage = os.wait4(os.posix_spawn(arguments[0], arguments, os.environ, file_actions=streams), 0)
+        seconds = time.perf_counter() - started
+        if status:
+            errors.seek(0)
+            fail(command, errors.read())
+    return seconds, usage.ru_utime + usage.ru_stime
 
 
 def measure_state(workloads: Workloads, runs: int) -> None:
