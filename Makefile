@@ -42,7 +42,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 LANGUAGE = -std=c11 -D_GNU_SOURCE $(WARNINGS) -I. -Iruntime/include -I$(BUILD)
 PROJECT_CFLAGS = $(LANGUAGE) $(if $(SANITIZE),$(SANITIZERS)) \
 	$(if $(WERROR),$(if $(filter tests/%,$<),,-Werror))
-LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm
 
 files = $(sort $(shell find $(1) -name '$(2)'))
 FORMAT_SOURCES := $(call files,runtime/formats,*.c)

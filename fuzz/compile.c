@@ -36,10 +36,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Diagnostics diagnostics = {.arena = &arena};
     Source *source = source_new(&arena, "fuzz.jsl", arena_strndup(&arena, (const char *)data, size), size);
     require_tokens_cover(source, &arena);
-    const Program *program = compile(
-        source,
-        &(CompileOptions){.loader = {load_memory_file, source}, .spent_steps = MAX_STEPS - ALLOWED_STEPS},
-        &diagnostics);
+    const Program *program =
+        compile(source,
+                &(CompileOptions){.loader = {load_memory_file, source, glob_memory_files},
+                                  .spent_steps = MAX_STEPS - ALLOWED_STEPS},
+                &diagnostics);
     EACH (diagnostic, diagnostics.list) {
         require_sound_diagnostic(*diagnostic);
         REQUIRE((*diagnostic)->fixes.count || (*diagnostic)->code == W_TOO_MANY_DIAGNOSTICS);

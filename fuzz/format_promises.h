@@ -59,8 +59,8 @@ static inline const char *list_tokens(const SyntaxTree *tree, Arena *arena)
 static inline const char *compiled_output(const Source *source, Arena *arena)
 {
     Diagnostics diagnostics = {.arena = arena};
-    const Program *program =
-        compile(source, &(CompileOptions){.loader = {load_memory_file, NULL}}, &diagnostics);
+    const Program *program = compile(
+        source, &(CompileOptions){.loader = {load_memory_file, NULL, glob_memory_files}}, &diagnostics);
     const Target *target = target_named("v2");
     TargetOptions options = {.lose_all = true};
     Text output = {0};

@@ -108,7 +108,7 @@ static void hold_session(Server *server, const char *input, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *input = (const char *)data;
-    Server *server = server_new((ServerOptions){.loader = {load, NULL}, .version = "0"});
+    Server *server = server_new((ServerOptions){.loader = {load, NULL, glob_memory_files}, .version = "0"});
     if (size && *input == 'C') {
         server_receive(server, input, size / 3);
         server_receive(server, input + size / 3, size - size / 3);

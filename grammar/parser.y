@@ -42,7 +42,7 @@
 %token AS "`as`" EXCLUSIVE "`exclusive`" SHARED "`shared`" WHERE "`where`" BY "`by`"
 %token AND "`and`" OR "`or`" NOT "`not`" TRUE "`true`" FALSE "`false`"
 %token RUN "`run`" LET "`let`" PARAM "`param`" TEMPLATE "`template`" IF "`if`" ELSE "`else`"
-%token JOB "`job`" BATCH "`batch`" USE "`use`" VIA "`via`" AFTER "`after`"
+%token FOR "`for`" JOB "`job`" BATCH "`batch`" USE "`use`" VIA "`via`" AFTER "`after`"
 %token BRACE_OPEN "`{`" BRACE_CLOSE "`}`" PAREN_OPEN "`(`" PAREN_CLOSE "`)`" CALL_OPEN "`(` of a call"
 %token BRACKET_OPEN "`[`" BRACKET_CLOSE "`]`" COMMA "`,`" DOT "`.`" DOTS "`..`" ASSIGN "`=`"
 %token PLUS "`+`" MINUS "`-`" STAR "`*`" SLASH "`/`" PERCENT "`%`" CARET "`^`"
@@ -56,9 +56,10 @@
 
 %nterm <Block *> statements block
 %nterm <Statement *> statement broken conditional job_header alternatives header head opened phrased
-%nterm <Expr *> expr conjunction negation comparison range span sum product signed postfix primary
-%nterm <Expr *> string call argument parameter variable test name label key_part target word
-%nterm <Exprs> exprs list arguments some_arguments parameters some_parameters variables tests key
+%nterm <Expr *> expr conjunction negation comparison range span sum product signed postfix suffixed primary
+%nterm <Expr *> string call argument parameter variable test name label target word condition
+%nterm <Exprs> exprs list arguments some_arguments parameters some_parameters variables clauses tests
+%nterm <Exprs> key path reserved_path
 %nterm <Exprs> targets words word_parts pieces
 %nterm <Operator> comparator step_operator
 %nterm <Modifier> modifier
@@ -194,12 +195,18 @@ label: name | string;
 
 name: NAME { $$ = expr_name(builder, @1); };
 
-key:
-  key_part          { $$ = exprs_add(builder, (Exprs){0}, $1); }
-| key DOT key_part  { $$ = exprs_add(builder, $1, $3); }
+key: path | reserved_path;
+
+/* Only what follows it tells the key `a.b` from the field `a.b`. After a dot no word is reserved. */
+path:
+  label           { $$ = exprs_add(builder, (Exprs){0}, $1); }
+| path DOT label  { $$ = exprs_add(builder, $1, $3); }
 ;
 
-key_part: label | reserved_word { $$ = expr_name(builder, @1); };
+reserved_path:
+  reserved_word            { $$ = exprs_add(builder, (Exprs){0}, expr_name(builder, @1)); }
+| reserved_path DOT label  { $$ = exprs_add(builder, $1, $3); }
+;
 
 reserved_word: AS | EXCLUSIVE | SHARED | WHERE | BY | AND | OR | NOT | TRUE | FALSE;
 
@@ -285,18 +292,35 @@ product:
 
 signed: postfix | MINUS signed { $$ = expr_unary(builder, OPERATOR_NEGATE, $2, @$); };
 
-postfix: primary | postfix BRACKET_OPEN expr BRACKET_CLOSE { $$ = expr_index(builder, $1, $3, @$); };
+postfix:
+  suffixed
+| path   { $$ = expr_path(builder, $1); }
+| TRUE   { $$ = expr_boolean(builder, true, @1); }
+| FALSE  { $$ = expr_boolean(builder, false, @1); }
+;
+
+suffixed:
+  primary
+| postfix BRACKET_OPEN expr BRACKET_CLOSE  { $$ = expr_index(builder, $1, $3, @$); }
+| suffixed DOT label                       { $$ = expr_field(builder, $1, $3); }
+;
 
 primary:
-  label
-| call
+  call
 | NUMBER                           { $$ = expr_number(builder, @1); }
 | CLOCK                            { $$ = expr_clock(builder, @1); }
-| TRUE                             { $$ = expr_boolean(builder, true, @1); }
-| FALSE                            { $$ = expr_boolean(builder, false, @1); }
 | PAREN_OPEN expr PAREN_CLOSE      { $$ = expr_group(builder, EXPR_PARENS, exprs_add(builder, (Exprs){0}, $2), @$); }
 | BRACKET_OPEN list BRACKET_CLOSE  { $$ = expr_group(builder, EXPR_LIST, $2, @$); }
+| BRACKET_OPEN expr clauses condition BRACKET_CLOSE  { $$ = expr_comprehension(builder, $2, $3, $4, @$); }
 ;
+
+clauses:
+  FOR variable            { $$ = exprs_add(builder, (Exprs){0}, $2); }
+| clauses FOR variable    { $$ = exprs_add(builder, $1, $3); }
+| clauses COMMA variable  { $$ = exprs_add(builder, $1, $3); }
+;
+
+condition: %empty { $$ = expr_boolean(builder, true, @$); } | IF expr { $$ = $2; };
 
 list: %empty { $$ = (Exprs){0}; } | exprs | exprs COMMA;
 

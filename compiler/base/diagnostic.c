@@ -132,6 +132,8 @@ static void note_calls(Diagnostic *diagnostic, const Origin *origin)
         origin->describe(origin, &words);
         add_note_at(diagnostic, origin->call, "%s", text_string(&words));
         text_free(&words);
+        if (origin->row && origin->row(origin).origin)
+            add_note_at(diagnostic, origin->row(origin), "its values are from here");
     }
 }
 

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +73,44 @@ static const Source *load_from_disk(void *context, Arena *arena, const char *pat
     return source;
 }
 
-const Loader disk_loader = {load_from_disk, NULL};
+static int is_unreadable(const char *folder, int error)
+{
+    (void)folder;
+    return error != ENOENT && error != ENOTDIR;
+}
+
+Strings disk_glob(Arena *arena, const char *folder, const char *pattern, const char **why)
+{
+    Text whole = {0};
+    for (; *folder; folder++)
+        text_printf(&whole, strchr("*?[\\", *folder) ? "\\%c" : "%c", *folder);
+    text_add(&whole, pattern);
+    glob_t found = {0};
+    int failure = glob(text_finish(&whole, arena), GLOB_NOSORT, is_unreadable, &found);
+    must_have_memory(failure != GLOB_NOSPACE);
+    if (failure == GLOB_ABORTED)
+        *why = "a folder on the way cannot be read";
+    Strings paths = {0};
+    for (size_t i = 0; !failure && i < found.gl_pathc; i++)
+        PUSH(arena, paths, arena_strdup(arena, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+/* `./p.jsl` and `$PWD/p.jsl` must give the same paths as `p.jsl`, or a resume would see other jobs. */
+static Strings glob_from_caller(void *context, Arena *arena, const char *folder, const char *pattern,
+                                const char **why)
+{
+    (void)context;
+    char real[PATH_MAX], caller[PATH_MAX];
+    if (*folder && realpath(folder, real) && realpath(".", caller)) {
+        const char *within = arena_printf(arena, "%s/", caller), *whole = arena_printf(arena, "%s/", real);
+        folder = starts_with(whole, within) ? whole + strlen(within) : folder;
+    }
+    return disk_glob(arena, folder, pattern, why);
+}
+
+const Loader disk_loader = {load_from_disk, NULL, glob_from_caller};
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {

@@ -15,6 +15,9 @@ typedef size_t SizeLimit(const char *start, size_t length);
  */
 Source *disk_read(Arena *arena, int descriptor, const char *name, SizeLimit *size_limit);
 
+/* The loader's `glob`, but each path starts with `folder` as it is given. */
+Strings disk_glob(Arena *arena, const char *folder, const char *pattern, const char **why);
+
 /* Loads regular files only: a pipe or a device named in a program would hang the build. */
 extern const Loader disk_loader;
 

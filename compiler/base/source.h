@@ -21,6 +21,7 @@ struct Origin {
     const Source *source;
     Span call;                                           /* no place for the file itself */
     void (*describe)(const Origin *origin, Text *words); /* set when `call` is */
+    Span (*row)(const Origin *origin); /* or NULL; where in a file its values are from, if they are */
 };
 
 struct Source {
@@ -69,6 +70,11 @@ typedef struct {
     /* Returns NULL and sets `why` on failure. Refuses more than MAX_TEXT_BYTES. */
     const Source *(*load)(void *context, Arena *arena, const char *path, const char **why);
     void *context;
+    /*
+     * The paths that match, in any order, as seen from where jsl was called. `folder` is no pattern, and is
+     * empty or ends in a slash. Gives none and sets `why` on failure.
+     */
+    Strings (*glob)(void *context, Arena *arena, const char *folder, const char *pattern, const char **why);
 } Loader;
 
 /* `name` as seen from the folder that `path` is in. */

@@ -173,3 +173,46 @@ void nearest_offer(Nearest *nearest, const char *known)
         nearest->distance = distance;
     }
 }
+
+void shell_add_word(Text *text, Shell shell, const char *word)
+{
+    if (*word && !word[strspn(word, SHELL_PLAIN)]) {
+        text_add(text, word);
+        return;
+    }
+    const unsigned char *byte = (const unsigned char *)word;
+    while (*byte >= ' ')
+        byte++;
+    bool escapes = *byte && shell == SHELL_BASH;
+    text_add(text, escapes ? "$'" : "'");
+    for (byte = (const unsigned char *)word; *byte; byte++) {
+        if (escapes && *byte == '\n')
+            text_add(text, "\\n");
+        else if (escapes && *byte < ' ')
+            text_printf(text, "\\x%02x", *byte);
+        else if (*byte == '\'')
+            text_add(text, escapes ? "\\'" : "'\\''");
+        else
+            text_add_repeated(text, (char)*byte, escapes && *byte == '\\' ? 2 : 1);
+    }
+    text_add_char(text, '\'');
+}
+
+static size_t blank_at(const char *text, size_t length, bool at_end)
+{
+    static const char *const blanks[] = {" ", "\t", "\u00A0", "\u202F", "\u3000"};
+    for (size_t i = 0; i < LENGTH_OF(blanks); i++) {
+        size_t size = strlen(blanks[i]);
+        if (size <= length && memcmp(at_end ? text + length - size : text, blanks[i], size) == 0)
+            return size;
+    }
+    return 0;
+}
+
+void trim_blanks(const char **text, size_t *length)
+{
+    for (size_t size; (size = blank_at(*text, *length, false)); *length -= size)
+        *text += size;
+    for (size_t size; (size = blank_at(*text, *length, true));)
+        *length -= size;
+}

@@ -56,6 +56,16 @@ void text_free(Text *text);
 /* Moves the contents into the arena and frees the Text. */
 char *text_finish(Text *text, Arena *arena);
 
+#define SHELL_PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./,:+@"
+
+/* Bash can write any word on one line, so that no line of it can be taken for a scheduler's directive. */
+typedef enum { SHELL_POSIX, SHELL_BASH } Shell;
+
+/* As one word that the shell reads back byte for byte. */
+void shell_add_word(Text *text, Shell shell, const char *word);
+/* Narrows the text to leave out spaces, tabs and no-break spaces at its ends. */
+void trim_blanks(const char **text, size_t *length);
+
 /* Either may be NULL. */
 static inline bool same_text(const char *a, const char *b)
 {

@@ -75,7 +75,7 @@ bool expand_template(const Scope *scope, const Expr *call, const Walker *walker)
         return false;
 
     Frame *frame = NEW(scope->evaluator->arena, Frame);
-    *frame = (Frame){{template->scope.origin->source, here(scope, call->span), describe_call},
+    *frame = (Frame){{template->scope.origin->source, here(scope, call->span), describe_call, NULL},
                      .name = template->statement->name.text};
     Scope inner = *scope;
     inner.lexical = scope_of_template(&template->scope.lexical);

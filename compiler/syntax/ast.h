@@ -43,11 +43,12 @@ typedef enum {
     EXPR_STRING, /* operands: pieces and inserted values */
     EXPR_WORD,   /* of a command; operands: pieces, strings and inserted values */
     EXPR_LIST,
+    EXPR_COMPREHENSION, /* see `comprehension_parts` */
     EXPR_PARENS,
     EXPR_UNARY,
     EXPR_BINARY,
     EXPR_RANGE,   /* operands: start, end, step; the last two may be NULL */
-    EXPR_INDEX,   /* operands: list, index */
+    EXPR_INDEX,   /* operands: list or record, index; in `a.b` the index is a piece */
     EXPR_CALL,    /* `name`, with the operands as arguments */
     EXPR_BINDING, /* `name = operand`, `name in operand`, or a parameter with no operand */
 } ExprKind;
@@ -76,6 +77,19 @@ struct Expr {
 static inline const char *bare_name(const Expr *expr)
 {
     return expr && expr->kind == EXPR_NAME ? expr->name.text : NULL;
+}
+
+/* `[item for variables if condition]`; a condition that is not written is `true`. */
+typedef struct {
+    const Expr *item, *condition;
+    Exprs variables; /* bindings */
+} Comprehension;
+
+static inline Comprehension comprehension_parts(const Expr *expr)
+{
+    uint32_t count = expr->operands.count - 2;
+    Expr **operands = expr->operands.items;
+    return (Comprehension){operands[0], operands[count + 1], {operands + 1, count, count}};
 }
 
 typedef enum {

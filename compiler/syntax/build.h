@@ -58,6 +58,10 @@ Expr *expr_binary(Builder *builder, Operator operation, Expr *left, Expr *right)
 Expr *expr_range(Builder *builder, Expr *start, Expr *end, Span span);
 Expr *expr_stepped(Builder *builder, Expr *range, Operator operation, Expr *step);
 Expr *expr_index(Builder *builder, Expr *list, Expr *index, Span span);
+Expr *expr_field(Builder *builder, Expr *record, Expr *label);
+/* `a.b.c` as a value. */
+Expr *expr_path(Builder *builder, Exprs labels);
+Expr *expr_comprehension(Builder *builder, Expr *item, Exprs variables, Expr *condition, Span span);
 Expr *expr_call(Builder *builder, Span name, Exprs arguments, Span span);
 Expr *expr_binding(Builder *builder, Span name, Expr *value);
 

@@ -102,6 +102,32 @@ Expr *expr_index(Builder *builder, Expr *list, Expr *index, Span span)
     return operate(builder, EXPR_INDEX, OPERATOR_ADD, OPERANDS(2, list, index), span);
 }
 
+Expr *expr_field(Builder *builder, Expr *record, Expr *label)
+{
+    Expr *key = label;
+    if (label->kind == EXPR_NAME) {
+        key = expr_new(builder, EXPR_PIECE, label->span);
+        key->text = label->name.text;
+    }
+    return expr_index(builder, record, key, span_join(record->span, key->span));
+}
+
+Expr *expr_path(Builder *builder, Exprs labels)
+{
+    Expr *expr = labels.items[0];
+    for (uint32_t i = 1; i < labels.count; i++)
+        expr = expr_field(builder, expr, labels.items[i]);
+    return expr;
+}
+
+Expr *expr_comprehension(Builder *builder, Expr *item, Exprs variables, Expr *condition, Span span)
+{
+    Exprs operands = exprs_add(builder, (Exprs){0}, item);
+    EACH (variable, variables)
+        operands = exprs_add(builder, operands, *variable);
+    return expr_group(builder, EXPR_COMPREHENSION, exprs_add(builder, operands, condition), span);
+}
+
 Expr *expr_call(Builder *builder, Span name, Exprs arguments, Span span)
 {
     Expr *expr = expr_group(builder, EXPR_CALL, arguments, span);

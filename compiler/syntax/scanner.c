@@ -164,8 +164,28 @@ static bool is_else(const Scanner *scanner)
     return false;
 }
 
+/* `for`, `in` and `if` mean something in a list only where no name could stand. Returns 0 elsewhere. */
+static int comprehension_word(Scanner *scanner)
+{
+    if (innermost(scanner) != TOKEN_BRACKET_OPEN)
+        return 0;
+    bool *has_for = &scanner->has_for[scanner->open_count - 1], after_value = ends_value(scanner->last.kind);
+    if (after_value && text_is(scanner, "for")) {
+        *has_for = true;
+        return TOKEN_FOR;
+    }
+    if (*has_for && (after_value || scanner->last.kind == TOKEN_DOTS) && text_is(scanner, "if"))
+        return TOKEN_IF;
+    return *has_for && text_is(scanner, "in") ? TOKEN_NAME : 0;
+}
+
 void scan_name(Scanner *scanner)
 {
+    int by_place = scanner->last.kind == TOKEN_DOT ? TOKEN_NAME : comprehension_word(scanner);
+    if (by_place) {
+        scan_token(scanner, by_place);
+        return;
+    }
     const Keyword *keyword = NULL;
     for (size_t i = 0; i < LENGTH_OF(keywords) && !keyword; i++)
         keyword = text_is(scanner, keywords[i].word) ? &keywords[i] : NULL;
@@ -225,6 +245,7 @@ void scan_open(Scanner *scanner, int kind)
         kind = TOKEN_CALL_OPEN;
     scanner->in_word |= innermost(scanner) == TOKEN_RUN;
     scan_token(scanner, kind);
+    scanner->has_for[scanner->open_count] = false;
     scanner->open[scanner->open_count++] = scanner->last;
 }
 

@@ -20,8 +20,9 @@ typedef struct {
     Diagnostics *diagnostics;
     Tokens tokens;
     uint32_t start, end;
-    Token last;                  /* that is not trivia */
-    Token open[MAX_NESTING + 1]; /* brackets, quotes, `run` and `<<` that await their end */
+    Token last;                    /* that is not trivia */
+    Token open[MAX_NESTING + 1];   /* brackets, quotes, `run` and `<<` that await their end */
+    bool has_for[MAX_NESTING + 1]; /* by the same index: the bracket holds a comprehension */
     uint32_t open_count;
     bool in_word, word_has_brace;
     bool reported;      /* the statement already has an error from the lexer */

@@ -4,7 +4,7 @@
 #include "compiler/base/limits.h"
 #include "compiler/eval/jobs/draft.h"
 #include "compiler/eval/values/binding.h"
-#include "compiler/eval/values/expression.h"
+#include "compiler/eval/values/list.h"
 
 static void describe_values(const Job *job, Text *words)
 {
@@ -16,6 +16,16 @@ static void describe_member(const Origin *origin, Text *words)
     const Frame *frame = (const Frame *)origin;
     text_printf(words, "in job `%s`, with ", frame->name);
     text_add_frame_values(words, frame);
+}
+
+static Span row_of_member(const Origin *origin)
+{
+    const Frame *frame = (const Frame *)origin;
+    const Binding *binding = frame->values;
+    Span row = {0};
+    for (uint32_t left = frame->count; left && !row.origin; left--, binding = binding->outer)
+        row = value_place(binding_value(binding));
+    return row;
 }
 
 static Job *add_job(const Scope *scope, Family *family, const char *id)
@@ -41,7 +51,7 @@ static void add_member(const Scope *scope, Family *family, int64_t number)
     text_add_char(&id, '.');
     text_add_integer(&id, number);
     Frame *frame = NEW(arena, Frame);
-    *frame = (Frame){{scope->origin->source, here(scope, statement->header), describe_member},
+    *frame = (Frame){{scope->origin->source, here(scope, statement->header), describe_member, row_of_member},
                      text_finish(&id, arena),
                      scope->lexical.bindings,
                      statement->arguments.count};
@@ -77,12 +87,10 @@ static bool sample_is_full(const Scope *scope, Family *family)
 static bool combine(const Scope *scope, Family *family, uint32_t index, bool making)
 {
     const Exprs *variables = &family->declaration->statement->arguments;
-    const Expr *variable = variables->items[index], *values_expr = variable->operands.items[0];
-    Value values = evaluate_expr(scope, values_expr);
-    if (!value_is_sequence(values)) {
-        reject_value(scope, values_expr, values, "a list, or a range with an end");
+    const Expr *variable = variables->items[index];
+    Value values = evaluate_sequence(scope, variable);
+    if (values.kind == VALUE_ERROR)
         return false;
-    }
     uint64_t length = sequence_length(values);
     bool is_last = index + 1 == variables->count;
     if (is_last && !making)

@@ -32,7 +32,8 @@ void evaluate_test(const Scope *scope, const Expr *expr, Resource *resource)
     const Expr *right = expr->operands.items[1];
     const char *key = evaluate_key(scope, expr->operands.items[0]);
     Value value = evaluate_expr(scope, right);
-    if (value.kind == VALUE_LIST || value.kind == VALUE_RANGE || value.kind == VALUE_JSON)
+    if (value.kind == VALUE_LIST || value.kind == VALUE_RANGE || value.kind == VALUE_RECORD ||
+        value.kind == VALUE_JSON)
         value = reject_value(scope, right, value, "a string, a number or a boolean");
     if (!key || value.kind == VALUE_ERROR)
         return;

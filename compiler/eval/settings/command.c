@@ -39,7 +39,7 @@ static void add_word(const Scope *scope, const Expr *word, Strings *command)
 {
     bool is_lone = word->kind == EXPR_WORD && word->operands.count == 1;
     Value value = evaluate_expr(scope, is_lone ? word->operands.items[0] : word);
-    if (!value_is_sequence(value)) {
+    if (!value_is_sequence(value) || value.is_json) {
         add_argument(scope, word, value, command);
         return;
     }

@@ -1,28 +1,9 @@
 /* Scripts and other files that travel with a job. */
 #include <string.h>
 
+#include "compiler/eval/files/load.h"
 #include "compiler/eval/settings/setting.h"
 #include "compiler/eval/values/expression.h"
-
-static const Source *load_file(const Scope *scope, const Expr *path_expr)
-{
-    Evaluator *evaluator = scope->evaluator;
-    const char *path = evaluate_string(scope, path_expr), *why = NULL;
-    if (!path)
-        return NULL;
-    path = source_relative_path(scope->scratch, scope->origin->source, path);
-    const Source *file = map_get(&evaluator->files, path);
-    if (file)
-        return file;
-    path = arena_strdup(evaluator->arena, path);
-    file = evaluator->options->loader.load(evaluator->options->loader.context, evaluator->arena, path, &why);
-    if (file && spend(scope, path_expr->span, file->length / 16))
-        map_put(evaluator->arena, &evaluator->files, path, file);
-    else if (!file)
-        add_advice(complain(scope, E_FILE, path_expr->span, "cannot read `%s`: %s", path, why),
-                   "check the path");
-    return file;
-}
 
 /* A byte-order mark or a carriage return would break the `#!` line on the cluster. */
 static const char *runnable_script(const Scope *scope, const char *text)
@@ -45,7 +26,7 @@ static const char *runnable_script(const Scope *scope, const char *text)
 
 static const char *read_script(const Scope *scope, const Expr *path)
 {
-    const Source *file = load_file(scope, path);
+    const Source *file = load_file(scope, path, evaluate_string_value(scope, path));
     if (!file || !memchr(file->text, '\0', file->length))
         return file ? file->text : NULL;
     add_advice(complain(scope, E_FILE, path->span, "`%s` holds a NUL byte, so it is not a script in UTF-8",
@@ -105,7 +86,8 @@ static bool reserve_name(const Scope *scope, Draft *draft, Word name)
 static bool read_contents(const Scope *scope, const Statement *statement, EmbeddedFile *file)
 {
     if (statement->phrase_value) {
-        const Source *source = load_file(scope, statement->phrase_value);
+        const Source *source =
+            load_file(scope, statement->phrase_value, evaluate_string_value(scope, statement->phrase_value));
         file->data = source ? source->text : NULL;
         file->size = source ? source->length : 0;
         return source != NULL;

@@ -4,6 +4,7 @@
 #include "compiler/eval/module.h"
 #include "compiler/eval/values/expression.h"
 #include "compiler/eval/values/observed.h"
+#include "compiler/eval/values/record.h"
 
 enum { SHOWN_VALUE_WEIGHT = 16 };
 
@@ -34,6 +35,12 @@ void bind_lasting(Scope *scope, const Word *name, Value value)
 {
     tell_editor(scope, name, value, true);
     declare_value(scope->evaluator->arena, scope, name, value);
+}
+
+void bind_passing(Scope *scope, BoundValue *bound)
+{
+    tell_editor(scope, bound->binding.name, bound->value, scope->origin->call.origin != NULL);
+    scope_declare(NULL, &scope->lexical, NAMES_VALUES, bound->binding.name->text, bound);
 }
 
 bool check_parameters(const Scope *scope, const Exprs *parameters)
@@ -124,7 +131,9 @@ static void add_values(Text *text, const Binding *last, uint32_t count)
         text_add(text, ", ");
     }
     text_printf(text, "%s = ", last->name->text);
-    if (value_weight(binding_value(last)) <= SHOWN_VALUE_WEIGHT)
+    if (binding_value(last).kind == VALUE_RECORD)
+        text_add_record_briefly(text, binding_value(last));
+    else if (value_weight(binding_value(last)) <= SHOWN_VALUE_WEIGHT)
         text_add_literal(text, binding_value(last));
     else
         text_add(text, "...");

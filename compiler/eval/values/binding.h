@@ -27,6 +27,8 @@ typedef struct {
 void bind_value(Scope *scope, const Word *name, Value value);
 /* Adds a value that lasts as long as the IR, since a Frame will describe it. Not for the top level. */
 void bind_lasting(Scope *scope, const Word *name, Value value);
+/* Adds one that lasts only as long as `bound` does. Not for the top level. */
+void bind_passing(Scope *scope, BoundValue *bound);
 /* False, after a report, if two of these EXPR_BINDINGs share a name, or if there are too many. */
 bool check_parameters(const Scope *scope, const Exprs *parameters);
 /*

@@ -5,6 +5,8 @@
 #include "compiler/base/limits.h"
 #include "compiler/eval/module.h"
 #include "compiler/eval/values/binding.h"
+#include "compiler/eval/values/list.h"
+#include "compiler/eval/values/record.h"
 
 Span literal_span(const Expr *expr)
 {
@@ -12,6 +14,16 @@ Span literal_span(const Expr *expr)
     EACH (operand, expr->operands)
         is_literal &= (*operand)->kind == EXPR_PIECE;
     return is_literal ? expr->span : (Span){0};
+}
+
+bool advise_on_cell(Diagnostic *wrong, Value found)
+{
+    bool is_cell = found.kind == VALUE_STRING && found.cell.origin;
+    if (is_cell)
+        add_advice(
+            wrong,
+            "a cell is text: read a number or an amount with `number(...)`, or compare it with a string");
+    return is_cell;
 }
 
 Value reject_value(const Scope *scope, const Expr *expr, Value found, const char *wanted)
@@ -27,7 +39,7 @@ Value reject_value(const Scope *scope, const Expr *expr, Value found, const char
                 "put it in quotes");
     else if (same_text(wanted, "a string"))
         add_advice(wrong, "\"\\(...)\" turns any value into a string");
-    else
+    else if (!advise_on_cell(wrong, found))
         add_advice(wrong, found.kind == VALUE_STRING ? "write %s, without quotes" : "write %s", wanted);
     return ERROR_VALUE;
 }
@@ -75,27 +87,18 @@ static Value evaluate_name(const Scope *scope, const Expr *expr, bool wants_text
     return binding ? binding_value(binding) : ERROR_VALUE;
 }
 
-static Value evaluate_list(const Scope *scope, const Expr *expr)
+static Value reject_field(const Scope *scope, const Expr *expr, Value found)
 {
-    List *list = arena_alloc(scope->evaluator->arena, sizeof *list + expr->operands.count * sizeof(Value));
-    *list = (List){.count = expr->operands.count, .depth = 1, .weight = 1};
-    bool failed = false;
-    for (uint32_t i = 0; i < list->count; i++) {
-        Value item = list->items[i] = evaluate_expr(scope, expr->operands.items[i]);
-        failed |= item.kind == VALUE_ERROR;
-        list->weight += value_weight(item);
-        if (item.kind == VALUE_LIST && item.list->depth >= list->depth)
-            list->depth = item.list->depth + 1;
-        if (list->weight > MAX_MEMBERS || list->depth > MAX_NESTING) {
-            pass_limit(scope, expr->span,
-                       list->depth > MAX_NESTING
-                           ? "lists may nest at most 256 deep"
-                           : "a list may have at most 2^24 members, those of inner lists included",
-                       "use a range, or a smaller list");
-            return ERROR_VALUE;
-        }
-    }
-    return failed ? ERROR_VALUE : (Value){.kind = VALUE_LIST, .list = list};
+    const char *field = expr->operands.items[1]->text;
+    Diagnostic *wrong =
+        found.kind == VALUE_ERROR
+            ? NULL
+            : complain(scope, E_VALUE_TYPE, expr->span, "%s has no field `%s`", value_phrase(found), field);
+    if (found.kind == VALUE_LIST)
+        add_advice(wrong, "take it from each record: `[x.%s for x in ...]`", field);
+    else
+        add_advice(wrong, "only a record has fields; to add an ending, write \"\\(...).%s\"", field);
+    return ERROR_VALUE;
 }
 
 static Value evaluate_index(const Scope *scope, const Expr *expr)
@@ -103,6 +106,11 @@ static Value evaluate_index(const Scope *scope, const Expr *expr)
     const Expr *list_expr = expr->operands.items[0], *index_expr = expr->operands.items[1];
     Value list = evaluate_expr(scope, list_expr), position = evaluate_expr(scope, index_expr);
     int64_t index;
+    if (list.kind == VALUE_RECORD)
+        return position.kind == VALUE_STRING ? record_field(scope, list, index_expr, position.string)
+                                             : reject_value(scope, index_expr, position, "a string");
+    if (index_expr->kind == EXPR_PIECE)
+        return reject_field(scope, expr, list);
     if (!value_is_sequence(list))
         return reject_value(scope, list_expr, list, "a list");
     if (!value_to_integer(position, &index))
@@ -158,6 +166,8 @@ static Value evaluate_by_kind(const Scope *scope, const Expr *expr, bool wants_t
         return evaluate_text(scope, expr);
     case EXPR_LIST:
         return evaluate_list(scope, expr);
+    case EXPR_COMPREHENSION:
+        return evaluate_comprehension(scope, expr);
     case EXPR_PARENS:
         return evaluate_expr(scope, expr->operands.items[0]);
     case EXPR_UNARY:
@@ -192,13 +202,16 @@ Value evaluate_expr(const Scope *scope, const Expr *expr)
     return evaluate_counted(scope, expr, false);
 }
 
-const char *evaluate_string(const Scope *scope, const Expr *expr)
+Value evaluate_string_value(const Scope *scope, const Expr *expr)
 {
     Value value = evaluate_counted(scope, expr, true);
-    if (value.kind == VALUE_STRING)
-        return value.string;
-    reject_value(scope, expr, value, "a string");
-    return NULL;
+    return value.kind == VALUE_STRING ? value : reject_value(scope, expr, value, "a string");
+}
+
+const char *evaluate_string(const Scope *scope, const Expr *expr)
+{
+    Value value = evaluate_string_value(scope, expr);
+    return value.kind == VALUE_STRING ? value.string : NULL;
 }
 
 const char *evaluate_key(const Scope *scope, const Expr *expr)

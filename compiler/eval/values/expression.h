@@ -8,6 +8,10 @@
 Value evaluate_expr(const Scope *scope, const Expr *expr);
 /* Reports that `wanted` was needed in place of `found`, unless that is an error already. */
 Value reject_value(const Scope *scope, const Expr *expr, Value found, const char *wanted);
+/* If text from a file stood for another kind of value, says how to read it as one. */
+bool advise_on_cell(Diagnostic *wrong, Value found);
+/* A string, or an error. */
+Value evaluate_string_value(const Scope *scope, const Expr *expr);
 /* These give NULL or false after an error. */
 const char *evaluate_string(const Scope *scope, const Expr *expr);
 bool evaluate_boolean(const Scope *scope, const Expr *expr, bool *truth);
@@ -20,6 +24,8 @@ Span literal_span(const Expr *expr);
 /* interpolate.c */
 Value evaluate_text(const Scope *scope, const Expr *string_or_word);
 const char *value_text(const Scope *scope, Span span, Value value);
+/* As `\(value)` inserts it. False after an error, or past the limit on a string. */
+bool append_value(const Scope *scope, Span span, Text *text, Value value);
 /* Warns of `%j` and its like in the double-quoted parts of a path. */
 void warn_of_slurm_patterns(const Scope *scope, const Expr *path);
 void warn_of_tilde(const Scope *scope, const Expr *path);

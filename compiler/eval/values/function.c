@@ -3,12 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "compiler/base/json.h"
-#include "compiler/base/limits.h"
 #include "compiler/eval/values/expression.h"
-
-/* jansson needs about this many steps' worth of memory for each byte that it reads. */
-enum { STEPS_PER_JSON_BYTE = 2 };
 
 static Value extreme(const Scope *scope, const Expr *call, const Value *arguments)
 {
@@ -67,48 +62,28 @@ static Value length(const Scope *scope, const Expr *call, const Value *arguments
     return integer_value(characters);
 }
 
-static size_t json_depth(json_t *json)
-{
-    size_t deepest = 0;
-    void *member = json_object_iter(json);
-    for (size_t i = 0; member || i < json_array_size(json); i++) {
-        size_t depth = json_depth(member ? json_object_iter_value(member) : json_array_get(json, i));
-        deepest = depth > deepest ? depth : deepest;
-        member = member ? json_object_iter_next(json, member) : NULL;
-    }
-    return deepest + 1;
-}
-
-static Value read_json(const Scope *scope, const Expr *call, const Value *arguments)
-{
-    const Expr *argument = call->operands.items[0];
-    if (arguments[0].kind != VALUE_STRING)
-        return reject_value(scope, argument, arguments[0], "a string");
-    if (!spend(scope, call->span, strlen(arguments[0].string) * STEPS_PER_JSON_BYTE))
-        return ERROR_VALUE;
-    json_error_t error;
-    json_t *json = json_loads(arguments[0].string, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
-    if (!json && json_error_code(&error) != json_error_stack_overflow) {
-        error.text[utf8_valid_prefix(error.text, strlen(error.text))] = '\0';
-        add_advice(complain(scope, E_BAD_VALUE, argument->span, "this is not JSON: %s, at character %d",
-                            error.text, error.position),
-                   "single quotes spare the escapes: json('{\"key\": 1}')");
-        return ERROR_VALUE;
-    }
-    if (json && json_depth(json_owned_by(scope->evaluator->arena, json)) <= MAX_NESTING)
-        return (Value){.kind = VALUE_JSON, .json = json};
-    pass_limit(scope, argument->span, "a value may nest at most 256 deep", "pass it as a file");
-    return ERROR_VALUE;
-}
-
 static const Function functions[] = {
-    {"min", "min(a, b, ...)", "The least of its arguments, or of a list.", true, extreme},
-    {"max", "max(a, b, ...)", "The greatest of its arguments, or of a list.", true, extreme},
-    {"ceil", "ceil(x)", "Rounds up; an amount, to a whole number of its unit.", false, round_value},
-    {"floor", "floor(x)", "Rounds down; an amount, to a whole number of its unit.", false, round_value},
-    {"len", "len(list)", "The members of a list or range, or the characters of a string.", false, length},
-    {"json", "json(text)", "The value that a JSON text stands for, for `attr`, `config` and `file`.", false,
-     read_json},
+    {"min", "min(a, b, ...)", "The least of its arguments, or of a list.", "v+", extreme},
+    {"max", "max(a, b, ...)", "The greatest of its arguments, or of a list.", "v+", extreme},
+    {"ceil", "ceil(x)", "Rounds up; an amount, to a whole number of its unit.", "v", round_value},
+    {"floor", "floor(x)", "Rounds down; an amount, to a whole number of its unit.", "v", round_value},
+    {"len", "len(list)", "The members of a list or range, or the characters of a string.", "v", length},
+    {"json", "json(text)", "The list, record or plain value that a JSON text stands for.", "s",
+     function_json},
+    {"number", "number(text)", "The integer, decimal or amount that the text spells.", "v", function_number},
+    {"table", "table(path)", "A record for each row of a sheet with a header. Its cells are text.", "s",
+     function_table},
+    {"lines", "lines(path)", "The lines of a file that are not blank.", "s", function_lines},
+    {"glob", "glob(pattern)", "The paths that match, sorted. At least one must.", "s", function_glob},
+    {"basename", "basename(path)", "The path less its folder.", "s", function_basename},
+    {"dirname", "dirname(path)", "The path's folder, or `.` if it names none.", "s", function_dirname},
+    {"stem", "stem(path)", "The path less its folder and its last ending.", "s", function_stem},
+    {"split", "split(text, separator)",
+     "The parts between the separators, or between blanks if none is given.", "ss?", function_split},
+    {"join", "join(list, separator)", "The members as one text, with the separator or a space between them.",
+     "vs?", function_join},
+    {"replace", "replace(text, old, new)", "The text with each `old` replaced.", "sss", function_replace},
+    {"quote", "quote(text)", "One word for a shell; of a list, a word for each member.", "v", function_quote},
 };
 
 const Function *function_at(size_t index)
@@ -125,27 +100,47 @@ static const Function *find_function(const Scope *scope, Word name)
     for (size_t i = 0; i < LENGTH_OF(functions); i++)
         nearest_offer(&nearest, functions[i].name);
     Diagnostic *unknown = complain(scope, E_UNKNOWN_NAME, name.span, "unknown function `%s`", name.text);
-    suggest_or_advise(
-        unknown, name.span, nearest.best,
-        "the functions are min, max, ceil, floor, len and json; a template is called as a statement");
+    Text advice = {0};
+    for (size_t i = 0; i < LENGTH_OF(functions); i++)
+        text_printf(&advice, "%s%s", i ? ", " : "the functions are ", functions[i].name);
+    text_add(&advice, "; a template is called as a statement");
+    suggest_or_advise(unknown, name.span, nearest.best, advice.data);
+    text_free(&advice);
     return NULL;
+}
+
+bool function_is_variadic(const Function *function)
+{
+    return strchr(function->takes, '+');
+}
+
+static bool takes_count(const Function *function, uint32_t count)
+{
+    size_t named = strspn(function->takes, "vs");
+    return count >= named - (function->takes[named] == '?') &&
+           (count <= named || function_is_variadic(function));
 }
 
 Value evaluate_function(const Scope *scope, const Expr *call)
 {
     const Function *function = find_function(scope, call->name);
     uint32_t count = call->operands.count;
-    if (function && (!count || (count > 1 && !function->variadic))) {
-        add_advice(
-            complain(scope, E_ARGUMENTS, call->span, "`%s` cannot take %u arguments", function->name, count),
-            "write `%s`", function->form);
+    if (function && !takes_count(function, count)) {
+        add_advice(complain(scope, E_ARGUMENTS, call->span, "`%s` cannot take %u argument%s", function->name,
+                            count, count == 1 ? "" : "s"),
+                   "write `%s`", function->form);
         return ERROR_VALUE;
     }
     Value *arguments = arena_alloc(scope->scratch, count * sizeof *arguments);
     bool failed = !function;
     for (uint32_t i = 0; i < count; i++) {
-        arguments[i] = evaluate_expr(scope, call->operands.items[i]);
-        failed |= arguments[i].kind == VALUE_ERROR || !spend(scope, call->span, value_weight(arguments[i]));
+        const Expr *argument = call->operands.items[i];
+        bool is_string = function && !function_is_variadic(function) && function->takes[i] == 's';
+        arguments[i] = is_string ? evaluate_string_value(scope, argument) : evaluate_expr(scope, argument);
+        /* Each job of a sweep over a sheet may ask how long that is. */
+        bool is_only_counted = function && function->apply == length && arguments[i].kind == VALUE_LIST;
+        failed |= arguments[i].kind == VALUE_ERROR ||
+                  !spend(scope, call->span, is_only_counted ? 1 : value_weight(arguments[i]));
     }
     return failed ? ERROR_VALUE : function->apply(scope, call, arguments);
 }

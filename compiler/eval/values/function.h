@@ -4,13 +4,31 @@
 
 #include "compiler/eval/scope.h"
 
+/* No argument is an error, and they are as `takes` says. */
+typedef Value FunctionBody(const Scope *scope, const Expr *call, const Value *arguments);
+
 typedef struct {
     const char *name, *form, *doc;
-    bool variadic; /* one argument or more; otherwise exactly one */
-    Value (*apply)(const Scope *scope, const Expr *call, const Value *arguments);
+    /* `s` for a string and `v` for any value. After the last, `?` if it may be left out, or `+` if repeated.
+     */
+    const char *takes;
+    FunctionBody *apply;
 } Function;
 
 /* The functions in turn, then NULL. */
 const Function *function_at(size_t index);
+bool function_is_variadic(const Function *function);
+
+/* from_text.c */
+FunctionBody function_number, function_json;
+/* Whether `number` would give one. */
+bool spells_size_or_time(const char *text);
+
+/* on_text.c */
+FunctionBody function_basename, function_dirname, function_stem, function_split, function_join,
+    function_replace, function_quote;
+
+/* ../files/ */
+FunctionBody function_table, function_lines, function_glob;
 
 #endif

@@ -103,7 +103,7 @@ void warn_of_tilde(const Scope *scope, const Expr *path)
                    "write the whole path, or one relative to where the job is submitted");
 }
 
-static bool append(const Scope *scope, Span span, Text *text, Value value)
+bool append_value(const Scope *scope, Span span, Text *text, Value value)
 {
     if (value.kind == VALUE_ERROR || !spend(scope, span, value_weight(value)))
         return false;
@@ -116,13 +116,21 @@ static bool append(const Scope *scope, Span span, Text *text, Value value)
 
 const char *value_text(const Scope *scope, Span span, Value value)
 {
-    if (value.kind == VALUE_STRING)
+    if (value.kind == VALUE_STRING && !value.is_json)
         return value.string;
     Text text = {0};
     const char *result =
-        append(scope, span, &text, value) ? text_finish(&text, scope->evaluator->arena) : NULL;
+        append_value(scope, span, &text, value) ? text_finish(&text, scope->evaluator->arena) : NULL;
     text_free(&text);
     return result;
+}
+
+static void warn_of_list(const Scope *scope, const Expr *list)
+{
+    Diagnostic *joined = complain(scope, W_LIST_IN_WORD, list->span,
+                                  "this list is part of a word, so it stays in that word, brackets and all");
+    add_advice(joined, "for a word of each member, write it like `\\([\"\\(x).bam\" for x in LIST])`");
+    add_advice(joined, "for one word, write `\\(join(LIST, \",\"))`, or put the word in double quotes");
 }
 
 Value evaluate_text(const Scope *scope, const Expr *string_or_word)
@@ -133,9 +141,11 @@ Value evaluate_text(const Scope *scope, const Expr *string_or_word)
     EACH (part, *parts) {
         warn_of_variable(scope, *part);
         Value value = evaluate_expr(scope, *part);
-        if (parts->count == 1 && value.kind == VALUE_STRING)
+        if (parts->count == 1 && value.kind == VALUE_STRING && !value.is_json)
             return value;
-        complete &= append(scope, string_or_word->span, &text, value);
+        if (string_or_word->kind == EXPR_WORD && value.kind == VALUE_LIST && !value.is_json)
+            warn_of_list(scope, *part);
+        complete &= append_value(scope, string_or_word->span, &text, value);
     }
     Value result = complete ? string_value(text_finish(&text, scope->evaluator->arena)) : ERROR_VALUE;
     text_free(&text);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "compiler/eval/values/record.h"
+
 enum { BUCKETS = 1021, KEPT_VALUES = 8, SHOWN_WEIGHT = 64, SHOWN_BYTES = 200 };
 
 ObservedValues *observed_values(const Insight *insight, Span name)
@@ -19,6 +21,8 @@ static void add_briefly(Text *text, Value value)
         char start[SHOWN_BYTES + 8] = {0};
         memcpy(start, value.string, utf8_valid_prefix(value.string, strnlen(value.string, SHOWN_BYTES + 4)));
         text_add_quoted(text, start);
+    } else if (value.kind == VALUE_RECORD) {
+        text_add_record_briefly(text, value);
     } else if (value_weight(value) <= SHOWN_WEIGHT) {
         text_add_literal(text, value);
     } else if (value.kind == VALUE_LIST) {
@@ -44,6 +48,8 @@ void observe_value(Arena *arena, Insight *insight, Span name, Value value, bool 
         observed = *bucket =
             arena_copy(arena, &(ObservedValues){.name = name, .next = *bucket}, sizeof(ObservedValues));
     observed->is_expanded |= is_expanded;
+    if (value.kind == VALUE_RECORD)
+        observed->columns = value.columns;
     if (observed->has_more)
         return;
     Text text = {0};

@@ -8,6 +8,7 @@
 typedef struct ObservedValues {
     Span name;      /* where it is declared */
     Strings values; /* the first few that differ, as a program would write them; long ones cut short */
+    const Columns *columns; /* if it was a record */
     bool has_more;
     bool is_expanded; /* it belongs to a template or a sweep */
     struct ObservedValues *next;

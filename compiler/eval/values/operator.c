@@ -12,6 +12,8 @@ static Value reject_operands(const Scope *scope, const Expr *expr, Value left, V
     Diagnostic *wrong = complain(scope, has_unit && !has_text ? E_DIMENSION : E_VALUE_TYPE, expr->span,
                                  "`%s` cannot take %s and %s", operator_spelling(expr->operation),
                                  value_phrase(left), value_phrase(right));
+    if (advise_on_cell(wrong, left) || advise_on_cell(wrong, right))
+        return ERROR_VALUE;
     add_advice(wrong, has_text   ? "build text with \"\\(a)\\(b)\", and compare like with like"
                       : has_unit ? "add and compare amounts whose units measure the same thing; multiply an "
                                    "amount by a plain number"
@@ -162,7 +164,8 @@ Value apply_binary(const Scope *scope, const Expr *expr, Value left, Value right
     int order = 0;
     bool ordered = compare_values(left, right, &order);
     if (expr->operation == OPERATOR_EQUAL || expr->operation == OPERATOR_UNEQUAL) {
-        bool alike = ordered || (left.kind == right.kind && left.kind != VALUE_QUANTITY) ||
+        bool alike = ordered || (left.is_json && right.is_json) || left.kind == VALUE_JSON ||
+                     right.kind == VALUE_JSON || (left.kind == right.kind && left.kind != VALUE_QUANTITY) ||
                      (value_is_sequence(left) && value_is_sequence(right));
         if (alike)
             return boolean_value(values_equal(left, right) == (expr->operation == OPERATOR_EQUAL));

@@ -9,7 +9,9 @@
 static Value read_value(const Scope *scope, const char *text)
 {
     Arena *arena = scope->evaluator->arena;
-    Evaluator evaluator = {.arena = arena, .diagnostics = &(Diagnostics){.arena = arena}};
+    Evaluator evaluator = {.arena = arena,
+                           .diagnostics = &(Diagnostics){.arena = arena},
+                           .options = &(CompileOptions){.loader = scope->evaluator->options->loader}};
     const char *program = arena_printf(arena, "let value = %s", text);
     const SyntaxTree *tree = parse(source_new(arena, "-D", program, strlen(program)), evaluator.diagnostics);
     if (tree->has_errors || tree->root->statements.count != 1)
@@ -25,6 +27,8 @@ static bool is_like(Value value, Value model)
 {
     if (value.kind == VALUE_ERROR)
         return false;
+    if (model.is_json && value.is_json)
+        return true;
     if (value_is_sequence(value) && value_is_sequence(model)) {
         Value member = sequence_length(model) ? sequence_at(model, 0) : ERROR_VALUE;
         uint64_t distinct = value.kind == VALUE_LIST ? value.list->count : sequence_length(value) > 0;
@@ -46,11 +50,11 @@ static bool is_like(Value value, Value model)
 static Value defined_value(const Scope *scope, const Statement *param, const char *text, Value model)
 {
     bool is_text = utf8_valid_prefix(text, strlen(text)) == strlen(text);
-    if (model.kind == VALUE_ERROR || (model.kind == VALUE_STRING && is_text))
+    if (model.kind == VALUE_ERROR || (model.kind == VALUE_STRING && !model.is_json && is_text))
         return model.kind == VALUE_ERROR ? model : string_value(text);
     Value value = is_text ? read_value(scope, text) : ERROR_VALUE;
     if (is_like(value, model))
-        return model.kind == VALUE_DECIMAL ? decimal_value(value_to_double(value)) : value;
+        return model.kind == VALUE_DECIMAL && !value.is_json ? decimal_value(value_to_double(value)) : value;
     Text example = {0};
     text_add_value(&example, model);
     const char *name = param->name.text;

@@ -19,9 +19,10 @@ static bool check_alike(const Scope *scope, Span span, const Value *values, size
         if (values[i].kind == VALUE_ERROR)
             return false;
         if (!value_is_number(values[i]) && values[i].kind != VALUE_QUANTITY) {
-            add_advice(complain(scope, E_VALUE_TYPE, span, "expected a number or an amount, found %s",
-                                value_phrase(values[i])),
-                       "write it like `4` or `32GiB`, without quotes");
+            Diagnostic *wrong = complain(scope, E_VALUE_TYPE, span,
+                                         "expected a number or an amount, found %s", value_phrase(values[i]));
+            if (!advise_on_cell(wrong, values[i]))
+                add_advice(wrong, "write it like `4` or `32GiB`, without quotes");
             return false;
         }
         int order;

@@ -20,9 +20,28 @@ Value string_value(const char *string)
     return (Value){.kind = VALUE_STRING, .string = string};
 }
 
+Value cell_value(const char *string, Span cell)
+{
+    return (Value){.kind = VALUE_STRING, .string = string, .cell = cell};
+}
+
 Value boolean_value(bool boolean)
 {
     return (Value){.kind = VALUE_BOOLEAN, .boolean = boolean};
+}
+
+void columns_add(Arena *arena, Columns *columns, const char *name, const char *key)
+{
+    map_put(arena, &columns->by_key, key, arena_copy(arena, &columns->names.count, sizeof(uint32_t)));
+    PUSH(arena, columns->names, name);
+    columns->weight += strlen(name) / 16;
+}
+
+Span value_place(Value value)
+{
+    if (value.kind == VALUE_RECORD && value.columns->header.origin)
+        return span_join(value.list->items[0].cell, value.list->items[value.list->count - 1].cell);
+    return value.kind == VALUE_STRING ? value.cell : (Span){0};
 }
 
 bool value_is_number(Value value)
@@ -49,29 +68,19 @@ const char *value_phrase(Value value)
     static const char *const phrases[] = {
         [VALUE_ERROR] = "an error",  [VALUE_INTEGER] = "an integer", [VALUE_DECIMAL] = "a decimal",
         [VALUE_STRING] = "a string", [VALUE_BOOLEAN] = "a boolean",  [VALUE_LIST] = "a list",
-        [VALUE_RANGE] = "a range",   [VALUE_JSON] = "a JSON value",
+        [VALUE_RANGE] = "a range",   [VALUE_RECORD] = "a record",    [VALUE_JSON] = "JSON's `null`",
     };
     return value.kind == VALUE_QUANTITY ? dimension_phrase(value.quantity.unit->dimension)
                                         : phrases[value.kind];
-}
-
-static uint64_t json_weight(json_t *json)
-{
-    uint64_t weight = 1 + json_string_length(json);
-    for (size_t i = 0; i < json_array_size(json); i++)
-        weight += json_weight(json_array_get(json, i));
-    for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at))
-        weight += strlen(json_object_iter_key(at)) + json_weight(json_object_iter_value(at));
-    return weight;
 }
 
 uint64_t value_weight(Value value)
 {
     if (value.kind == VALUE_STRING)
         return 1 + strlen(value.string) / 16;
-    return value.kind == VALUE_LIST   ? value.list->weight
-           : value.kind == VALUE_JSON ? json_weight(value.json)
-                                      : 1;
+    if (value.kind == VALUE_RECORD)
+        return value.list->weight + value.columns->weight;
+    return value.kind == VALUE_LIST ? value.list->weight : 1;
 }
 
 static bool ranges_equal(const Range *a, const Range *b)
@@ -89,6 +98,18 @@ static bool sequences_equal(Value a, Value b)
     for (uint64_t i = 0; i < length; i++)
         if (!values_equal(sequence_at(a, i), sequence_at(b, i)))
             return false;
+    return true;
+}
+
+static bool records_equal(Value a, Value b)
+{
+    if (a.list->count != b.list->count)
+        return false;
+    for (uint32_t i = 0; i < a.list->count; i++) {
+        const uint32_t *other = map_get(&b.columns->by_key, a.columns->by_key.entries.items[i].key);
+        if (!other || !values_equal(a.list->items[i], b.list->items[*other]))
+            return false;
+    }
     return true;
 }
 
@@ -112,6 +133,8 @@ bool values_equal(Value a, Value b)
         return a.boolean == b.boolean;
     case VALUE_RANGE:
         return ranges_equal(a.range, b.range);
+    case VALUE_RECORD:
+        return records_equal(a, b);
     case VALUE_JSON:
         return json_equal(a.json, b.json);
     default:
@@ -185,15 +208,22 @@ static void add_range(Text *text, const Range *range)
 
 void text_add_literal(Text *text, Value value)
 {
-    if (value.kind == VALUE_STRING)
+    if (value.kind == VALUE_STRING && !value.is_json)
         text_add_quoted(text, value.string);
     else
         text_add_value(text, value);
 }
 
+static void add_as_json(Text *text, Value value)
+{
+    json_t *json = value_to_json(value);
+    text_add_json(text, json, JSON_ONE_LINE);
+    json_decref(json);
+}
+
 void text_add_value(Text *text, Value value)
 {
-    switch (value.kind) {
+    switch (value.is_json ? VALUE_JSON : value.kind) {
     case VALUE_INTEGER:
         text_add_integer(text, value.integer);
         break;
@@ -220,8 +250,9 @@ void text_add_value(Text *text, Value value)
     case VALUE_RANGE:
         add_range(text, value.range);
         break;
+    case VALUE_RECORD:
     case VALUE_JSON:
-        text_add_json(text, value.json, JSON_ONE_LINE);
+        add_as_json(text, value);
         break;
     case VALUE_ERROR:
         text_add_char(text, '?');
@@ -243,6 +274,14 @@ json_t *value_to_json(Value value)
             json_array_append_new(array, value_to_json(value.list->items[i]));
         return array;
     }
+    if (value.kind == VALUE_RECORD) {
+        json_t *object = json_object();
+        for (uint32_t i = 0; i < value.list->count; i++)
+            json_put(object, value.columns->names.items[i], value_to_json(value.list->items[i]));
+        return object;
+    }
+    if (value.kind == VALUE_STRING)
+        return json_string(value.string);
     Text text = {0};
     text_add_value(&text, value);
     json_t *string = json_string(text_string(&text));

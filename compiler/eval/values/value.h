@@ -2,6 +2,7 @@
 #ifndef JSL_EVAL_VALUES_VALUE_H
 #define JSL_EVAL_VALUES_VALUE_H
 
+#include "compiler/base/map.h"
 #include "compiler/ir/resource.h"
 
 typedef enum {
@@ -13,7 +14,8 @@ typedef enum {
     VALUE_BOOLEAN,
     VALUE_LIST,
     VALUE_RANGE,
-    VALUE_JSON,
+    VALUE_RECORD,
+    VALUE_JSON, /* as jansson holds it; of what a program writes, only `null` */
 } ValueKind;
 
 typedef struct {
@@ -22,15 +24,32 @@ typedef struct {
     const Unit *unit; /* or NULL */
 } Range;
 
+/* The names of a record's fields, which the rows of a sheet share. */
+typedef struct Columns {
+    Strings names;
+    uint64_t weight; /* of the names */
+    Map by_key;      /* a uint32_t position, in that order; a sheet's keys are by `column_key` */
+    Span header;     /* no place unless they are a sheet's */
+    Map near_header; /* the Span of each cell in the lines around it, by the same keys */
+} Columns;
+
 typedef struct {
     ValueKind kind;
+    bool is_json;       /* `json` gave it, so as text it is JSON, and one word */
+    bool is_found_path; /* `glob` gave it, so it is not relative to the source */
     union {
         int64_t integer;
         double decimal;
         Quantity quantity;
-        const char *string;
+        struct {
+            const char *string;
+            Span cell; /* the place in a sheet or a list of lines that it was read from, if any */
+        };
         bool boolean;
-        const struct List *list;
+        struct {
+            const struct List *list; /* also a record's fields */
+            const Columns *columns;
+        };
         const Range *range;
         json_t *json;
     };
@@ -47,8 +66,12 @@ typedef struct List {
 Value integer_value(int64_t integer);
 Value decimal_value(double decimal);
 Value string_value(const char *string);
+Value cell_value(const char *string, Span cell);
 Value boolean_value(bool boolean);
+void columns_add(Arena *arena, Columns *columns, const char *name, const char *key);
 
+/* Of a cell or a row that was read from a file; else no place. */
+Span value_place(Value value);
 bool value_is_number(Value value);
 double value_to_double(Value number);
 /* Whether it is a number without a fraction that fits in 64 bits. */

@@ -9,20 +9,6 @@
 
 enum { LONGEST_JOB_NAME = 48 };
 
-static bool is_name_character(const char *start, const char *at)
-{
-    return isalnum((unsigned char)*at) || *at == '_' ||
-           (*at == '-' && at > start && isalpha((unsigned char)at[1]));
-}
-
-bool is_plain_name(const char *text)
-{
-    for (const char *at = text; *at; at++)
-        if (!is_name_character(text, at))
-            return false;
-    return *text && !isdigit((unsigned char)*text) && !is_reserved_word(text);
-}
-
 const char *nearest_job_name(Arena *arena, const char *text, const char *fallback)
 {
     if (is_plain_name(text))

@@ -274,6 +274,21 @@ static void complete_statement(Context *context)
     }
 }
 
+static bool reads_file(const Context *context, uint32_t bracket)
+{
+    const char *function = context_text(context, bracket - 1);
+    return context_kind(context, bracket) == TOKEN_CALL_OPEN &&
+           (same_text(function, "table") || same_text(function, "lines") || same_text(function, "glob"));
+}
+
+/* A list that follows a word is set off from it. */
+static bool is_index(const Context *context, uint32_t bracket)
+{
+    const Token *before = &context->tokens.items[bracket - 1];
+    return before->end == before[1].start &&
+           (before->kind == TOKEN_NAME || before->kind == TOKEN_BRACKET_CLOSE);
+}
+
 /* Only a few strings hold something that is known. */
 static void complete_string(Context *context)
 {
@@ -289,8 +304,12 @@ static void complete_string(Context *context)
         offer_signals(context);
     else if (quote == 1 && same_text(before, "pmi"))
         offer_pmi_names(context);
-    else if (quote == 1 ? same_text(before, "script") : same_text(before, "from"))
+    else if (quote == 1 ? same_text(before, "script")
+                        : same_text(before, "from") || reads_file(context, quote - 1))
         offer_files(context, "");
+    else if (quote > 1 &&
+             (same_text(before, ".") || (same_text(before, "[") && is_index(context, quote - 1))))
+        offer_columns(context, quote - 2);
 }
 
 /* On the line of a `}`, only these may go on. */
@@ -331,7 +350,9 @@ json_t *handle_completion(Request *request)
 {
     Context context = context_at(request);
     context.items = json_array();
-    if (context.zone == ZONE_CODE && !is_unwanted(&context))
+    if (context.zone == ZONE_CODE && is_at_field(&context))
+        offer_columns(&context, context.tokens.count - 2);
+    else if (context.zone == ZONE_CODE && !is_unwanted(&context))
         complete_code(&context);
     else if (context.zone == ZONE_STRING)
         complete_string(&context);

@@ -56,6 +56,12 @@ void offer_modules(Context *context);
 /* Those beside the source or on the path typed so far, with that ending, and the folders there. */
 void offer_files(Context *context, const char *ending);
 
+/* columns.c */
+/* Whether the cursor follows the dot of a field, and not that of a key or a module. */
+bool is_at_field(const Context *context);
+/* `record` is the last token of the value that has them. */
+void offer_columns(Context *context, uint32_t record);
+
 /* statement.c */
 void offer_statements(Context *context);
 

@@ -79,7 +79,7 @@ static json_t *help_with_call(const Context *context, const Group *group)
         if (!same_text(function->name, call.name))
             continue;
         signature = split_form(context->arena, function->form, ",)", function->doc);
-        call.active = function->variadic ? at_most_last(&signature, call.active) : call.active;
+        call.active = function_is_variadic(function) ? at_most_last(&signature, call.active) : call.active;
     }
     if (!signature.label)
         return NULL;

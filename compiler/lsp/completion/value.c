@@ -48,6 +48,29 @@ static void offer_parameters(Context *context, const Call *call)
     }
 }
 
+/* Returns whether the expression may go on too. */
+static bool complete_comprehension(Context *context, const Group *group)
+{
+    uint32_t count = context->tokens.count;
+    bool has_for = false;
+    for (uint32_t i = group->first; i < count; i++)
+        has_for |= context_kind(context, i) == TOKEN_FOR;
+    if (context_kind(context, count - 1) == TOKEN_FOR)
+        return false;
+    if (context_kind(context, count - 2) == TOKEN_FOR) {
+        offer_word(context, "in", WORD_PHRASE);
+        return false;
+    }
+    if (has_for && same_text(context_text(context, count - 1), "in")) {
+        offer_values(context);
+        return false;
+    }
+    if (context_after_value(context) && (has_for || !group->commas))
+        offer(context, (Item){has_for ? "if" : "for", ITEM_KEYWORD, "[VALUE for x in LIST if CONDITION]",
+                              .doc = word_doc_named("for", WORD_PHRASE)->doc});
+    return true;
+}
+
 void offer_in_brackets(Context *context)
 {
     const Group *group = context_group(context);
@@ -62,6 +85,8 @@ void offer_in_brackets(Context *context)
         if (call.callee && call.positional < group->commas)
             return;
     }
+    if (group->kind == TOKEN_BRACKET_OPEN && !complete_comprehension(context, group))
+        return;
     offer_expression(context);
 }
 

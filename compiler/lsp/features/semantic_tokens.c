@@ -64,7 +64,8 @@ static bool is_told_by_place(const char *word)
 static Style style_of_word(const char *word, int before, int after)
 {
     bool is_first = before == TOKEN_END || before == TOKEN_BRACE_OPEN;
-    bool is_key = after == TOKEN_ASSIGN || after == TOKEN_DOT || before == TOKEN_WHERE ||
+    bool is_key = before == TOKEN_DOT || after == TOKEN_ASSIGN || after == TOKEN_DOT ||
+                  before == TOKEN_WHERE ||
                   (before == TOKEN_AND && after >= TOKEN_EQUAL && after <= TOKEN_AT_LEAST);
     if (is_first)
         return (Style){is_declaration_word(word) ? COLOUR_KEYWORD : COLOUR_PROPERTY, 0};

@@ -62,9 +62,9 @@ static const WordDoc words[] = {
      "each of a type in or above the slot."},
     {"or", WORD_MODIFIER, "slot { ... } or slot { ... }", "Takes the first alternative that fits."},
 
-    {"for", WORD_PHRASE, "job NAME for x in VALUES, y in VALUES { ... }",
-     "A sweep: one job for each combination, the last variable moving fastest."},
-    {"in", WORD_PHRASE, "for x in VALUES", "The list or range whose members the sweep's variable takes in turn."},
+    {"for", WORD_PHRASE, "job NAME for x in VALUES, y in VALUES { ... }` or `[VALUE for x in LIST if CONDITION]",
+     "A sweep: one job for each combination, the last variable moving fastest. In brackets, a list of them."},
+    {"in", WORD_PHRASE, "for x in VALUES", "The list or range whose members the variable takes in turn."},
     {"else", WORD_PHRASE, "if CONDITION { ... } else { ... }", "The statements to take when the condition is false."},
     {"from", WORD_PHRASE, "file \"NAME\" from \"PATH\"", "Embeds that file, which is relative to this source."},
     {"on", WORD_PHRASE, "properties \"NAME\" on \"HOSTS\"\nqueue \"NAME\" on \"HOSTS\"",

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "compiler/base/disk.h"
 #include "compiler/base/limits.h"
 #include "compiler/compile.h"
 #include "compiler/eval/clusters/cluster.h"
@@ -7,7 +8,7 @@
 #include "compiler/lsp/workspace/state.h"
 
 /* What a keystroke may cost. A program that needs more is finished by a worker. */
-enum { SWEEP_SAMPLE = 16, QUICK_STEPS = 500000, QUICK_STEPS_PER_BYTE = 32 };
+enum { SWEEP_SAMPLE = 16, QUICK_STEPS = 500000, QUICK_STEPS_PER_BYTE = 32, QUICK_STEPS_PER_SHEET_BYTE = 4 };
 
 /* The buffer is not copied: an analysis is freed before any file that it has read changes. */
 static Source *buffer_source(Arena *arena, const Document *document)
@@ -40,6 +41,18 @@ static const Source *load(void *context, Arena *arena, const char *path, const c
     return source;
 }
 
+static Strings glob(void *context, Arena *arena, const char *folder, const char *pattern, const char **why)
+{
+    Analysis *analysis = context;
+    Server *server = analysis->server;
+    if (!server->options.uses_system)
+        return server->options.loader.glob(server->options.loader.context, arena, folder, pattern, why);
+    folder = *pattern == '/' ? folder : rooted_path(server, arena, folder);
+    const char *fixed = arena_printf(arena, "%s%.*s", folder, (int)strcspn(pattern, "*?[\\"), pattern);
+    PUSH(arena, analysis->searched, path_identity(server, arena, path_beside(arena, fixed, ".")));
+    return disk_glob(arena, folder, pattern, why);
+}
+
 static void drop_limit_errors(Diagnostics *diagnostics)
 {
     uint32_t kept = 0;
@@ -54,11 +67,12 @@ static void analyse(Analysis *analysis, Effort effort)
     bool quickly = effort == EFFORT_QUICK;
     const Choices *choices = &analysis->server->choices;
     uint64_t steps = QUICK_STEPS + (uint64_t)QUICK_STEPS_PER_BYTE * analysis->source->length;
-    CompileOptions options = {.loader = {load, analysis},
+    CompileOptions options = {.loader = {load, analysis, glob},
                               .defines = &(Defines){.arena = &analysis->arena, .values = choices->defines},
                               .spent_steps = quickly && steps < MAX_STEPS ? MAX_STEPS - steps : 0,
                               .insight = &analysis->insight};
     analysis->insight.sweep_sample = quickly ? SWEEP_SAMPLE : 0;
+    analysis->insight.steps_per_file_byte = quickly ? QUICK_STEPS_PER_SHEET_BYTE : 0;
     analysis->program = compile(analysis->source, &options, &analysis->diagnostics);
     analysis->tree = analysis->insight.module->tree;
     if (quickly && analysis->insight.halted)

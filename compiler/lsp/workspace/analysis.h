@@ -16,8 +16,9 @@ typedef struct {
     const Program *program; /* of a large sweep, only the first jobs are made; see `Sweep.is_sample` */
     Diagnostics diagnostics;
     Insight insight;
-    Strings paths; /* the identities of the files and links that it tried to read */
-    Index *index;  /* made when first wanted; see `index_of` */
+    Strings paths;    /* the identities of the files and links that it tried to read */
+    Strings searched; /* and of the folders in which `glob` looked */
+    Index *index;     /* made when first wanted; see `index_of` */
 } Analysis;
 
 void analysis_free(Analysis *analysis);

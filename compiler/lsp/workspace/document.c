@@ -26,11 +26,19 @@ Analysis *document_analysis(Server *server, Document *document)
     return document->analysis;
 }
 
+static bool is_within(const char *path, const char *folder)
+{
+    return starts_with(path, folder) && strchr("/", path[strlen(folder)]);
+}
+
 /* An editor tells of a folder that comes or goes, and not of each file in it. */
 static bool reads_within(const Analysis *analysis, const char *identity)
 {
     EACH (path, analysis->paths)
-        if (starts_with(*path, identity) && strchr("/", (*path)[strlen(identity)]))
+        if (is_within(*path, identity))
+            return true;
+    EACH (folder, analysis->searched)
+        if (is_within(*folder, identity) || is_within(identity, *folder))
             return true;
     return false;
 }

@@ -16,7 +16,7 @@ struct Symbol {
     Span span;                  /* the declared name, less any quotes; a module's start; none for a file */
     const SyntaxTree *tree;     /* that declares it; NULL for an embedded file */
     const Statement *statement; /* that declares it, perhaps a broken one; NULL for a module or a file */
-    const Expr *parameter;      /* its EXPR_BINDING, if it is a parameter or variable of `statement` */
+    const Expr *parameter;      /* its EXPR_BINDING, if it is a parameter, or a variable in `statement` */
     Symbol *twin, *next_twin;   /* see `symbol_leader`: toward the leader, and round all of them */
     struct Body *body;          /* or NULL */
 };

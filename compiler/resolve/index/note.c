@@ -47,10 +47,31 @@ Symbol *note_declaration(const Walk *walk, Namespace kind, Word name)
     return symbol;
 }
 
+static void note_comprehension(const Walk *walk, const Expr *expr)
+{
+    Comprehension parts = comprehension_parts(expr);
+    uint32_t kept = walk->file->open_extents.count;
+    LexicalScope outer = scope_enter(walk->scope, SCOPE_BLOCK);
+    EACH (variable, parts.variables) {
+        note_values(walk, *variable);
+        Symbol *symbol = note_declaration(walk, NAMES_VALUES, (*variable)->name);
+        symbol->parameter = *variable;
+        declare_symbol(walk, symbol, expr->span.start + 1);
+    }
+    note_values(walk, parts.item);
+    note_values(walk, parts.condition);
+    scope_leave(walk->scope, SCOPE_BLOCK, outer);
+    close_extents(walk, kept, expr->span.end);
+}
+
 void note_values(const Walk *walk, const Expr *expr)
 {
     if (!expr)
         return;
+    if (expr->kind == EXPR_COMPREHENSION) {
+        note_comprehension(walk, expr);
+        return;
+    }
     if (expr->kind == EXPR_NAME)
         note_name(walk, NAMES_VALUES, expr->name);
     EACH (operand, expr->operands)

@@ -4,30 +4,6 @@
 
 #include "compiler/base/map.h"
 
-void shell_add_word(Text *text, Shell shell, const char *word)
-{
-    if (*word && !word[strspn(word, SHELL_PLAIN)]) {
-        text_add(text, word);
-        return;
-    }
-    const unsigned char *byte = (const unsigned char *)word;
-    while (*byte >= ' ')
-        byte++;
-    bool escapes = *byte && shell == SHELL_BASH;
-    text_add(text, escapes ? "$'" : "'");
-    for (byte = (const unsigned char *)word; *byte; byte++) {
-        if (escapes && *byte == '\n')
-            text_add(text, "\\n");
-        else if (escapes && *byte < ' ')
-            text_printf(text, "\\x%02x", *byte);
-        else if (*byte == '\'')
-            text_add(text, escapes ? "\\'" : "'\\''");
-        else
-            text_add_repeated(text, (char)*byte, escapes && *byte == '\\' ? 2 : 1);
-    }
-    text_add_char(text, '\'');
-}
-
 void shell_add_argument(Text *text, Shell shell, const char *word)
 {
     text_add_char(text, ' ');

@@ -1,17 +1,10 @@
-/* Writing shell scripts: users' text as words, and only those functions of a library that a script calls. */
+/* Writing shell scripts: their arguments, and only those functions of a library that a script calls. */
 #ifndef JSL_TARGET_LAUNCHER_SHELL_H
 #define JSL_TARGET_LAUNCHER_SHELL_H
 
 #include "compiler/base/text.h"
 
-#define SHELL_PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./,:+@"
-
-/* Bash can write any word on one line, so that no line of it can be taken for a scheduler's directive. */
-typedef enum { SHELL_POSIX, SHELL_BASH } Shell;
-
-/* As one word that the shell reads back byte for byte. */
-void shell_add_word(Text *text, Shell shell, const char *word);
-/* The same, after a blank. */
+/* `shell_add_word`, after a blank. */
 void shell_add_argument(Text *text, Shell shell, const char *word);
 
 /* Whether the word stands in the text, and not as a part of a longer name. */

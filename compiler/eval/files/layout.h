@@ -1,0 +1,14 @@
+/* What parts a sheet's cells, and which line is its header. Its first rows tell both. */
+#ifndef JSL_EVAL_FILES_LAYOUT_H
+#define JSL_EVAL_FILES_LAYOUT_H
+
+#include "compiler/base/source.h"
+
+typedef struct {
+    char separator;
+    uint32_t titles; /* the rows above the header that are not blank */
+} SheetLayout;
+
+SheetLayout sheet_layout(const Source *file);
+
+#endif
