@@ -23,7 +23,7 @@
 # make bench-state  time one more job in a state of 100,000 ended bookings, as `make bench` does too
 # make bench-run  time `jsl run` of 1,000 trivial jobs beside `make -j`, as `make bench` does too
 # make bench-status  time `jsl status` of 100,000 jobs, as `make bench` does too
-# make bench-sweep  time the compiler on sweeps of up to 100,000 jobs
+# make bench-sweep  time the compiler on sweeps of up to 100,000 jobs, and on a sheet of 40,000 rows
 # make bench-slurm-import SCRIPTS=folder  import sbatch scripts and have a private Slurm compare the results
 # make bench-limits  time the refusal of each limit, and growth below the limits; ROWS=pattern picks some
 # make bench-lsp  time the language server from an edit to its diagnostics

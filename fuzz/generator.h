@@ -250,6 +250,9 @@ static void say_settings(Generator *generator)
         {"attr user.a.b = [1, 2]", "attr user.x = json('{\"y\": 0.1}')", "option slurm '--mail-type=END'"},
         {"signal 'USR1', 10s", "file 'in' = \"a\\n\"", "not-before '2027-01-05T08:00Z'"},
         {"retry 2", "retry 0", "retry 100"},
+        {"setup 'export A=$B'", "setup <<END\n echo \"'\nEND", "modules([s.name for s in rows]); venv('-$(v)')"},
+        {"container-command ['ch-run', '{{image}}', '--']", "env R = rows[0]",
+         "env F = join([stem(f) for f in glob('*') if f != ''], ',')"},
     };
     for (size_t i = 0; i < LENGTH_OF(settings); i++) {
         unsigned choice = choose(generator, 12);
@@ -265,7 +268,9 @@ static void say_job(Generator *generator, unsigned number)
 {
     unsigned form = choose(generator, 8);
     text_printf(&generator->text, "%s j%u %s", form == 1 || form == 2 ? "batch" : "job", number,
-                form == 3 ? "for i in 1..2 { limit 1; env I = i\n" : "{ ");
+                form == 3   ? "for i in 1..2 { limit 1; env I = i\n"
+                : form == 4 ? "for s in rows { env S = s.name; env N = number(s['SIZE'])\n"
+                            : "{ ");
     if (form == 2)
         SAY_ONE(generator, "node 2 { core 2 }", "slot 4 { core }");
     else
@@ -281,14 +286,16 @@ static void say_job(Generator *generator, unsigned number)
                 "job db { service; ready 'true'; run x }\njob b { after ready db; run y }\n");
     else if (!generator->runs_in_slots)
         SAY_ONE(generator, "run app\n", "run ./app --n=\\(two) 'a b' '$c' ''\n",
-                "script <<END\n   echo \"$A\" '\n\n    END_\n END\n");
+                "script <<END\n   echo \"$A\" '\n\n    END_\n END\n",
+                "run app \\([s.name + '.out' for s in rows]) \\(quote(lines('run.sh')))\n");
     say(generator, "}\n");
 }
 
 static const char *generate_program(const uint8_t *data, size_t size, Arena *arena)
 {
     Generator generator = {.at = data, .end = data + size};
-    say(&generator, "use std.topology\nuse std.rabbit\nuse std.power\nuse std.software\n"
+    say(&generator, "use std.topology\nuse std.rabbit\nuse std.power\nuse std.software\nuse std.env\n"
+                    "let rows = table('sheet.csv')\n"
                     "type nic\ntype license { pool }\nparam two = 2\n"
                     "template pair(n) { node n { slot n { core } } }\n");
     /* Containers and clouds take no job without these. */

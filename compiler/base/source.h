@@ -19,7 +19,7 @@ typedef struct {
  */
 struct Origin {
     const Source *source;
-    Span call;                                           /* no place for the file itself */
+    Span call;                                           /* no place for a program itself */
     void (*describe)(const Origin *origin, Text *words); /* set when `call` is */
     Span (*row)(const Origin *origin); /* or NULL; where in a file its values are from, if they are */
 };

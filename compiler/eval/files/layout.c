@@ -63,7 +63,7 @@ static uint32_t usual_extent(const Sample *sample)
 
 /*
  * A title is narrower than the rows. So is a header whose rows have a cell too many, and that is what it is
- * if the first wide row looks like data. A wrong guess is never silent: its columns have the wrong names.
+ * if the first wide row looks like data. After a wrong guess the columns have the wrong names, so it shows.
  */
 static uint32_t count_titles(const Sample *sample)
 {
@@ -75,8 +75,7 @@ static uint32_t count_titles(const Sample *sample)
         return 0;
     const RowShape *wide = &sample->rows[first];
     bool may_be_header = wide[-1].filled > 1;
-    bool is_data =
-        wide->numbers == wide->filled || (may_be_header && (wide->numbers || first + 1 == sample->count));
+    bool is_data = wide->numbers == wide->filled || (may_be_header && wide->numbers) || first + 1 == sample->count;
     return first - is_data;
 }
 
@@ -86,7 +85,7 @@ SheetLayout sheet_layout(const Source *file)
     Sample best = sample_of(file, ',');
     for (const char *separator = ";\t"; *separator; separator++) {
         Sample other = sample_of(file, *separator);
-        if (agreement(&other) && agreement(&other) >= agreement(&best))
+        if (agreement(&other) > (other.count > 1) && agreement(&other) >= agreement(&best))
             best = other;
     }
     return (SheetLayout){best.separator, count_titles(&best)};

@@ -52,12 +52,35 @@ static bool is_workbook(const Scope *scope, const Expr *call, const Source *file
     return found;
 }
 
+static void describe_reading(const Origin *origin, Text *words)
+{
+    (void)origin;
+    text_add(words, "the file is read here");
+}
+
+/* A fault in it leads back to the call. A spreadsheet's "Macintosh" format ends lines in a carriage return. */
+static const Source *as_read_by(const Scope *scope, const Expr *call, const Source *file)
+{
+    Arena *arena = scope->evaluator->arena;
+    Source *read = source_new(arena, file->name, file->text, file->length);
+    read->identity = file->identity;
+    read->origin = (Origin){read, here(scope, call->span), describe_reading, NULL};
+    if (!memchr(file->text, '\n', file->length)) {
+        char *text = arena_copy(arena, file->text, file->length + 1);
+        read->text = text;
+        while ((text = strchr(text, '\r')))
+            *text = '\n';
+    }
+    return read;
+}
+
 Value read_text_file(const Scope *scope, const Expr *call, Value path, FileReader *reader)
 {
     Evaluator *evaluator = scope->evaluator;
     const Source *file = load_file(scope, call->operands.items[0], path);
     bool is_new = false;
     Value *kept = file ? kept_result(scope, call, file->name, &is_new) : NULL;
+    file = is_new ? as_read_by(scope, call, file) : file;
     if (is_new && !is_workbook(scope, call, file) && check_encoding(file, evaluator->diagnostics)) {
         const Insight *insight = evaluator->options->insight;
         uint64_t granted = insight ? (uint64_t)insight->steps_per_file_byte * file->length : 0;

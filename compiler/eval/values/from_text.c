@@ -65,7 +65,7 @@ static void reject_number(const Scope *scope, const Expr *call, Value text, cons
                      : complain(scope, E_BAD_VALUE, span, "this %s is empty, and a number is needed",
                                 text.cell.origin ? "cell" : "text");
     if (text.cell.origin)
-        add_note_at(wrong, here(scope, call->span), "it is read here");
+        add_note_at(wrong, here(scope, call->span), "it is taken for a number here");
     const Diagnostic *cause = faults->list.count ? faults->list.items[0] : NULL;
     const char *comma = strchr(text.string, ',');
     if (cause)

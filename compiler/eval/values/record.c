@@ -69,7 +69,7 @@ static void reject_column(const Scope *scope, const Columns *columns, const Expr
             text_printf(&known, "%s`%s`", i ? ", " : "", columns->names.items[i]);
     }
     text_add(&known, columns->names.count > SHOWN_COLUMNS ? " and more" : known.length ? "" : "none");
-    if (sheet)
+    if (sheet && !nearest.best)
         note_header(unknown, columns, nearest.word);
     if (nearest.best)
         suggest_column(scope, unknown, key, nearest.best);

@@ -1,3 +1,4 @@
+#include <libgen.h>
 #include <stdlib.h>
 
 #include "compiler/base/disk.h"
@@ -48,8 +49,8 @@ static Strings glob(void *context, Arena *arena, const char *folder, const char 
     if (!server->options.uses_system)
         return server->options.loader.glob(server->options.loader.context, arena, folder, pattern, why);
     folder = *pattern == '/' ? folder : rooted_path(server, arena, folder);
-    const char *fixed = arena_printf(arena, "%s%.*s", folder, (int)strcspn(pattern, "*?[\\"), pattern);
-    PUSH(arena, analysis->searched, path_identity(server, arena, path_beside(arena, fixed, ".")));
+    char *fixed = arena_printf(arena, "%s%.*s*", folder, (int)strcspn(pattern, "*?[\\"), pattern);
+    PUSH(arena, analysis->searched, path_identity(server, arena, dirname(fixed)));
     return disk_glob(arena, folder, pattern, why);
 }
 

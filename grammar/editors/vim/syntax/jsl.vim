@@ -48,12 +48,13 @@ syntax region jslBrackets contained matchgroup=jslBracket start=/[[(]/ end=/[])]
 call s:Value('jslOperator', '\.\.\|[=!<>]=\|[-+*/%^<>=]')
 call s:Value('jslName', s:name)
 call s:Value('jslCall', s:name . '\ze(')
-call s:Value('jslFunction', s:Either('ceil floor json len max min') . '\ze(')
+call s:Value('jslFunction', s:Either('basename ceil dirname floor glob join json len lines max min number
+      \ quote replace split stem table') . '\ze(')
 call s:Value('jslConstant', s:Word('false true'))
 call s:Value('jslModifier', s:Word('exclusive shared'))
 " What leaves a value to come takes the blanks after it, which tells `slot n total` from `slot total`.
 call s:Value('jslModifier', s:Word('and as by not or where') . '\s*')
-call s:Value('jslModifier', '[[:alnum:]_"'')\]]\@1<=\s\+' . s:Word('for from in on per total') . '\s*')
+call s:Value('jslModifier', '[[:alnum:]_"'')\]]\@1<=\s\+' . s:Word('for from if in on per total') . '\s*')
 " Any word may be part of a key.
 call s:Value('jslName', s:name . '\ze\%(\.\.\@!\|\s*==\@!\)\|\.' . s:name)
 call s:Value('jslConstant', '\%(\<duration\s\+\)\@40<=' . s:Word('unlimited'))
@@ -84,10 +85,10 @@ syntax region jslDocument contained excludenl matchgroup=jslTag start=/<<\s*\z(\
 " ---- Statements ----
 
 call s:Statement('jslType', s:name . '\s*')
-call s:Statement('jslSetting', s:Word('as-flux as-slurm attr bank config container cwd default default-duration
-      \ dependency distribution down duration env file flow groups hosts ids inherit-env limit max-core-memory max-cores max-duration
+call s:Statement('jslSetting', s:Word('as-flux as-slurm attr bank config container container-command cwd default
+      \ default-duration dependency distribution down duration env file flow groups hosts ids inherit-env limit max-core-memory max-cores max-duration
       \ max-gpus max-node-cores max-node-memory max-nodes min-cores min-gpus min-nodes name not-before on option pmi
-      \ pool preemptible-after project properties queue ranks ready require retry script service signal start stderr
+      \ pool preemptible-after project properties queue ranks ready require retry script service setup signal start stderr
       \ stdin stdout task tasks unset users within') . '\s*')
 call s:Statement('jslKeyword', s:Word('cluster reservation subsystem type') . '\s\+\ze\h\|' . s:Word('defaults'))
 call s:Statement('jslCall', s:name . '\ze(')
@@ -97,7 +98,7 @@ execute 'syntax region jslRun matchgroup=jslKeyword start=/' . s:Word('run') . '
       \ 'matchgroup=NONE end=/\ze[;}#]/ end=/$/ contains=jslWord,jslContinuation'
 
 " `keepend` ends the shell text at the tag, whatever is open in it. Another interpreter's script stays plain.
-syntax match jslSetting /script\ze\s*<<\s*\w/ skipwhite nextgroup=jslScript,jslDocument
+syntax match jslSetting /\%(script\|setup\)\ze\s*<<\s*\w/ skipwhite nextgroup=jslScript,jslDocument
 syntax region jslScript contained keepend matchgroup=jslTag end=/^\s*\z1\s*$/ contains=@jslShell
       \ start=/<<\s*\z(\w\+\)\>\%(.*\n\s*#!\%(.*\<\%(ba\|da\|k\|z\)\=sh\>\)\@!\)\@!/
 
