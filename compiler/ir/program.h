@@ -41,6 +41,21 @@ typedef struct {
     Span span;
 } Option;
 
+/* Bash that prepares the environment of each task. */
+typedef struct {
+    const char *text;
+    bool is_default;
+    Span span;
+} Setup;
+
+typedef VECTOR(Setup) Setups;
+
+/* What starts a container. */
+typedef struct {
+    Strings words;
+    Span span;
+} ContainerCommand;
+
 /* An RFC 37 file. `data` may hold any bytes. */
 typedef struct {
     const char *name, *data;
@@ -128,6 +143,8 @@ struct Job {
     VECTOR(Requirement) requirements; /* all must hold */
     VECTOR(Option) options;
     Environment environment;
+    Setups setups;
+    ContainerCommand container_command;
     Attributes attributes; /* paths start with `user` or `system` */
     TextSetting name;      /* not given: the id */
     TextSetting cwd, queue, bank, project, container;

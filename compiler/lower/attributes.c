@@ -93,6 +93,22 @@ static void put_shell_options(json_t *system, const Job *job, json_t *more)
         json_object_update(shell_options_in(system), more);
 }
 
+static void put_software(json_t *system, const Job *job)
+{
+    json_t *words = job->container_command.words.count ? json_array() : NULL;
+    json_t *setups = job->setups.count ? json_array() : NULL;
+    EACH (word, job->container_command.words)
+        json_array_append_new(words, json_string_nocheck(*word));
+    EACH (setup, job->setups)
+        json_array_append_new(setups, json_string_nocheck(setup->text));
+    if (job->container.text)
+        json_put_text(json_section(system, "jsl"), "container", job->container.text);
+    if (words)
+        json_put(json_section(system, "jsl"), "container-command", words);
+    if (setups)
+        json_put(json_section(system, "jsl"), "setup", setups);
+}
+
 static json_t *settings_of(const Emitter *emitter, const Job *job, json_t *shell_options)
 {
     json_t *system = json_object();
@@ -111,8 +127,7 @@ static json_t *settings_of(const Emitter *emitter, const Job *job, json_t *shell
     put_shell_options(system, job, shell_options);
     if (job->writes_id)
         json_put_text(json_section(system, "jsl"), "id", job->id);
-    if (job->container.text)
-        json_put_text(json_section(system, "jsl"), "container", job->container.text);
+    put_software(system, job);
     if (job->pmi.text)
         json_put_text(json_section(system, "jsl"), "pmi", job->pmi.text);
     if (span_source(job->clean_environment))

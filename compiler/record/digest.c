@@ -166,6 +166,10 @@ static uint64_t digest(Siblings *siblings, const Job *job)
         mix(&hash, option->target, siblings->essence(siblings->arena, option));
     mix(&hash, "cwd", job->cwd.text);
     mix(&hash, "container", job->container.text);
+    EACH (word, job->container_command.words)
+        mix(&hash, "container-command", *word);
+    EACH (setup, job->setups)
+        mix(&hash, "setup", setup->text);
     mix(&hash, "pmi", job->pmi.text);
     mix(&hash, "stdin", job->input.text);
     mix(&hash, "stdout", job->output.text);

@@ -27,7 +27,9 @@ static const FeatureInfo features[FEATURE_COUNT] = {
     [FEATURE_BANK] = {"`bank`", "bank"},
     [FEATURE_PROJECT] = {"`project`", "project"},
     [FEATURE_PREEMPTIBLE] = {"`preemptible-after`", "preemptible-after"},
+    [FEATURE_SETUP] = {"`setup`", "setup"},
     [FEATURE_CONTAINER] = {"`container`", "container"},
+    [FEATURE_CONTAINER_COMMAND] = {"`container-command`", "container"},
     [FEATURE_PMI] = {"`pmi`", "pmi"},
     [FEATURE_ATTRIBUTES] = {"`attr`", "attr"},
     [FEATURE_DISTRIBUTION] = {"`distribution`", "distribution"},
@@ -103,8 +105,11 @@ static void note_settings(const Survey *survey, const Job *job)
     note(survey, FEATURE_PROJECT, job->project.span);
     note(survey, FEATURE_PREEMPTIBLE, job->preemptible_after.span);
     note(survey, FEATURE_CONTAINER, job->container.span);
+    note(survey, FEATURE_CONTAINER_COMMAND, job->container_command.span);
     note(survey, FEATURE_PMI, job->pmi.span);
     note(survey, FEATURE_WITHIN, job->within.span);
+    EACH (setup, job->setups)
+        note(survey, FEATURE_SETUP, setup->span);
     EACH (setting, job->config)
         note(survey, FEATURE_CONFIG, setting->span);
     EACH (attribute, job->attributes)

@@ -1,6 +1,7 @@
 #include "compiler/target/target.h"
 
 #include "compiler/target/jobspec/jobspec.h"
+#include "compiler/target/launcher/software.h"
 
 typedef struct {
     const Emitter *emitter;
@@ -24,6 +25,13 @@ static void check_features(const Target *target, const Emitter *emitter, const H
                            const Job *job)
 {
     visit_features(job, judge_feature, &(Judge){emitter, handlings});
+    if (handlings)
+        check_software(emitter, job,
+                       target->starts_containers ? container_use(emitter->options) : CONTAINER_NEVER);
+    if (target->starts_containers && job->container.text &&
+        container_use(emitter->options) == CONTAINER_NEVER)
+        report(emitter->diagnostics, W_LOSSY, job->container.span,
+               "`--lossy=container` leaves out `container`, so the job runs on the host");
     if (target->handlings_inside)
         handlings = target->handlings_inside(emitter, handlings, job);
     EACH (held, job->jobs)

@@ -29,8 +29,9 @@ typedef struct {
     const Handling *handlings; /* by Feature */
     /* For the jobs that a batch holds, if those may differ from the batch's own. */
     const Handling *(*handlings_inside)(const Emitter *emitter, const Handling *outside, const Job *batch);
-    Remedy *remedy;       /* or NULL */
-    const char *standing; /* for the manual: how it is tested */
+    Remedy *remedy;         /* or NULL */
+    bool starts_containers; /* the launcher does, and not the system */
+    const char *standing;   /* for the manual: how it is tested */
     void (*bundle)(const Emitter *emitter, const Shipment *shipment, Bundle *bundle);
     const Tracker *tracker;
 } Target;

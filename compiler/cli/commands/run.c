@@ -45,6 +45,7 @@ static Status run_here(const Arguments *arguments)
     if (status != STATUS_OK)
         return status;
     RunOptions options = {.machine = choice.cluster,
+                          .container_use = container_use(&target_options),
                           .oversubscribe = flag_given(arguments, FLAG_OVERSUBSCRIBE),
                           .colour = wants_colour(STDERR_FILENO),
                           .withholds_input = shipment.jobs.count > 1};

@@ -35,7 +35,15 @@ static const Setting settings[] = {
     {"preemptible-after", ONE("preemptible-after 1h"), REACH_JOB, apply_preemption, 0,
      "After this much run time the job may be cancelled to make way for others."},
     {"container", ONE("container \"IMAGE\""), REACH_JOB, apply_text, FIELD(container),
-     "The image, for targets that run one."},
+     "The image that each task starts in, with the job's directory, files, variables and GPUs."},
+    {"container-command", ONE("container-command [\"ch-run\", \"{{image}}\", \"--\"]"), REACH_JOB,
+     apply_container_command, 0,
+     "What starts the `container`. The image goes where `{{image}}` stands, or else last. By default it is "
+     "`apptainer exec`, or `singularity exec` where only that is found."},
+    {"setup", {"setup \"LINE\"` or `setup <<TAG", PART_ARGUMENT | PART_DOCUMENT, PART_ARGUMENT | PART_DOCUMENT},
+     REACH_JOB, apply_setup, 0,
+     "Bash that prepares the environment: every task sees what it exports. Setups add up, defaults first. "
+     "If one fails, so does the job."},
     {"pmi", ONE("pmi \"pmix\""), REACH_JOB, apply_text, FIELD(pmi),
      "How MPI's ranks meet, by the names of `srun --mpi`: \"pmi2\", \"pmix\" or \"none\"."},
     {"stdin", ONE("stdin \"PATH\""), REACH_JOB, apply_output, FIELD(input),

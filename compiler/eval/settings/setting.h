@@ -39,6 +39,8 @@ bool evaluate_time(const Scope *scope, const Expr *expr, const Setting *setting,
 Apply apply_task, apply_tasks, apply_distribution;
 /* embed.c */
 Apply apply_script, apply_file;
+/* software.c */
+Apply apply_setup, apply_container_command;
 /* dependency.c */
 Apply apply_not_before, apply_dependency;
 

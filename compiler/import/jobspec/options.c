@@ -122,6 +122,35 @@ static void lift_text(JobReading *reading, const Field *own, const char *key, Te
     take_attribute(reading, &field);
 }
 
+/* Anything but a list of texts, of which the first is not empty, stays an attribute. */
+static bool take_texts(JobReading *reading, const Field *list)
+{
+    if (!json_string_length(json_array_get(list->value, 0)))
+        return false;
+    EACH_FIELD (member, list)
+        if (!json_is_string(member.value))
+            return false;
+    take_attribute(reading, list);
+    return true;
+}
+
+static void lift_software(JobReading *reading, const Field *own)
+{
+    Job *job = reading->job;
+    Field command = field_member(own, "container-command"), setups = field_member(own, "setup");
+    lift_text(reading, own, "container", &job->container);
+    if (take_texts(reading, &command)) {
+        job->container_command.span = field_span(&command);
+        EACH_FIELD (word, &command)
+            PUSH(reading->arena, job->container_command.words,
+                 arena_strdup(reading->arena, json_string_value(word.value)));
+    }
+    if (take_texts(reading, &setups))
+        EACH_FIELD (setup, &setups)
+            if (json_string_length(setup.value))
+                PUSH(reading->arena, job->setups, (Setup){expect_text(&setup), .span = field_span(&setup)});
+}
+
 void lift_own_settings(JobReading *reading, const Field *own)
 {
     Field inherits = field_member(own, "inherit-env");
@@ -129,7 +158,7 @@ void lift_own_settings(JobReading *reading, const Field *own)
     Field id = field_member(own, "id");
     if (reading->job->writes_id && expect_text(&id))
         take_attribute(reading, &id);
-    lift_text(reading, own, "container", &reading->job->container);
+    lift_software(reading, own);
     lift_text(reading, own, "pmi", &reading->job->pmi);
     if (json_is_false(inherits.value)) {
         reading->job->clean_environment = field_span(&inherits);

@@ -115,6 +115,20 @@ static void print_dependencies(Printer *printer, const Job *job)
 
 /* ---- The rest ---- */
 
+static void print_software(Printer *printer, const Job *job)
+{
+    const Strings *words = &job->container_command.words;
+    print_text(printer, "container", job->container.text);
+    EACH (word, *words)
+        text_printf(&printer->text, "%s%s", word == words->items ? "container-command [" : ", ",
+                    spell_string(printer->arena, *word));
+    text_add(&printer->text, words->count ? "]\n" : "");
+    EACH (setup, job->setups)
+        text_printf(
+            &printer->text, "setup %s\n",
+            (fits_document(setup->text) ? spell_document : spell_string)(printer->arena, setup->text));
+}
+
 void print_settings(Printer *printer, const Job *job)
 {
     print_text(printer, "name", job->name.text);
@@ -139,7 +153,7 @@ void print_settings(Printer *printer, const Job *job)
     print_text(printer, "project", job->project.text);
     EACH (requirement, job->requirements)
         print_text(printer, "require", constraint_query(printer->arena, requirement->constraint));
-    print_text(printer, "container", job->container.text);
+    print_software(printer, job);
     print_text(printer, "pmi", job->pmi.text);
     print_text(printer, "cwd", job->cwd.text);
     print_text(printer, "stdin", job->input.text);

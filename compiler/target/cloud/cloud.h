@@ -11,8 +11,10 @@
     [FEATURE_VARIABLES] = DONE("yes; several nodes need `python3`"), [FEATURE_SEVERAL_TASKS] = DONE(NULL),   \
     [FEATURE_FILES] = DONE("in the job's document"), [FEATURE_BATCH] = DONE("on one node"),                  \
     [FEATURE_SIGNAL] = DONE("not INT or QUIT"), [FEATURE_STREAMS] = DONE("in the container"),                \
-    [FEATURE_CONTAINER] = DONE("required"), [FEATURE_DISTRIBUTION] = DONE("block, cyclic"),                  \
-    [FEATURE_MEMORY] = DONE(NULL), [FEATURE_PER_NODE] = DONE(NULL), [FEATURE_PMI] = DONE("only none"),       \
+    [FEATURE_SETUP] = DONE("in the container, with its bash"),                                               \
+    [FEATURE_CONTAINER_COMMAND] = DONE("not needed"), [FEATURE_CONTAINER] = DONE("required"),                \
+    [FEATURE_DISTRIBUTION] = DONE("block, cyclic"), [FEATURE_MEMORY] = DONE(NULL),                           \
+    [FEATURE_PER_NODE] = DONE(NULL), [FEATURE_PMI] = DONE("only none"),                                      \
     [FEATURE_HELD_JOBS] = REFUSED("the batch runs nothing"),                                                 \
     [FEATURE_RANGES] = REFUSED("the least is asked for"),                                                    \
     [FEATURE_ALTERNATIVES] = REFUSED("the first is asked for")

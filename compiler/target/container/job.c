@@ -129,7 +129,7 @@ ContainerJob container_shape(const Emitter *emitter, const Job *job, LooseSlots 
     if (!resources_find(&draft->resources, NODE) && (loose_slots == SLOTS_TOGETHER || job->kind == JOB_BATCH))
         gather_on_one_node(emitter, draft);
     give_slots_nodes(emitter, &draft->resources);
-    ContainerJob shape = {.job = with_shielded_scripts(emitter->scratch, job),
+    ContainerJob shape = {.job = job_as_launched(emitter->scratch, job, CONTAINER_NEVER),
                           .layout = job_layout(emitter->scratch, draft),
                           .signal_route = signal_route(job)};
     shape.nodes = shape.layout.nodes;

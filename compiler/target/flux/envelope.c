@@ -142,8 +142,7 @@ static json_t *launch_of(const Emitter *emitter, const Job *draft, const Job *jo
 Lowered flux_lower_envelope(const Emitter *emitter, const Job *job, const JobspecForm *held)
 {
     json_t *shell_options = json_owned_by(emitter->scratch, json_object());
-    Job *draft = job_draft(emitter, with_shielded_scripts(emitter->scratch, job));
-    draft->container = draft->pmi = (TextSetting){0};
+    Job *draft = flux_draft(emitter, job);
     const Job *request;
     json_t *document = flux_v2_request(emitter, draft, &request);
     if (draft->kind != JOB_PLAIN)

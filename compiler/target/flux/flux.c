@@ -31,7 +31,9 @@
     [FEATURE_BANK] = DONE("for flux-accounting"), \
     [FEATURE_PROJECT] = DONE("for flux-accounting"), \
     [FEATURE_PREEMPTIBLE] = DONE(NULL), \
-    [FEATURE_CONTAINER] = REFUSED("the job runs on the host"), \
+    [FEATURE_SETUP] = DONE(NULL), \
+    [FEATURE_CONTAINER] = DONE("Apptainer by default"), \
+    [FEATURE_CONTAINER_COMMAND] = DONE(NULL), \
     [FEATURE_PMI] = DONE("the shell's `pmi`"), \
     [FEATURE_ATTRIBUTES] = DONE(NULL), \
     [FEATURE_DISTRIBUTION] = DONE("`taskmap`"), \
@@ -70,7 +72,7 @@ const char flux_remedy[] =
     "jsl's own scheduler for Flux would carry this: see `jsl serve --help` and `--to flux-jsl`";
 
 /* The kinds of loss that are the same under any scheduler. */
-static const char *const lasting_losses[] = {"container", "pmi", "option", "task-attributes"};
+static const char *const lasting_losses[] = {"pmi", "option", "task-attributes"};
 
 /* tasks.c knows which distributions an envelope has. */
 static const char *remedy_for(const char *kind)
@@ -223,6 +225,7 @@ const Target flux_target = {
     .handlings = stock_handlings,
     .handlings_inside = handlings_inside,
     .remedy = remedy_for,
+    .starts_containers = true,
     .standing = "run on Flux",
     .bundle = bundle_stock,
     .tracker = &flux_job_tracker,
@@ -234,6 +237,7 @@ const Target flux_jsl_target = {
     .check = check_scheduled,
     .handlings = scheduled_handlings,
     .handlings_inside = handlings_inside,
+    .starts_containers = true,
     .standing = "run on Flux",
     .bundle = bundle_scheduled,
     .tracker = &flux_job_tracker,

@@ -19,6 +19,8 @@ json_t *flux_v2_request(const Emitter *emitter, const Job *job, const Job **lowe
 /* How an envelope's one task is counted, so that Flux starts as many as the request is granted. */
 TaskCount flux_envelope_count(const Emitter *emitter, const Job *request, json_t *shell_options);
 
+/* A draft without the settings that its wrapper sees to. */
+Job *flux_draft(const Emitter *emitter, const Job *job);
 /* Takes over `value`, for `attributes.system.jsl`. */
 void flux_tell_driver(const Emitter *emitter, Job *draft, const char *key, json_t *value);
 void flux_pass_pmi(const Emitter *emitter, Job *draft, const Job *job);

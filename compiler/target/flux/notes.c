@@ -2,6 +2,7 @@
 #include "compiler/base/json.h"
 #include "compiler/target/flux/flux.h"
 #include "compiler/target/flux_pmi.h"
+#include "compiler/target/rewrite.h"
 
 /* Takes over `value`. It comes before the job's own `attr`s, so that a clash is blamed on those. */
 static void put_attribute(const Emitter *emitter, Job *draft, const char *section, const char *key,
@@ -17,6 +18,17 @@ static void put_attribute(const Emitter *emitter, Job *draft, const char *sectio
     EACH (attribute, draft->attributes)
         PUSH(arena, all, *attribute);
     draft->attributes = all;
+}
+
+Job *flux_draft(const Emitter *emitter, const Job *job)
+{
+    Arena *arena = emitter->scratch;
+    Job *draft = job_draft(emitter, job_as_launched(arena, job, container_use(emitter->options)));
+    draft->container = draft->pmi = (TextSetting){0};
+    draft->container_command = (ContainerCommand){0};
+    draft->setups = (Setups){0};
+    draft->ready.text = ready_after_setups(arena, job);
+    return draft;
 }
 
 void flux_tell_driver(const Emitter *emitter, Job *draft, const char *key, json_t *value)

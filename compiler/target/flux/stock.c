@@ -18,8 +18,8 @@ static Fate judge_refused(const Emitter *emitter, Resource *resource, const void
 static Job *plain_draft(const Emitter *emitter, const Job *job)
 {
     const Emitter quiet = {emitter->name, emitter->options, NULL, emitter->scratch};
-    Job *draft = job_draft(emitter, with_shielded_scripts(emitter->scratch, job));
-    draft->container = draft->pmi = draft->within = (TextSetting){0};
+    Job *draft = flux_draft(emitter, job);
+    draft->within = (TextSetting){0};
     add_default_cores(emitter, draft);
     lose_alternatives(&quiet, draft);
     rewrite_resources(emitter, draft, judge_refused, NULL);

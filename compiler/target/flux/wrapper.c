@@ -59,7 +59,8 @@ static Launcher launcher_of(const Emitter *emitter, const Job *job, const Layout
                       .node_cores = "jsl_node_cores",
                       .env = "exec /usr/bin/env -- \"${jsl_kept[@]}\" /usr/bin/env",
                       .has_job_variables = true,
-                      .gpus_are_bound = gpus_are_bound};
+                      .gpus_are_bound = gpus_are_bound,
+                      .container_use = container_use(emitter->options)};
 }
 
 static bool may_set_shell_options(const Job *job)

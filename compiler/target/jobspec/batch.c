@@ -88,12 +88,13 @@ static json_t *driver_entry(const Emitter *emitter, const Job *batch, const Job 
     held.writes_id = false;
     if (!lists_each)
         name_sweeps(emitter->scratch, &held);
+    Lowered lowered = form->lower(emitter, &held);
     json_t *entry = json_object();
     json_put_text(entry, "name", job->id);
     json_put_text(entry, "sweep", job->sweep ? job->sweep->name : NULL);
     json_put(entry, "service", span_source(job->service) ? json_true() : NULL);
-    json_put_text(entry, "ready", job->ready.text);
-    json_put(entry, "jobspec", jobspec_document(emitter, form->lower(emitter, &held), form->version));
+    json_put_text(entry, "ready", lowered.job->ready.text);
+    json_put(entry, "jobspec", jobspec_document(emitter, lowered, form->version));
     return entry;
 }
 

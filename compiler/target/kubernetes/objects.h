@@ -12,10 +12,11 @@
     ORDERED_DRIVER_HANDLINGS("the driver"),                                                                  \
         [FEATURE_VARIABLES] = DONE(NULL), [FEATURE_SEVERAL_TASKS] = DONE("in pods of one size"),             \
         [FEATURE_FILES] = DONE("a ConfigMap"), [FEATURE_QUEUE] = DONE("Kueue's label"),                      \
-        [FEATURE_CONTAINER] = DONE("required"), [FEATURE_DISTRIBUTION] = DONE("block, cyclic"),              \
-        [FEATURE_MEMORY] = DONE(NULL), [FEATURE_GPUS] = DONE("NVIDIA's"),                                    \
-        [FEATURE_PER_NODE] = DONE("per pod"), [FEATURE_HELD_JOBS] = REFUSED("they do not run"),              \
-        [FEATURE_WHERE] = REFUSED("the test is left out"),                                                   \
+        [FEATURE_SETUP] = DONE("in the container, with its bash"),                                           \
+        [FEATURE_CONTAINER_COMMAND] = DONE("not needed"), [FEATURE_CONTAINER] = DONE("required"),            \
+        [FEATURE_DISTRIBUTION] = DONE("block, cyclic"), [FEATURE_MEMORY] = DONE(NULL),                       \
+        [FEATURE_GPUS] = DONE("NVIDIA's"), [FEATURE_PER_NODE] = DONE("per pod"),                             \
+        [FEATURE_HELD_JOBS] = REFUSED("they do not run"), [FEATURE_WHERE] = REFUSED("the test is left out"), \
         [FEATURE_RANGES] = REFUSED("the least is asked for"),                                                \
         [FEATURE_ALTERNATIVES] = REFUSED("only the first is asked for"),                                     \
         [FEATURE_VIA] = REFUSED("the link is left out")

@@ -9,6 +9,7 @@
 #include "compiler/ir/layout.h"
 #include "compiler/lower/emitter.h"
 #include "compiler/target/launcher/shell.h"
+#include "compiler/target/launcher/software.h"
 
 extern const char launcher_library[];
 
@@ -22,6 +23,7 @@ typedef struct {
     const char *clean_env;  /* the same under `inherit-env false`, or NULL if the system has seen to that */
     bool has_job_variables; /* the system has set the `env` of the job and its batches */
     const bool *gpus_are_bound; /* by kind: the system shows each task only its own; or NULL */
+    ContainerUse container_use;
 } Launcher;
 
 /* Refuses a job that is too large to be placed by a script. True if it is not. */
@@ -37,8 +39,8 @@ void launcher_add_tasks(const Launcher *launcher, Text *out);
 void launcher_add_script(const Launcher *launcher, Text *out);
 /* For either, where the system knows the task's kind and has given it its share. */
 void launcher_add_task(const Launcher *launcher, const Task *task, bool is_script, Text *out);
-/* For any other command that has the job's environment. */
-void launcher_add_command(const Launcher *launcher, Strings command, Text *out);
+/* For the command of `ready`, which has the job's environment. */
+void launcher_add_probe(const Launcher *launcher, Strings command, Text *out);
 
 /* Lines that write the job's files into $JSL_FILES, and return from their function if that fails. */
 void launcher_add_files(const Launcher *launcher, Text *out);

@@ -76,6 +76,12 @@ const char *task_script(const Task *task)
     return task->script;
 }
 
+static void add_starters(const Strings *starters, Text *out)
+{
+    EACH (name, *starters)
+        text_printf(out, " " STARTER_SHELL " \"$JSL_FILES\"/%s", *name);
+}
+
 static void add_words(const Launcher *launcher, const Task *task, Text *out)
 {
     const char *script = task_script(task);
@@ -101,36 +107,50 @@ static void add_exec_arguments(const Launcher *launcher, const Job *job, const T
     text_add(out, " \"$@\"\n");
 }
 
-static void add_exec(const Launcher *launcher, const Task *task, const char *indent, Text *out)
+static void add_exec(const Launcher *launcher, const Task *task, Started started, const char *indent,
+                     Text *out)
 {
     const char *program = task->command.count ? task->command.items[0] : "";
+    Strings starters = starters_of(launcher->arena, launcher->job, started, launcher->container_use);
     text_add(out, indent);
-    if (strchr(program, '=') || same_text(program, "-") || task_script(task)) {
+    if (!starters.count && (strchr(program, '=') || same_text(program, "-") || task_script(task))) {
         text_add(out, "set --");
         add_words(launcher, task, out);
         add_exec_arguments(launcher, launcher->job, task, indent, out);
     } else {
         add_env(launcher, launcher->job, task, out);
+        add_starters(&starters, out);
         add_words(launcher, task, out);
     }
 }
 
 static void add_task(const Launcher *launcher, const Task *task, const char *indent, Text *out)
 {
-    if (launcher->job->kind == JOB_BATCH)
-        add_exec_arguments(launcher, NULL, task, indent, out);
-    else
-        add_exec(launcher, task, indent, out);
+    if (launcher->job->kind != JOB_BATCH) {
+        add_exec(launcher, task, STARTED_COMMAND, indent, out);
+        return;
+    }
+    Strings starters =
+        starters_of(launcher->arena, launcher->job, STARTED_BY_LAUNCH, launcher->container_use);
+    if (starters.count) {
+        text_printf(out, "%sset --", indent);
+        add_starters(&starters, out);
+        text_add(out, " \"$@\"\n");
+    }
+    add_exec_arguments(launcher, NULL, task, indent, out);
 }
 
 void launcher_add_task(const Launcher *launcher, const Task *task, bool is_script, Text *out)
 {
-    (is_script ? add_exec : add_task)(launcher, task, INDENT INDENT, out);
+    if (is_script)
+        add_exec(launcher, task, STARTED_COMMAND, INDENT INDENT, out);
+    else
+        add_task(launcher, task, INDENT INDENT, out);
 }
 
-void launcher_add_command(const Launcher *launcher, Strings command, Text *out)
+void launcher_add_probe(const Launcher *launcher, Strings command, Text *out)
 {
-    add_exec(launcher, &(Task){.command = command}, INDENT, out);
+    add_exec(launcher, &(Task){.command = command}, STARTED_PROBE, INDENT, out);
 }
 
 /* ---- A task's share ---- */
@@ -219,5 +239,5 @@ void launcher_add_script(const Launcher *launcher, Text *out)
     const TaskKind *first = launcher->layout->kinds.items;
     text_add(out, INDENT "export JSL_RANK=0 JSL_LOCAL_RANK=0\n");
     add_cores(launcher, first, INDENT, out);
-    add_exec(launcher, first->task, INDENT, out);
+    add_exec(launcher, first->task, STARTED_COMMAND, INDENT, out);
 }

@@ -48,25 +48,36 @@ static void add_rank_variables(Run *run, const Rank *rank, Strings *variables)
     add_number(&run->arena, variables, "JSL_CORES", rank->core_count);
 }
 
-Strings task_command(Run *run, const Task *task)
+static const char *embedded_path(Run *run, const char *name)
 {
+    return arena_printf(&run->arena, "%s/files/%s", run->folder, name);
+}
+
+Strings task_command(const Runner *runner, Run *run, const Task *task, Started started)
+{
+    Strings starters = starters_of(&run->arena, run->job, started, runner->options.container_use),
+            command = {0};
+    EACH (name, starters) {
+        PUSH(&run->arena, command, STARTER_SHELL);
+        PUSH(&run->arena, command, embedded_path(run, *name));
+    }
     const char *script = task_script(task);
-    if (!script)
-        return task->command;
-    Strings command = {0};
     EACH (word, task->command)
         PUSH(&run->arena, command,
-             command.count ? *word : arena_printf(&run->arena, "%s/files/%s", run->folder, script));
+             script && word == task->command.items ? embedded_path(run, script) : *word);
     return command;
 }
 
 Processes describe_tasks(const Runner *runner, Run *run)
 {
     Processes tasks = {0};
+    Strings command = {0};
     uint32_t app = 0;
     EACH (rank, run->placement.ranks) {
         app += tasks.count && rank->task != rank[-1].task;
-        Process process = {.command = task_command(run, rank->task), .app = app};
+        if (!tasks.count || rank->task != rank[-1].task)
+            command = task_command(runner, run, rank->task, STARTED_COMMAND);
+        Process process = {.command = command, .app = app};
         bind_process(runner, run, rank->devices, &process);
         add_written(&run->arena, &process.variables, &rank->task->environment);
         add_rank_variables(run, rank, &process.variables);

@@ -118,7 +118,7 @@ const char *make_folder(Runner *runner, Run *run)
     run->folder_number = ++runner->folder_count;
     run->folder = numbered_folder(runner, run, run->folder_number);
     const char *fault = take_spare(runner, run) ? NULL : make_new(runner, run);
-    const Job *job = with_shielded_scripts(&run->arena, run->job);
+    const Job *job = job_as_launched(&run->arena, run->job, runner->options.container_use);
     EACH (file, job->files)
         if (!fault)
             fault = write_embedded(runner, run, file);
@@ -132,8 +132,9 @@ const char *make_launcher(const Runner *runner, Run *run)
     if (symlink(arena_printf(&run->arena, "/proc/%d/exe", getpid()), link) != 0)
         return cannot(runner, "make", link);
     Processes tasks = describe_tasks(runner, run);
+    Strings starter = task_command(runner, run, &(Task){0}, STARTED_BY_LAUNCH);
     Text list = {0};
-    text_add_launch_tasks(&list, job_pmi(run->job), &tasks);
+    text_add_launch_tasks(&list, job_pmi(run->job), &starter, &tasks);
     const char *fault = write_file(runner, arena_printf(&run->arena, "%s/" LAUNCHER_TASKS, run->folder),
                                    text_string(&list), list.length, 0600);
     text_free(&list);

@@ -1,5 +1,5 @@
-/* The list is of strings that end in a NUL: the `pmi`, then for each task its CPUs, its variables, and an
- * empty one. */
+/* The list is of strings that end in a NUL: the `pmi`; the words that go before the command, and an empty
+ * one; then for each task its CPUs, its variables, and an empty one. */
 #include "compiler/target/local/launch.h"
 
 #include <errno.h>
@@ -10,15 +10,21 @@
 
 enum { WRONG_CALL = 2, KILLED_BY_SIGNAL = 128 };
 
-void text_add_launch_tasks(Text *text, const char *pmi, const Processes *tasks)
+static void add_strings(Text *text, const Strings *strings)
+{
+    EACH (string, *strings)
+        text_add_bytes(text, *string, strlen(*string) + 1);
+    text_add_char(text, '\0');
+}
+
+void text_add_launch_tasks(Text *text, const char *pmi, const Strings *starter, const Processes *tasks)
 {
     text_add(text, pmi ? pmi : "");
     text_add_char(text, '\0');
+    add_strings(text, starter);
     EACH (task, *tasks) {
         text_add_bytes(text, task->cpus, strlen(task->cpus) + 1);
-        EACH (variable, task->variables)
-            text_add_bytes(text, *variable, strlen(*variable) + 1);
-        text_add_char(text, '\0');
+        add_strings(text, &task->variables);
     }
 }
 
@@ -32,15 +38,23 @@ static const char *read_string(Arena *arena, FILE *file)
     return kept;
 }
 
-static Processes read_tasks(Arena *arena, FILE *file, Strings command)
+static Strings read_strings(Arena *arena, FILE *file)
 {
+    Strings strings = {0};
+    for (const char *string; (string = read_string(arena, file)) && *string;)
+        PUSH(arena, strings, string);
+    return strings;
+}
+
+static Processes read_tasks(Arena *arena, FILE *file, Strings given)
+{
+    Strings command = read_strings(arena, file);
+    EACH (word, given)
+        PUSH(arena, command, *word);
     Processes tasks = {0};
-    for (const char *cpus; (cpus = read_string(arena, file));) {
-        Process task = {.command = command, .cpus = cpus};
-        for (const char *variable; (variable = read_string(arena, file)) && *variable;)
-            PUSH(arena, task.variables, variable);
-        PUSH(arena, tasks, task);
-    }
+    for (const char *cpus; (cpus = read_string(arena, file));)
+        PUSH(arena, tasks,
+             (Process){.command = command, .variables = read_strings(arena, file), .cpus = cpus});
     return tasks;
 }
 

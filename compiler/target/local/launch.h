@@ -9,7 +9,7 @@
 #define LAUNCHER_TASKS LAUNCHER_NAME ".tasks"
 
 /* The contents of LAUNCHER_TASKS: the batch's `pmi` or NULL, and all of its tasks but the commands. */
-void text_add_launch_tasks(Text *text, const char *pmi, const Processes *tasks);
+void text_add_launch_tasks(Text *text, const char *pmi, const Strings *starter, const Processes *tasks);
 
 bool is_launcher(const char *program);
 /* Takes main's arguments. Returns the exit status of the first task to fail, or 0. */

@@ -11,6 +11,7 @@
 #include "compiler/base/diagnostic.h"
 #include "compiler/ir/program.h"
 #include "compiler/record/record.h"
+#include "compiler/target/launcher/software.h"
 #include "jslmatch.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     bool colour;          /* in the names before lines of output */
     Record *record;       /* of which the run is the author; or NULL */
     bool withholds_input; /* the program has several jobs, though a resume may run only one */
+    ContainerUse container_use;
 } RunOptions;
 
 typedef enum { RUN_SUCCEEDED, RUN_FAILED, RUN_TROUBLE } RunResult;

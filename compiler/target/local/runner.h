@@ -163,7 +163,7 @@ void give_up_folder(Runner *runner, Run *run);
 Processes describe_tasks(const Runner *runner, Run *run);
 /* One process as rank 0 of the whole job: a batch's script, or a `ready` command. */
 Process describe_leader(const Runner *runner, Run *run, Strings command);
-Strings task_command(Run *run, const Task *task);
+Strings task_command(const Runner *runner, Run *run, const Task *task, Started started);
 Surroundings describe_surroundings(Arena *arena, const Runner *runner, const Run *run);
 
 /* author.c: the record. With none, these do nothing. */

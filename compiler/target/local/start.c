@@ -161,7 +161,7 @@ static const char *start_tasks(Runner *runner, Run *run)
                                                                      : INFINITY};
     if (job->kind == JOB_BATCH)
         PUSH(&run->arena, supervision.tasks,
-             describe_leader(runner, run, task_command(run, job->tasks.items)));
+             describe_leader(runner, run, task_command(runner, run, job->tasks.items, STARTED_COMMAND)));
     else
         supervision.tasks = describe_tasks(runner, run);
     if (job->input.text)
@@ -191,10 +191,11 @@ const char *start_run(Runner *runner, Run *run)
 const char *start_probe(Runner *runner, Run *run)
 {
     Arena scratch = {0};
-    const char *words[] = {"/bin/sh", "-c", run->job->ready.text};
     Supervision supervision = {.arena = &scratch, .input = "/dev/null", .deadline = INFINITY};
+    const char *words[] = {"/bin/sh", "-c", run->job->ready.text};
+    const Task probe = {.command = {.items = words, .count = LENGTH_OF(words)}};
     PUSH(&scratch, supervision.tasks,
-         describe_leader(runner, run, (Strings){.items = words, .count = LENGTH_OF(words)}));
+         describe_leader(runner, run, task_command(runner, run, &probe, STARTED_PROBE)));
     const char *fault = assign(runner, run, &supervision, NULL, &run->probe);
     arena_free(&scratch);
     return fault;

@@ -224,7 +224,7 @@ static void add_watch(const Writing *writing, Text *body)
         text_printf(&ready, "    jsl_enter_node %s\n", writing->files);
         Launcher launcher = writing->launcher;
         launcher.clean_env = "jsl_exec_plain '*_VISIBLE_DEVICES'";
-        launcher_add_command(&launcher, (Strings){words, LENGTH_OF(words), 0}, &ready);
+        launcher_add_probe(&launcher, (Strings){words, LENGTH_OF(words), 0}, &ready);
     }
     const char *probe = add_function(writing, "ready", &ready);
     text_printf(body, "    jsl_mark_%s %u %s\n", job->kind == JOB_PLAIN ? "step" : "batch", writing->number,
@@ -270,7 +270,8 @@ void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpac
     Arena arena = {0};
     Emitter emitter = *script->emitter;
     emitter.scratch = &arena;
-    bool has_own_files = job->batch && (job->files.count || job->kind == JOB_BATCH);
+    const Job *launched = job_as_launched(&arena, job, container_use(emitter.options));
+    bool has_own_files = job->batch && (launched->files.count || job->kind == JOB_BATCH);
     Writing writing = {script, &arena, number, slurm_shape(&emitter, job),
                        .files = has_own_files ? arena_printf(&arena, "files-%u", number) : "files"};
     bool *gpus_are_bound = arena_alloc(&arena, writing.shape.layout.kinds.count);
@@ -279,12 +280,13 @@ void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpac
             gpus_are_bound[kind - writing.shape.layout.kinds.items] = slurm_binds_gpus(part);
     writing.launcher = (Launcher){.arena = &arena,
                                   .shell = SHELL_BASH,
-                                  .job = with_shielded_scripts(&arena, job),
+                                  .job = launched,
                                   .layout = &writing.shape.layout,
                                   .node_cores = "SLURM_CPUS_ON_NODE",
                                   .env = "exec env",
                                   .clean_env = slurm_spells_export(job) ? NULL : "jsl_exec_clean",
-                                  .gpus_are_bound = gpus_are_bound};
+                                  .gpus_are_bound = gpus_are_bound,
+                                  .container_use = container_use(emitter.options)};
     script->is_heterogeneous |= writing.shape.parts.count > 1 && !job->batch;
 
     Text body = {0}, start = {0};

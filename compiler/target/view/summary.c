@@ -132,6 +132,16 @@ static void add_traits(Text *out, const Job *job)
         text_printf(out, ", up to %jd attempts", (intmax_t)job->retry.times + 1);
     if (job->limit.jobs)
         text_printf(out, ", %jd at a time", (intmax_t)job->limit.jobs);
+    if (job->setups.count)
+        text_printf(out, ", %u setup%s", job->setups.count, job->setups.count == 1 ? "" : "s");
+    if (job->container.text) {
+        text_add(out, ", in ");
+        text_add_visible(out, job->container.text);
+    }
+    if (job->container.text && job->container_command.words.count) {
+        text_add(out, " by ");
+        text_add_visible(out, job->container_command.words.items[0]);
+    }
     text_add(out, span_source(job->service) ? ", a service" : "");
     text_add(out, job->kind == JOB_BATCH && !job->jobs.count ? ", its command runs once\n" : "\n");
 }
