@@ -73,7 +73,7 @@ test-flux: all | need-test
 # The test starts Slurm and Flux itself. Its docstring lists the variables that choose programs and systems.
 .PHONY: test-same
 test-same: $(BUILD)/jsl | need-test
-	@$(PACKAGES) install slurm
+	@$(PACKAGES) install slurm software
 	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -rs --show-capture=no -p no:cacheprovider \
 		tests/systems/test_same_everywhere.py tests/systems/test_signals_everywhere.py \
-		tests/systems/test_surroundings_everywhere.py
+		tests/systems/test_surroundings_everywhere.py tests/systems/test_software_everywhere.py

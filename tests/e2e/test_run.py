@@ -158,8 +158,8 @@ def test_a_job_that_exceeds_its_batch_is_refused_before_any_starts(jsl):
 
 
 def test_what_cannot_be_done_here(jsl):
-    source = 'job a { container "debian"; run echo ran }'
-    assert "--lossy=container" in run(jsl, source, status=1).err
+    source = 'job a { attr user.x = 1; run echo ran }'
+    assert "--lossy=attr" in run(jsl, source, status=1).err
     assert run(jsl, source, "--lossy").out == "ran\n"
     assert "too many for one machine" in run(jsl, "job a { node 5000; run true }", "--oversubscribe", status=1).err
 

@@ -38,9 +38,10 @@ class System:
         return NODE_GPUS
 
     def run(self, bundles, folder, patience):
-        """Starts the system, and in it all the bundles at once."""
+        """Starts the system, and in it all the bundles at once. A file `flags` in a bundle has more for jsl."""
         each = f"""ulimit -S -s 4000; umask 027
-                for folder; do (cd "$folder" && timeout -k 10 {patience} "$JSL" {self.command} program.jsl >log 2>&1
+                for folder; do (cd "$folder" && timeout -k 10 {patience} "$JSL" {self.command} program.jsl \\
+                                       $(cat flags 2>/dev/null) >log 2>&1
                                    echo $? >status) & done; wait"""
         env = {name: value for name, value in os.environ.items() if name not in [*VARIABLES, "CUDA_VISIBLE_DEVICES"]}
         env["HOME"] = str(folder)  # a nested Flux would read the caller's .bashrc

@@ -124,10 +124,10 @@ jsl_enter_container() {
     for word in "${jsl_runtime[@]}"; do
         [[ $word != *'{{image}}'* ]] || { words+=("${jsl_options[@]}") && jsl_options=(); }
         word=${word//'{{cwd}}'/"$jsl_cwd"} && word=${word//'{{tmpdir}}'/"$jsl_files"}
-        words+=("${word//'{{image}}'/"$jsl_image"}")
+        word=${word//'{{image}}'/"$jsl_image"} && words+=("$word")
     done
     for word; do
-        command+=("${word/#"$JSL_FILES"\//"$jsl_inner_files"/}")
+        word=${word/#"$JSL_FILES"\//"$jsl_inner_files"/} && command+=("$word")
     done
     exec -- "${words[@]}" /bin/sh -c '[ -r "$0" ] && . "$0"
         echo "jsl: the container cannot see ${0%/*}; have container-command mount {{tmpdir}}" >&2; exit 125' \

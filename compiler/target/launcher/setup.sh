@@ -6,22 +6,23 @@ jsl_begin_setup() {
     jsl_command=("$@") jsl_setup='' jsl_first=0
     [[ $(declare -p PATH) == 'declare -x'* ]] || export PATH=/usr/local/bin:/usr/bin:/bin
     declare -F module >/dev/null || jsl_offer_module
-    trap 'jsl_setup_failed "exited with status"' EXIT
-    trap 'jsl_setup_failed "failed with status"' ERR
+    trap 'jsl_setup_failed "exited with status $?"' EXIT
+    trap 'jsl_setup_failed "failed with status $?"' ERR
+    trap '[[ $BASH_COMMAND != "exec "[!0-9\<\>\&{]* ]] || jsl_setup_failed "would replace the task with exec"' DEBUG
 }
 
 # HOW. It shows the line of the setup that was running, or all of them if that is not known.
 jsl_setup_failed() {
     local status=$? line=$((BASH_LINENO[${#FUNCNAME[@]} - 2] - jsl_first)) lines
-    trap - EXIT ERR
+    trap - EXIT ERR DEBUG
     mapfile -t lines <<<"$jsl_setup"
-    [[ $1 == failed* ]] && ((line >= 0 && line < ${#lines[@]})) && jsl_setup=${lines[line]}
-    printf 'jsl: setup %s %s: %s\n' "$1" "$status" "${jsl_setup%$'\n'}" >&2
+    [[ $1 != exited* ]] && ((line >= 0 && line < ${#lines[@]})) && jsl_setup=${lines[line]}
+    printf 'jsl: setup %s: %s\n' "$1" "${jsl_setup%$'\n'}" >&2
     exit $((status ? status : 1))
 }
 
 jsl_end_setup() {
-    trap - EXIT ERR
+    trap - EXIT ERR DEBUG
     exec -- "${jsl_command[@]}"
 }
 
