@@ -72,6 +72,9 @@ def test_a_twin_that_is_picked_is_not_taken_for_the_other(program):
     ("", 'stdout "out"', True),
     ("", 'cwd "."', True),
     ("", "inherit-env false", True),
+    ("", 'setup "true"', True),
+    ('setup "A=1"; setup "A=2"', 'setup "A=2"; setup "A=1"', True),
+    ('container-command ["a"]', 'container-command ["a", "b"]', True),
     ("core", "core; tasks 2", True),
 ])
 def test_what_counts_as_a_change(program, before, after, runs):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from conftest import ROOT
+from conftest import ENVIRONMENT, ROOT
 
 
 def indices_of(array):
@@ -119,9 +119,9 @@ def command_of(submission, member):
     """What the script would run as that member."""
     index = {"SLURM_ARRAY_TASK_ID": member.split("_")[1]} if "_" in member else {}
     code = submission.script.replace("exec env --", "echo").replace("# Slurm runs this", """
-        jsl_use_hosts() { :; }; jsl_copy_to_nodes() { :; }; srun() { "${!#}"; }
+        jsl_use_hosts() { :; }; jsl_copy_to_nodes() { :; }; srun() { "${!#}"; }; squeue() { echo '1|RUNNING|0'; }
         #""")
-    return subprocess.run(["bash"], input=code, env={"SLURM_JOB_ID": "1", "PATH": "/usr/bin:/bin", **index},
+    return subprocess.run(["bash"], input=code, env={"SLURM_JOB_ID": "1", "PATH": ENVIRONMENT["PATH"], **index},
                           text=True, stdout=subprocess.PIPE, check=True).stdout.split()
 
 

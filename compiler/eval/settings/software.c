@@ -38,7 +38,7 @@ void apply_container_command(const Scope *scope, const Statement *statement, Pla
     const Expr *argument = statement->arguments.items[0];
     Value list = evaluate_expr(scope, argument);
     if (list.kind != VALUE_LIST) {
-        reject_value(scope, argument, list, "a list of words");
+        reject_value(scope, argument, list, "a list");
         return;
     }
     Strings words = {0};
