@@ -1,14 +1,17 @@
 """`setup`, std.env and `container` on every system, with Lmod, a venv, conda and Charliecloud."""
 import json
 import os
+import re
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
+import pods
 import software
-from every_system import PRESENT, SYSTEMS, Flux
+from every_system import JSL, PRESENT, SYSTEMS, Flux
 
 NAMES = [name for name in PRESENT if name != "pods"]  # tests/e2e/test_setup.py has those
 SLOTS = "node 2 { slot { core } }"
@@ -28,10 +31,11 @@ class FluxWithQueues(Flux):
         config = json.loads((folder / "flux.json").read_text())
         config.update(queues={"main": {}, "debug": {}}, policy={"jobspec": {"defaults": {"system": {"queue": "main"}}}})
         (folder / "flux.json").write_text(json.dumps(config))
-        return words
+        return [*words, "sh", "-c", 'flux queue start --all --quiet && exec "$@"', "sh"]
 
 
-def programs(made):
+def programs(made, system):
+    other = 1 if system == "flux" else 2  # a heterogeneous job on Slurm, which a stock Flux cannot say
     image = f'container "{made.image}"; {software.CH_RUN}'
     clean = f'inherit-env false; env MODULEPATH = "{made.modules}"; env CONDA_EXE = "{made.conda}/bin/conda"'
     example = (software.ROOT / "docs/examples/two-sites.jsl").read_text()
@@ -39,7 +43,8 @@ def programs(made):
         "setup": f"""defaults {{ setup "export A=${{A}}d" }}
             job a {{ {SLOTS}; env B = "env"; setup "A+=j B+=+setup"; run {SHOW} job }}
             job kinds {{ node {{ slot {{ core; run {SHOW} kinds }} }}
-                         node {{ slot {{ core 2; env B = "2"; run {SHOW} kinds }} }} }}
+                         node {{ slot {{ core {other}; env B = "2"; run {SHOW} kinds }} }} }}
+            job sweep for i in 1..3 {{ env B = i; if i > 2 {{ setup "A+=3" }}; run {SHOW} sweep\\(i) }}
             job clean {{ inherit-env false; run {SHOW} clean }}
             batch b {{ {SLOTS}; setup "A+=b"; script <<END
               {SHOW} script && B=later $JSL_LAUNCH {SHOW} launched
@@ -78,7 +83,7 @@ def programs(made):
             END
             }}
             job c {{ node {{ slot 2 {{ core; gpu }} }}; run sh -c 'echo $CUDA_VISIBLE_DEVICES > gpu-$JSL_RANK' }}
-            job d {{ cwd "{made.elsewhere}/SYSTEM"; run {SHOW} cwd }}
+            job d {{ cwd "{made.elsewhere}/{system}"; run {SHOW} cwd }}
             batch e {{ {SLOTS}; setup "export B=setup"; script <<END
               {SHOW} launcher && $JSL_LAUNCH {SHOW} launched
             END
@@ -97,10 +102,10 @@ FLAGS = {"lossy": "--lossy=container", "national": "-D site=national"}
 def run_on(name, root, made):
     bundles = {}
     (made.elsewhere / name).mkdir()
-    for case, text in programs(made).items():
+    for case, text in programs(made, name).items():
         folder = root / case
         folder.mkdir()
-        (folder / "program.jsl").write_text(text.replace("SYSTEM", name))
+        (folder / "program.jsl").write_text(text)
         (folder / "flags").write_text(FLAGS.get(case, ""))
         bundles[case] = SimpleNamespace(folder=folder, status=None)
     (FluxWithQueues() if name == "flux" else SYSTEMS[name]).run(bundles.values(), root, 300)
@@ -135,7 +140,8 @@ def outcome(results, system):
     """The text of each file that a case left."""
     def of(case, status=0):
         bundle = results[system].result()[case]
-        files = {path.name: path.read_text().strip() for path in bundle.folder.iterdir() if path.is_file()}
+        files = {path.name: re.sub(r"(?m)^flux-shell.*\n", "", path.read_text()).strip()  # it finds too few cores
+                 for path in bundle.folder.iterdir() if path.is_file()}
         assert bundle.status == status and "wrong" not in files, files
         return files
     return of
@@ -149,6 +155,7 @@ def test_every_task_sees_what_the_setups_export(outcome):
     assert_holds(outcome("setup"), {
         "job-0": "host dj env+setup", "job-1": "host dj env+setup", "kinds-0": "host d", "kinds-1": "host d 2",
         "clean-0": "host d", "script-0": "host db", "launched-0": "host db later", "launched-1": "host db later",
+        "sweep1-0": "host d 1", "sweep2-0": "host d 2", "sweep3-0": "host d3 3",
         "held-0": "host dbi", "again-0": "host db"})
 
 
@@ -193,3 +200,21 @@ def test_the_example_of_two_sites(outcome, system, site, version, place):
     said = outcome(site)["solve.out"]
     assert said.startswith(f"{version} mesh.in")
     assert system != "slurm" or said.endswith(place)
+
+
+@pytest.mark.skipif("flux" not in NAMES, reason="a MiniCluster's script needs Flux")
+@pytest.mark.parametrize("last, status", [("true", 0), ("false", 1)])
+def test_the_script_of_a_minicluster(tmp_path, last, status):
+    """With the two calls that the operator makes."""
+    source = f'job a {{ container "i"; core; setup "export A=a"; setup "{last}"; run {SHOW} seen }}'
+    built = subprocess.run([JSL, "build", "--to", "minicluster", "-"], input=source, text=True, capture_output=True,
+                           check=True)
+    objects, = pods.manifests(built.stdout)
+    volume, = objects["MiniCluster"]["spec"]["containers"][0]["volumes"].values()
+    pods.mount(objects["ConfigMap"], [{"key": key, "path": path} for key, path in volume["items"].items()], tmp_path)
+    launch = f"/bin/sh {tmp_path}/launch"
+    done = subprocess.run(["flux", "start", "sh", "-c", f"{launch} --jsl-files && {launch}"], cwd=tmp_path, check=False,
+                          env={**os.environ, **pods.environment_of_image(tmp_path), "JSL_JOB_ID": "a"},
+                          stdin=subprocess.DEVNULL)
+    assert done.returncode == status
+    assert [path.read_text() for path in tmp_path.glob("seen-*")] == ([] if status else ["host a\n"])

@@ -104,6 +104,7 @@ jsl_bind_for_charliecloud() {
 
 jsl_prepare_charliecloud() {
     export USER=${USER:-$(command -p id -un)}
+    [[ $(declare -p PATH) == 'declare -x'* ]] || export PATH=/usr/local/bin:/usr/bin:/bin
     jsl_bind_for_charliecloud "$jsl_cwd" /mnt/8 && jsl_inner_cwd=$jsl_word
     jsl_bind_for_charliecloud "$jsl_files" /mnt/9 && jsl_inner_files=$jsl_word
 }

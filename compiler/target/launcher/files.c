@@ -17,21 +17,25 @@ static void add_lines(const Launcher *launcher, const EmbeddedFile *file, Text *
     text_add(out, ends_in_newline ? "" : ")\"");
 }
 
+void launcher_add_file(const Launcher *launcher, const EmbeddedFile *file, Text *out)
+{
+    text_add(out, "    ");
+    if (utf8_valid_prefix(file->data, file->size) == file->size) {
+        add_lines(launcher, file, out);
+    } else {
+        text_add(out, "printf %s ");
+        text_add_base64(out, file->data, file->size);
+        text_add(out, " | base64 -d");
+    }
+    text_add(out, " |\n        jsl_write_file");
+    shell_add_argument(out, launcher->shell, file->name);
+    text_add(out, file->executable ? " 700 || return\n" : " 600 || return\n");
+}
+
 void launcher_add_files(const Launcher *launcher, Text *out)
 {
-    EACH (file, launcher->job->files) {
-        text_add(out, "    ");
-        if (utf8_valid_prefix(file->data, file->size) == file->size) {
-            add_lines(launcher, file, out);
-        } else {
-            text_add(out, "printf %s ");
-            text_add_base64(out, file->data, file->size);
-            text_add(out, " | base64 -d");
-        }
-        text_add(out, " |\n        jsl_write_file");
-        shell_add_argument(out, launcher->shell, file->name);
-        text_add(out, file->executable ? " 700 || return\n" : " 600 || return\n");
-    }
+    EACH (file, launcher->job->files)
+        launcher_add_file(launcher, file, out);
 }
 
 Strings stream_path_parts(Arena *arena, const Job *job, const char *pattern)

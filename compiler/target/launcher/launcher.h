@@ -44,6 +44,7 @@ void launcher_add_probe(const Launcher *launcher, Strings command, Text *out);
 
 /* Lines that write the job's files into $JSL_FILES, and return from their function if that fails. */
 void launcher_add_files(const Launcher *launcher, Text *out);
+void launcher_add_file(const Launcher *launcher, const EmbeddedFile *file, Text *out);
 /* Likewise for entering its directory and opening `stdout` and `stderr`, where these are not NULL. */
 typedef struct {
     const char *output, *error;

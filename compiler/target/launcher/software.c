@@ -74,18 +74,19 @@ Strings starters_of(Arena *arena, const Job *job, Started started, ContainerUse 
 
 /* ---- The starters ---- */
 
-/* Frees the code. */
-static const char *with_functions(Arena *arena, const char *library, Text *code)
+EmbeddedFile starter_file(Arena *arena, const Starter *starter, Span span)
 {
-    Text script = {0};
-    shell_add_functions(&script, code, (const char *const[]){library, NULL}, COMPACT);
-    text_add(&script, text_string(code));
-    text_free(code);
-    return text_finish(&script, arena);
+    Text code = {0}, script = {0};
+    text_add(&code, starter->code);
+    shell_add_functions(&script, &code, (const char *const[]){starter->library, NULL}, COMPACT);
+    text_free(&code);
+    text_add(&script, starter->code);
+    size_t size = script.length;
+    return (EmbeddedFile){starter->name, text_finish(&script, arena), size, false, span};
 }
 
 /* Each is evaluated outside any function, where `declare` is global. The newline sets its lines apart. */
-static const char *setup_starter(Arena *arena, const Setups *setups, bool precedes_container)
+static Starter setup_starter(Arena *arena, const Setups *setups, bool precedes_container)
 {
     Text code = {0};
     text_add(&code, "jsl_begin_setup \"$@\"; set --\n");
@@ -99,7 +100,7 @@ static const char *setup_starter(Arena *arena, const Setups *setups, bool preced
     }
     text_add(&code, precedes_container ? "jsl_note_exports\n" : "");
     text_add(&code, "jsl_end_setup\n");
-    return with_functions(arena, launcher_setup, &code);
+    return (Starter){SETUP_FILE, launcher_setup, text_finish(&code, arena)};
 }
 
 static void add_names(Text *set, Text *unset, const Environment *environment)
@@ -109,7 +110,7 @@ static void add_names(Text *set, Text *unset, const Environment *environment)
 }
 
 /* It has only the names of the variables, so that the jobs of a sweep can share it. */
-static const char *container_starter(Arena *arena, const Job *job, ContainerUse use)
+static Starter container_starter(Arena *arena, const Job *job, ContainerUse use)
 {
     Text code = {0}, set = {0}, unset = {0};
     const Variables variables = merge_variables(arena, job, NULL);
@@ -129,25 +130,29 @@ static const char *container_starter(Arena *arena, const Job *job, ContainerUse 
         text_add(&code, use == CONTAINER_IF_FOUND ? "\njsl_try_runtime \"$@\"" : "\njsl_need_runtime");
     }
     text_add(&code, "\njsl_enter_container \"$@\"\n");
-    return with_functions(arena, launcher_container, &code);
+    return (Starter){CONTAINER_FILE, launcher_container, text_finish(&code, arena)};
 }
 
-static void embed(Arena *arena, Job *job, const char *name, const char *script)
+Starters job_starters(Arena *arena, const Job *job, ContainerUse use)
 {
-    job->files.capacity = job->files.count; /* so that PUSH moves them out of the IR */
-    PUSH(arena, job->files, (EmbeddedFile){name, script, strlen(script), false, job->span});
+    Starters starters = {0};
+    if (job->jobs.count)
+        return starters;
+    const Setups setups = setups_of(arena, job);
+    if (setups.count)
+        PUSH(arena, starters, setup_starter(arena, &setups, image_of(job, use) != NULL));
+    if (image_of(job, use))
+        PUSH(arena, starters, container_starter(arena, job, use));
+    return starters;
 }
 
 Job *job_as_launched(Arena *arena, const Job *job, ContainerUse use)
 {
     Job *launched = with_shielded_scripts(arena, job);
-    if (job->jobs.count)
-        return launched;
-    const Setups setups = setups_of(arena, job);
-    if (setups.count)
-        embed(arena, launched, SETUP_FILE, setup_starter(arena, &setups, image_of(job, use) != NULL));
-    if (image_of(job, use))
-        embed(arena, launched, CONTAINER_FILE, container_starter(arena, job, use));
+    launched->files.capacity = launched->files.count; /* so that PUSH moves them out of the IR */
+    const Starters starters = job_starters(arena, job, use);
+    EACH (starter, starters)
+        PUSH(arena, launched->files, starter_file(arena, starter, job->span));
     return launched;
 }
 
@@ -156,9 +161,10 @@ const char *ready_after_setups(Arena *arena, const Job *job)
     const Setups setups = job->ready.text ? setups_of(arena, job) : (Setups){0};
     if (!setups.count)
         return job->ready.text;
+    const Starter starter = setup_starter(arena, &setups, false);
     Text command = {0};
     text_add(&command, "exec " STARTER_SHELL " --norc -c");
-    shell_add_argument(&command, SHELL_POSIX, setup_starter(arena, &setups, false));
+    shell_add_argument(&command, SHELL_POSIX, starter_file(arena, &starter, job->span).data);
     text_add(&command, " jsl /bin/sh -c");
     shell_add_argument(&command, SHELL_POSIX, job->ready.text);
     return text_finish(&command, arena);

@@ -27,6 +27,16 @@ typedef enum {
 
 /* The names of the files that go before such a command, each after STARTER_SHELL. */
 Strings starters_of(Arena *arena, const Job *job, Started started, ContainerUse use);
+
+/* Starters with the same `code` are the same file, which takes far longer to write out. */
+typedef struct {
+    const char *name, *library, *code;
+} Starter;
+
+typedef VECTOR(Starter) Starters;
+
+Starters job_starters(Arena *arena, const Job *job, ContainerUse use);
+EmbeddedFile starter_file(Arena *arena, const Starter *starter, Span span);
 /* The job with its starters among its files, and its scripts shielded from its `signal`. */
 Job *job_as_launched(Arena *arena, const Job *job, ContainerUse use);
 /* Its `ready` as one shell command with the setups, for where the job's files are out of reach; or NULL. */

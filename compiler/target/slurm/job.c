@@ -252,15 +252,35 @@ static void add_held_jobs(const Writing *writing, Text *unpack, Text *start)
         script_add_job(script, *held, number++, unpack);
 }
 
-/* The line of `unpack` that writes the job's files, and its $JSL_LAUNCH. */
-static void add_files(const Writing *writing, const char *launch, Text *unpack)
+static void add_unpacking(const Writing *writing, const char *write, Text *unpack)
 {
-    Text body = {0};
-    launcher_add_files(&writing->launcher, &body);
-    const char *write = add_function(writing, "files", &body);
     if (write)
         text_printf(unpack, "    mkdir -p \"$jsl_folder/%s\" && JSL_FILES=$_ %s || return\n", writing->files,
                     write);
+}
+
+/* Each has a function of its own, which the jobs of a sweep can share though their other files differ. */
+static const char *add_starter(const Writing *writing, const Starter *starter)
+{
+    const char *known = script_find_function(writing->script, starter->code);
+    if (known)
+        return known;
+    Text body = {0};
+    EmbeddedFile file = starter_file(writing->arena, starter, writing->launcher.job->span);
+    launcher_add_file(&writing->launcher, &file, &body);
+    const char *name =
+        arena_printf(writing->arena, "jsl_%s_%u", strchr(starter->name, '-') + 1, writing->number);
+    return script_define_function(writing->script, starter->code, name, text_finish(&body, writing->arena));
+}
+
+/* The lines of `unpack` that write the job's files, and its $JSL_LAUNCH. */
+static void add_files(const Writing *writing, const Starters *starters, const char *launch, Text *unpack)
+{
+    Text body = {0};
+    launcher_add_files(&writing->launcher, &body);
+    add_unpacking(writing, add_function(writing, "files", &body), unpack);
+    EACH (starter, *starters)
+        add_unpacking(writing, add_starter(writing, starter), unpack);
     if (launch)
         text_printf(unpack, "    jsl_write_launch %s %s || return\n", writing->files, launch);
 }
@@ -270,8 +290,8 @@ void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpac
     Arena arena = {0};
     Emitter emitter = *script->emitter;
     emitter.scratch = &arena;
-    const Job *launched = job_as_launched(&arena, job, container_use(emitter.options));
-    bool has_own_files = job->batch && (launched->files.count || job->kind == JOB_BATCH);
+    const Starters starters = job_starters(&arena, job, container_use(emitter.options));
+    bool has_own_files = job->batch && (job->files.count || starters.count || job->kind == JOB_BATCH);
     Writing writing = {script, &arena, number, slurm_shape(&emitter, job),
                        .files = has_own_files ? arena_printf(&arena, "files-%u", number) : "files"};
     bool *gpus_are_bound = arena_alloc(&arena, writing.shape.layout.kinds.count);
@@ -280,7 +300,7 @@ void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpac
             gpus_are_bound[kind - writing.shape.layout.kinds.items] = slurm_binds_gpus(part);
     writing.launcher = (Launcher){.arena = &arena,
                                   .shell = SHELL_BASH,
-                                  .job = launched,
+                                  .job = with_shielded_scripts(&arena, job),
                                   .layout = &writing.shape.layout,
                                   .node_cores = "SLURM_CPUS_ON_NODE",
                                   .env = "exec env",
@@ -292,7 +312,7 @@ void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpac
     Text body = {0}, start = {0};
     bool is_script = job->kind == JOB_BATCH && !job->jobs.count;
     if (!job->jobs.count)
-        add_files(&writing, is_script ? add_launch(&writing) : NULL, unpack);
+        add_files(&writing, &starters, is_script ? add_launch(&writing) : NULL, unpack);
     if (job->jobs.count)
         add_held_jobs(&writing, unpack, &start);
     else if (is_script)

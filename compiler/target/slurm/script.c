@@ -18,20 +18,31 @@ void slurm_add_word(Text *text, const char *word)
     shell_add_argument(text, SHELL_BASH, word);
 }
 
-const char *script_add_function(Script *script, const char *name, Text *body)
+const char *script_find_function(Script *script, const char *key)
+{
+    const Function *function = map_get(&script->functions, key);
+    if (function && function->member != script->member)
+        map_put(script->emitter->scratch, &script->borrowed, function->name, function);
+    return function ? function->name : NULL;
+}
+
+const char *script_define_function(Script *script, const char *key, const char *name, const char *body)
 {
     Arena *arena = script->emitter->scratch;
-    const Function *function = map_get(&script->functions, text_string(body));
-    if (!function && body->length) {
-        function =
-            arena_copy(arena, &(Function){arena_strdup(arena, name), script->member}, sizeof *function);
-        text_printf(&script->code, "%s() {\n%s}\n\n", name, text_string(body));
-        map_put(arena, &script->functions, arena_strdup(arena, text_string(body)), function);
-    }
-    if (function && function->member != script->member)
-        map_put(arena, &script->borrowed, function->name, function);
+    const Function function = {arena_strdup(arena, name), script->member};
+    text_printf(&script->code, "%s() {\n%s}\n\n", name, body);
+    map_put(arena, &script->functions, arena_strdup(arena, key),
+            arena_copy(arena, &function, sizeof function));
+    return function.name;
+}
+
+const char *script_add_function(Script *script, const char *name, Text *body)
+{
+    const char *found = script_find_function(script, text_string(body));
+    if (!found && body->length)
+        found = script_define_function(script, body->data, name, body->data);
     text_free(body);
-    return function ? function->name : NULL;
+    return found;
 }
 
 static void add_array_directive(const SlurmMembers *members, Text *out)

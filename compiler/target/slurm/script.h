@@ -18,6 +18,10 @@ typedef struct {
 /* Takes the body. Returns the name of the first function that has it, as jobs share most; NULL if it is
  * empty. */
 const char *script_add_function(Script *script, const char *name, Text *body);
+/* Its two halves, for a body that is dear to write and has a shorter key. The first gives NULL if there is
+ * none yet. */
+const char *script_find_function(Script *script, const char *key);
+const char *script_define_function(Script *script, const char *key, const char *name, const char *body);
 /* Writes jsl_job_NUMBER. The outermost job also copies the script to its nodes, where `unpack` is run. */
 void script_add_job(Script *script, const Job *job, uint32_t number, Text *unpack);
 
