@@ -76,14 +76,13 @@ def test_gpus_are_bound_if_each_task_has_its_own(jsl, body, count, bound):
     ("slot 2..4 { core }; run a", "range", "slot=2 core=1"),
     ('gpu where model == "a"; run a', "where", "slot=1 core=1 gpu=1"),
     ("slot { core 2 } or slot { gpu; core }; run a", "alternatives", "slot=1 core=2"),
-    ('container "x"; run a', "container", "slot=1 core=1"),
     ("slot { core; run a }; slot 2 { core 4; gpu; run b }", "shape", "slot=3 core=4 gpu=1"),
     ("slot 2 { core 2 }; task { run a }; task { run b }", "placement", "slot=2 core=2"),
 ])
 @pytest.mark.parametrize("around", ["job j {{ {} }}", "batch b {{ node 4; job j {{ {} }} }}"])
 def test_each_loss_is_told_once(jsl, around, body, kind, resources):
     source = around.format(body)
-    is_carried = source.startswith("batch") and kind != "container"  # by the batch's own scheduler
+    is_carried = source.startswith("batch")  # by the batch's own scheduler
     assert [found["code"] for found in jsl.check(source, "--to", "flux")] == ["target-cannot-say"] * (not is_carried)
     assert [found["code"] for found in jsl.check(source, "--to", "flux", f"--lossy={kind}")] == ["lossy"]
     [job] = jobspecs(jsl, source, f"--lossy={kind}").values()

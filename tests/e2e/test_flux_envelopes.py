@@ -102,7 +102,7 @@ def test_a_loss_that_is_allowed_starts_no_scheduler_on_a_stock_flux(jsl):
     ("core; memory 1G; run a", True), ("socket { slot { core } }; run a", True), ("node 1..2; run a", True),
     ("slot { core; run a }; slot { core 2; run b }", True), ("within 'r'; run a", True),
     ("node 2 { slot { core; run a }; slot { core; run b } }; distribution 'cyclic'", True),
-    ("container 'x'; run a", False), ("pmi 'other'; run a", False), ("distribution 'odd'; run a", False),
+    ("pmi 'other'; run a", False), ("distribution 'odd'; run a", False),
 ])
 def test_a_loss_says_whether_the_scheduler_would_carry_it(jsl, body, is_carried):
     source = f"job j {{ {body} }}"

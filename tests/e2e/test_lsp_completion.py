@@ -68,7 +68,7 @@ def accept(lsp, marked, label):
         ("reservation r { node }\njob a { within | }", "r"),
         ('job a { pmi "|" }', "pmi2 pmix none"),
         ("job a { option | }", "flux slurm srun kubernetes minicluster aws-batch google-batch"),
-        ("use std.io\nuse |", "std.patterns std.power std.rabbit std.software std.topology"),
+        ("use std.io\nuse |", "std.env std.patterns std.power std.rabbit std.software std.topology"),
         ("let n = 1\njob a for x in 1..2 { run a \\(|", ["x", "n", *EXPRESSION]),
         ('let n = 1\njob a {\n  let m = 2\n  name "a\\(n + |)"\n  let z = 3\n}', ["m", "n", *EXPRESSION]),
         ("template t(a, b = |", EXPRESSION),

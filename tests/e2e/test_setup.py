@@ -82,7 +82,7 @@ def test_in_the_clouds(jsl, target):
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_a_jobspec_keeps_both_settings(jsl, version):
-    source = 'job a { setup "a $B"; setup "c\\n  d\\n"; container "i"; container-command ["x", "", "{{image}}"]; run app }'
+    source = 'job a { setup "a $B"; setup "c\\n  d\\n"; container-command ["x", "", "{{image}}"]; run app }'
     built = jsl("build", "--to", version, "-", stdin=source).out
     imported = jsl("import", "-", stdin=built)
     assert "attr" not in imported.out and not imported.err

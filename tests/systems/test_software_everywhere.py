@@ -15,11 +15,9 @@ from every_system import JSL, PRESENT, SYSTEMS, Flux
 
 NAMES = [name for name in PRESENT if name != "pods"]  # tests/e2e/test_setup.py has those
 SLOTS = "node 2 { slot { core } }"
-MODULES = {
-    "tool/1": {"tool": "echo tool-1"},
-    "gcc/13": {}, "solver/2.1": {"solve": 'echo "2.1 $* in ${SLURM_JOB_PARTITION-} for ${SLURM_JOB_ACCOUNT-}"'},
-    "intel/2024": {}, "solver/2.3-intel": {"solve": 'echo "2.3 $* in ${SLURM_JOB_PARTITION-} for ${SLURM_JOB_ACCOUNT-}"'},
-}
+PLACE = "$* in ${SLURM_JOB_PARTITION-} for ${SLURM_JOB_ACCOUNT-}"
+MODULES = {"tool/1": {"tool": "echo tool-1"}, "gcc/13": {}, "solver/2.1": {"solve": f'echo "2.1 {PLACE}"'},
+           "intel/2024": {}, "solver/2.3-intel": {"solve": f'echo "2.3 {PLACE}"'}}
 # $0 is the file. It says whether it is in the image, and what it sees.
 SHOW = f"""sh -c 'test -e {software.IMAGE_MARK} && W=image || W=host; echo $W $A $B > $0-$JSL_RANK'"""
 PREFIX = """sh -c 'python -c "import sys; print(sys.prefix)" > $0'"""
@@ -195,7 +193,8 @@ def test_lossy_runs_on_the_host(outcome):
     assert_holds(outcome("lossy"), {"job-0": "host"})
 
 
-@pytest.mark.parametrize("site, version, place", [("campus", "2.1", "debug for lab"), ("national", "2.3", "main for m1234")])
+@pytest.mark.parametrize("site, version, place",
+                         [("campus", "2.1", "debug for lab"), ("national", "2.3", "main for m1234")])
 def test_the_example_of_two_sites(outcome, system, site, version, place):
     said = outcome(site)["solve.out"]
     assert said.startswith(f"{version} mesh.in")

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154 # code for the image's shell
+# shellcheck shell=bash disable=SC2016,SC2153,SC2154 # code for the image's shell
 # What starts a task in its container. It is shipped with only the functions that it calls, and software.c sets
 # jsl_image, jsl_runtime, jsl_set, jsl_unset and jsl_has_gpus. Runtimes differ in the directory and variables that they
 # keep, so the image's /bin/sh reads those from a private file; on a command line, any user could see them.
@@ -56,13 +56,15 @@ jsl_write_entry() {
     done
     for name in "${jsl_set[@]}" "${!JSL_@}" CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES CUDA_DEVICE_ORDER; do
         if [[ $name != [A-Za-z_]*([A-Za-z0-9_]) ]]; then
-            jsl_word=$(command -p printenv -- "$name" && echo .) && jsl_quote "$name=${jsl_word%$'\n.'}" && odd+=" $jsl_word"
+            jsl_word=$(command -p printenv -- "$name" && echo .) &&
+                jsl_quote "$name=${jsl_word%$'\n.'}" && odd+=" $jsl_word"
         elif [[ ${!name+set} ]]; then
             jsl_quote "${!name}" && echo "export $name=$jsl_word"
         fi
     done
     jsl_quote "$jsl_inner_files" && echo "JSL_FILES=$jsl_word"
-    [[ ! $JSL_ALLOCATION ]] || { command -p cp "$JSL_ALLOCATION" "$jsl_entry.rv2" && echo 'JSL_ALLOCATION=$0.rv2'; } || return
+    [[ ! $JSL_ALLOCATION ]] ||
+        { command -p cp "$JSL_ALLOCATION" "$jsl_entry.rv2" && echo 'JSL_ALLOCATION=$0.rv2'; } || return
     # Left empty, it would run the command once, and succeed.
     [[ ! $JSL_LAUNCH ]] || echo 'JSL_LAUNCH=/JSL_LAUNCH-cannot-be-used-inside-a-container'
     jsl_quote "$jsl_inner_cwd" && echo "cd $jsl_word || exit 125"
@@ -73,7 +75,8 @@ jsl_write_entry() {
 jsl_prepare_apptainer() {
     local path
     case $jsl_image in
-    /* | ./* | ../* | *://* | *.sif | *.simg | *.img | *.sqsh | docker-archive:* | docker-daemon:* | oci:* | oci-archive:*) ;;
+    /* | ./* | ../* | *://* | *.sif | *.simg | *.img | *.sqsh) ;;
+    docker-archive:* | docker-daemon:* | oci:* | oci-archive:*) ;;
     *) [[ -f $jsl_image || -d $jsl_image/.singularity.d || -L $jsl_image/bin/sh || -f $jsl_image/bin/sh ]] ||
         jsl_image=docker://$jsl_image ;;
     esac

@@ -8,7 +8,7 @@ jsl_begin_setup() {
     declare -F module >/dev/null || jsl_offer_module
     trap 'jsl_setup_failed "exited with status $?"' EXIT
     trap 'jsl_setup_failed "failed with status $?"' ERR
-    trap '[[ $BASH_COMMAND != "exec "[!0-9\<\>\&{]* ]] || jsl_setup_failed "would replace the task with exec"' DEBUG
+    trap '[[ $BASH_COMMAND != "exec "[!0-9\<\>\&\{]* ]] || jsl_setup_failed "would replace the task with exec"' DEBUG
 }
 
 # HOW. It shows the line of the setup that was running, or all of them if that is not known.
@@ -66,7 +66,8 @@ jsl_find_conda() {
 # NAME... To Lmod, `load -x` unloads x, and to conda an empty name is `base`.
 jsl_check_names() {
     for jsl_name; do
-        [[ $jsl_name == [!-]* ]] || { echo "jsl: '$jsl_name' is no name: it is empty, or starts with -" >&2 && return 1; }
+        [[ $jsl_name == [!-]* ]] ||
+            { echo "jsl: '$jsl_name' is no name: it is empty, or starts with -" >&2 && return 1; }
     done
 }
 
@@ -82,7 +83,8 @@ jsl_conda() {
 # One that was moved would leave the system's Python in its place.
 jsl_venv() {
     jsl_venv=${1/#\~\//~/} && . -- "${jsl_venv:-.}/bin/activate" || return
-    [[ $VIRTUAL_ENV -ef $jsl_venv ]] || { echo "jsl: $1 was made as $VIRTUAL_ENV, and works only there" >&2 && return 1; }
+    [[ $VIRTUAL_ENV -ef $jsl_venv ]] ||
+        { echo "jsl: $1 was made as $VIRTUAL_ENV, and works only there" >&2 && return 1; }
 }
 
 # This and the next tell container.sh what the setups changed.
@@ -96,5 +98,6 @@ jsl_note_exports() {
     for jsl_name in $(compgen -e); do
         [[ ${jsl_before[$jsl_name]+set} && ${jsl_before[$jsl_name]} == "${!jsl_name-}" ]] || changed+=" $jsl_name"
     done
-    export JSL_SETUP_NAMES=$changed JSL_OUTER_PATH=${jsl_before[PATH]-} JSL_OUTER_LD_LIBRARY_PATH=${jsl_before[LD_LIBRARY_PATH]-}
+    export JSL_SETUP_NAMES=$changed JSL_OUTER_PATH=${jsl_before[PATH]-}
+    export JSL_OUTER_LD_LIBRARY_PATH=${jsl_before[LD_LIBRARY_PATH]-}
 }
