@@ -56,7 +56,7 @@ def commands(jsl):
 
 def test_commands(jsl, complete):
     assert complete("jsl ") == {*commands(jsl), "help", "--help", "--version"}
-    assert complete("jsl s") == {"schedule", "serve", "submit"}
+    assert complete("jsl s") == {"schedule", "serve", "status", "submit"}
     assert complete("jsl help b") == {"build"}
 
 

@@ -165,8 +165,9 @@ def test_cancelling_on_slurm(jsl, complaint, said):
     assert said in done.err and done.err.count("\n") == 1 and site.calls == ["delete ReservationName=dat"]
 
 
-@pytest.mark.parametrize("words", [[], ["123"], ["123", "--reservation", "dat"]])
-def test_jobs_are_left_to_the_scheduler(jsl, words):
+@pytest.mark.parametrize("words, advice", [([], "give one file"), (["123"], "`scancel` or `flux cancel`"),
+                                           (["123", "--reservation", "dat"], "give one file")])
+def test_cancel_takes_a_file_or_a_reservation(jsl, words, advice):
     site = Site(jsl)
-    assert "`scancel` or `flux cancel`" in jsl("cancel", *words, env=site.install(), status=2).err
+    assert advice in jsl("cancel", *words, env=site.install(), status=2).err
     assert not (site.folder / "calls").exists()

@@ -167,7 +167,7 @@ def test_a_limit_is_used_in_full_by_a_large_array_and_small_ones(site):
 
 
 @pytest.mark.parametrize("parameters, sizes", [("max_array_tasks=4", [4, 4, 2]),
-                                               ("bf_continue,max_script_size=70000", [3, 3, 3, 1])])
+                                               ("bf_continue,max_script_size=79000", [3, 3, 3, 1])])
 def test_arrays_keep_to_the_schedulers_parameters(site, parameters, sizes):
     site.submit(rf'job s for i in 1..10 {{ file "f" = "\(i){"x" * 20000}"; run x }}', SchedulerParameters=parameters)
     assert [len(each.members) for each in site.submissions.values()] == sizes

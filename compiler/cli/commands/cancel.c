@@ -1,4 +1,6 @@
 /* jsl cancel: ends a program's jobs, or a reservation on the live scheduler. */
+#include <unistd.h>
+
 #include "compiler/base/clock.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/records/records.h"
@@ -209,6 +211,11 @@ static Status run_cancel(const Arguments *arguments)
         arguments->files.count || flag_given(arguments, FLAG_JOB) || flag_given(arguments, FLAG_DEFINE);
     if (is_reservation ? names_jobs : arguments->files.count != 1)
         return wrong_call(arguments->command, NULL, "give one file, or else `--reservation NAME`");
+    const char *file = is_reservation ? "" : arguments->files.items[0];
+    if (*file && !file[strspn(file, "0123456789_")] && access(file, F_OK) != 0)
+        return wrong_call(arguments->command, NULL,
+                          "give the file that was submitted; a job's id is for the scheduler's own `scancel` "
+                          "or `flux cancel`");
     return is_reservation ? cancel_reservation(arguments) : cancel_jobs(arguments);
 }
 
