@@ -76,4 +76,4 @@ test-same: $(BUILD)/jsl | need-test
 	@$(PACKAGES) install slurm software
 	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -rs --show-capture=no -p no:cacheprovider \
 		tests/systems/test_same_everywhere.py tests/systems/test_signals_everywhere.py \
-		tests/systems/test_surroundings_everywhere.py tests/systems/test_software_everywhere.py
+		tests/systems/test_surroundings_everywhere.py tests/systems/test_software_everywhere.py tests/systems/test_sheets_everywhere.py

@@ -143,7 +143,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (getenv("JSL_FUZZ_SHOW")) /* to see the program behind a finding */
         fputs(text, stderr);
     const Source *source = source_new(&arena, "fuzz.jsl", text, strlen(text));
-    const Program *program = compile(source, &(CompileOptions){.loader = {load_memory_file, NULL, glob_memory_files}}, &diagnostics);
+    const Program *program = compile(
+        source, &(CompileOptions){.loader = {load_memory_file, NULL, glob_memory_files}}, &diagnostics);
     REQUIRE(!diagnostics.errors);
     REQUIRE(!broken_promise(source, &arena));
     for (size_t t = 0; target_at(t); t++)

@@ -2,8 +2,8 @@
  * A file for `table` and `lines`. Each diagnostic is sound, and a sheet that is read gives the same records
  * when they are written out with every cell in quotes and read again.
  */
-#include "compiler/compile.h"
 #include "compiler/base/json.h"
+#include "compiler/compile.h"
 #include "fuzz/emit_promises.h"
 
 static const Source *load(void *context, Arena *arena, const char *path, const char **why)
@@ -31,7 +31,8 @@ static json_t *read_with(const char *function, Arena *arena, const char *text, s
 static void add_row(Text *text, json_t *record, bool is_header)
 {
     for (void *at = json_object_iter(record); at; at = json_object_iter_next(record, at)) {
-        const char *cell = is_header ? json_object_iter_key(at) : json_string_value(json_object_iter_value(at));
+        const char *cell =
+            is_header ? json_object_iter_key(at) : json_string_value(json_object_iter_value(at));
         text_add_char(text, '"');
         for (; *cell; cell++)
             text_add_repeated(text, *cell, *cell == '"' ? 2 : 1);

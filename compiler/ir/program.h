@@ -101,8 +101,11 @@ typedef struct {
     bool is_split;  /* its jobs are not all within the same reservation, or all within none */
     /* Appends the values of one of the jobs: `t = 0.1, seed = 2`. */
     void (*describe)(const Job *job, Text *words);
-    /* Appends them whole, and alike if they are equal. NULL if it has none. */
-    void (*identify)(const Job *job, Text *key);
+    /*
+     * Appends them in full, and alike if they are equal; but the cells of a row that are a size or a time
+     * only `with_amounts`. NULL if it has none.
+     */
+    void (*identify)(const Job *job, bool with_amounts, Text *key);
 } Sweep;
 
 /* How many jobs of its sweep may run at once; 0 for no limit. They all agree. */

@@ -109,19 +109,37 @@ static const char *hexadecimal(Arena *arena, uint64_t hash)
     return arena_printf(arena, "%016llx", (unsigned long long)hash);
 }
 
-/* Members with the same values are told apart by their order. */
-static void name_by_values(Siblings *siblings, const Job *job)
+static const char *hash_of_values(Arena *arena, const Job *job, bool with_amounts)
 {
     uint64_t hash = FNV1A_START;
     Text key = {0};
-    job->sweep->identify(job, &key);
+    job->sweep->identify(job, with_amounts, &key);
     mix(&hash, job->sweep->name, text_string(&key));
     text_free(&key);
-    const char *identity = hexadecimal(siblings->arena, hash);
-    uint32_t *count = map_get_or_add(siblings->arena, &siblings->seen, identity, sizeof *count);
-    if ((*count)++)
-        identity = arena_printf(siblings->arena, "%s-%u", identity, *count);
-    map_put(siblings->arena, &siblings->identities, job->id, identity);
+    return hexadecimal(arena, hash);
+}
+
+/*
+ * Asking for more in a cell of a sheet makes no new job, unless only such cells tell two rows apart. Members
+ * with the same values are told apart by their order.
+ */
+static void name_by_values(Siblings *siblings, const Jobs *members)
+{
+    Arena *arena = siblings->arena;
+    Map alike = {0};
+    EACH (member, *members) {
+        const char *identity = hash_of_values(arena, *member, false);
+        ++*(uint32_t *)map_get_or_add(arena, &alike, identity, sizeof(uint32_t));
+        map_put(arena, &siblings->identities, (*member)->id, identity);
+    }
+    EACH (member, *members) {
+        if (*(uint32_t *)map_get(&alike, map_get(&siblings->identities, (*member)->id)) == 1)
+            continue;
+        const char *identity = hash_of_values(arena, *member, true);
+        uint32_t *count = map_get_or_add(arena, &siblings->seen, identity, sizeof *count);
+        map_put(arena, &siblings->identities, (*member)->id,
+                (*count)++ ? arena_printf(arena, "%s-%u", identity, *count) : identity);
+    }
 }
 
 static const char *identify(Siblings *siblings, const Job *job)
@@ -129,8 +147,7 @@ static const char *identify(Siblings *siblings, const Job *job)
     if (!job->sweep || !job->sweep->identify)
         return job->id;
     if (!map_get(&siblings->identities, job->id))
-        EACH (member, job->sweep->jobs)
-            name_by_values(siblings, *member);
+        name_by_values(siblings, &job->sweep->jobs);
     return map_get(&siblings->identities, job->id);
 }
 

@@ -8,7 +8,7 @@ import pytest
     ("array 1..4", "for i in 1..10"),
     ('qos "long"', 'option slurm "--qos=long"'),
     ('exclude "n1"', 'require "not host:'),
-    ("module load gcc", "`script <<END"),
+    ("module load gcc", '`modules(["NAME"])`'),
     ("mpirun app", "once in each slot"),
     ("--nodes=2", "statements, not flags"),
     ("exclusive", "node 2 exclusive"),

@@ -75,7 +75,8 @@ static uint32_t count_titles(const Sample *sample)
         return 0;
     const RowShape *wide = &sample->rows[first];
     bool may_be_header = wide[-1].filled > 1;
-    bool is_data = wide->numbers == wide->filled || (may_be_header && wide->numbers) || first + 1 == sample->count;
+    bool is_data =
+        wide->numbers == wide->filled || (may_be_header && wide->numbers) || first + 1 == sample->count;
     return first - is_data;
 }
 

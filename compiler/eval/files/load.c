@@ -58,7 +58,8 @@ static void describe_reading(const Origin *origin, Text *words)
     text_add(words, "the file is read here");
 }
 
-/* A fault in it leads back to the call. A spreadsheet's "Macintosh" format ends lines in a carriage return. */
+/* A fault in it leads back to the call. A spreadsheet's "Macintosh" format ends lines in a carriage return.
+ */
 static const Source *as_read_by(const Scope *scope, const Expr *call, const Source *file)
 {
     Arena *arena = scope->evaluator->arena;

@@ -55,7 +55,7 @@ Jobs evaluate_jobs(Evaluator *evaluator, const Declarations *declarations, Job *
 /* The jobs of the family that a target of `after` names; NULL after an error. */
 const Jobs *find_members(const Scope *scope, const Expr *target, Family *family);
 /* A sweep's `identify`. */
-void identify_member(const Job *job, Text *key);
+void identify_member(const Job *job, bool with_amounts, Text *key);
 
 /* settings/reservation.c */
 void evaluate_reservation(const Declaration *declaration);

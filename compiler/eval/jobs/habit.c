@@ -37,9 +37,9 @@ static const Habit habits[] = {
     {"qos", .advice = "pass it on to Slurm: `option slurm \"--qos=long\"`"},
     {"mail-type", .advice = "pass it on to Slurm: `option slurm \"--mail-type=END\"`"},
     {"mail-user", .advice = "pass it on to Slurm: `option slurm \"--mail-user=ADDRESS\"`"},
-    {"module", .advice = "lines for the shell go in a `script <<END ... END`"},
-    {"source", .advice = "lines for the shell go in a `script <<END ... END`"},
-    {"conda", .advice = "lines for the shell go in a `script <<END ... END`"},
+    {"module", .advice = "write `modules([\"NAME\"])`, after `use std.env`"},
+    {"source", .advice = "prepare the environment with `setup \"source FILE\"`"},
+    {"conda", .advice = "write `conda(\"NAME\")`, after `use std.env`"},
     {"mpirun", .advice = "`run PROGRAM` starts it once in each slot, as one MPI world"},
     {"mpiexec", .advice = "`run PROGRAM` starts it once in each slot, as one MPI world"},
 };

@@ -3,6 +3,7 @@
 
 #include "compiler/eval/jobs/draft.h"
 #include "compiler/eval/values/binding.h"
+#include "compiler/eval/values/function.h"
 
 /* Equal values give equal text: 60m is 1h, and 2.0 is 2. */
 static void add_value(Text *key, Value value)
@@ -20,12 +21,27 @@ static void add_key(const Scope *scope, Span span, Text *key, Value value)
         add_value(key, value);
 }
 
-void identify_member(const Job *job, Text *key)
+/* Without the header, whose case may change. */
+static void add_row(Text *key, const List *cells, bool with_amounts)
+{
+    for (uint32_t i = 0; i < cells->count; i++)
+        if (with_amounts || !spells_size_or_time(cells->items[i].string))
+            add_value(key, cells->items[i]);
+        else
+            text_add_char(key, ',');
+}
+
+void identify_member(const Job *job, bool with_amounts, Text *key)
 {
     const Frame *frame = (const Frame *)job->span.origin;
     const Binding *binding = frame->values;
-    for (uint32_t left = frame->count; left; left--, binding = binding->outer)
-        add_value(key, binding_value(binding));
+    for (uint32_t left = frame->count; left; left--, binding = binding->outer) {
+        Value value = binding_value(binding);
+        if (value.kind == VALUE_RECORD && value_place(value).origin)
+            add_row(key, value.list, with_amounts);
+        else
+            add_value(key, value);
+    }
 }
 
 static const Jobs *look_up(const Scope *scope, Span span, Family *family, const char *wanted)

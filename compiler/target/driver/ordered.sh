@@ -46,7 +46,7 @@ tell() {
     [[ ! $author ]] || printf '{%s}\n' "$1" 2>/dev/null >>"$author" && return
     say "warning: cannot write $author; the jobs go on, but jsl will not know of them all"
     # Or jobs with no id there would seem never to have started, and run twice. A rename needs no room.
-    ((held_count == 0)) && [[ $1 != *'"id"'* ]] || mv "$author" "$record/author.abandoned" 2>/dev/null
+    [[ $held_count -eq 0 && $1 != *'"id"'* ]] || mv "$author" "$record/author.abandoned" 2>/dev/null
     author=''
 }
 

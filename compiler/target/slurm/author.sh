@@ -78,7 +78,8 @@ add_witness() {
         cat "$folder/witness"
         tail -n 1 "$scratch/$1"
         echo 'jsl_leave $?'
-    } >"$scratch/witnessed" && mv "$scratch/witnessed" "$scratch/$1" || give_up "cannot write in $scratch"
+    } >"$scratch/witnessed" || give_up "cannot write in $scratch"
+    mv "$scratch/witnessed" "$scratch/$1" || give_up "cannot write in $scratch"
 }
 
 # JOB STATE RESTARTS EXIT NODES, as squeue gave them: adds a line to `news`, unless it is none. Slurm spells EXIT as

@@ -48,7 +48,7 @@ jsl_conclude() {
     [[ $BASHPID == "$$" && $jsl_fate == running ]] || return 0
     jsl_learn_fate "$1"
     for jsl_try in 1 2 3; do
-        [[ $jsl_fate == failed ]] && ((JSL_ATTEMPT <= ${jsl_retries-0})) || break
+        [[ $jsl_fate == failed && $JSL_ATTEMPT -le ${jsl_retries-0} ]] || break
         ((jsl_try > 1)) || echo "jsl: attempt $JSL_ATTEMPT of $((jsl_retries + 1)) failed${jsl_why:+: $jsl_why}" >&2
         (trap '' TERM && jsl_on_own_cluster scontrol requeue ${jsl_still_runs:+incomplete} "$JSL_JOB_ID") || sleep 1
         jsl_learn_fate "$1"

@@ -101,7 +101,7 @@ main() {
         --wait) waiting=yes ;;
         --check) only_checks=yes ;;
         --no-check) checks='' ;;
-        --record) [[ ${2-} ]] && record=$2 && shift || give_up "$usage" ;;
+        --record) if [[ ${2-} ]]; then record=$2 && shift; else give_up "$usage"; fi ;;
         *) give_up "$usage" ;;
         esac
         shift
