@@ -12,6 +12,7 @@ lint-scripts: | need-lint
 	shellcheck .ci/coverage .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests docs -name '*.sh')
 	shellcheck .ci/install .ci/deb compiler/cli/completion/jsl.bash
 	flake8 . tests/bench/lsp tests/bench/sweep tests/bench/slurm-import
+	mypy --disallow-untyped-defs --ignore-missing-imports --cache-dir=$(BUILD)/mypy compiler/target/flux compiler/target/cloud
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)
 
 # The limit on the code in the minimal example keeps the core small. It holds for gcc's default build on x86-64.

@@ -1,4 +1,4 @@
-"""`jsl status` of 100,000 jobs: the whole process, and how often it calls a scheduler, whose commands only print a file."""
+"""`jsl status` of 100,000 jobs: the whole process, and how often it calls a stand-in for Slurm."""
 import argparse
 import json
 import os
@@ -59,7 +59,8 @@ def on_slurm(record: Path, _mocks: Path) -> None:
 def in_the_queue(record: Path, mocks: Path) -> None:
     on_slurm(record, mocks)
     (mocks / "squeue.answer").write_text("".join(
-        f"{id_}|{'FAILED|0|768' if fails else 'COMPLETED|0|0'}|1|n1|1|None|{SCRIPT}\n" for id_, fails in zip(SLURM_IDS, FAILS)))
+        f"{id_}|{'FAILED|0|768' if fails else 'COMPLETED|0|0'}|1|n1|1|None|{SCRIPT}\n"
+        for id_, fails in zip(SLURM_IDS, FAILS)))
 
 
 def in_accounting(record: Path, mocks: Path) -> None:
@@ -70,7 +71,8 @@ def in_accounting(record: Path, mocks: Path) -> None:
 
 
 CASES: dict[str, Callable[[Path, Path], None]] = {
-    "run here": run_here, "Slurm knows them": in_the_queue, "only sacct does": in_accounting, "Slurm has forgotten": on_slurm}
+    "run here": run_here, "Slurm knows them": in_the_queue, "only sacct does": in_accounting,
+    "Slurm has forgotten": on_slurm}
 
 
 def first_look(record: Path, status: Command) -> tuple[float, float]:
@@ -90,10 +92,12 @@ def measure_status(jsl: Path, scratch: Path, runs: int) -> None:
     status: Command = [jsl, "status", program]
     print(f"\njsl status of {JOBS:,} jobs that have ended; medians of {runs}; the target is {TARGET_SECONDS} s")
     for name, prepare in CASES.items():
-        for file, text in {"squeue.answer": "", "sacct.answer": "", "scontrol.answer": "ClusterName = site\n", "calls": ""}.items():
-            (mocks / file).write_text(text)
+        for file in "squeue.answer", "sacct.answer", "calls":
+            (mocks / file).write_text("")
+        (mocks / "scontrol.answer").write_text("ClusterName = site\n")
         prepare(record, mocks)
-        plain, as_json = (median(first_look(record, [*status, *flags])[0] for _ in range(runs)) for flags in ([], ["--json"]))
+        plain, as_json = (median(first_look(record, [*status, *flags])[0] for _ in range(runs))
+                          for flags in ([], ["--json"]))
         calls = len((mocks / "calls").read_text()) / (2 * runs)
         heading = output_of(status).splitlines()[0]
         if not heading.replace(",", "").endswith(f"{JOBS - sum(FAILS)} succeeded {sum(FAILS)} failed"):

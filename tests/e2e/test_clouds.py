@@ -208,7 +208,8 @@ def test_aws_multi_node_definition(aws):
 
 
 @pytest.mark.parametrize("settings, seconds", [("duration 2h", 7200), ("duration 5s", 60), ("", None),
-                                               ('duration 1h; signal "USR1", 1m', 7200), ("duration 1h; retry 0", 3600)])
+                                               ('duration 1h; signal "USR1", 1m', 7200),
+                                               ("duration 1h; retry 0", 3600)])
 def test_aws_request(aws, settings, seconds):
     timeout = {"timeout": {"attemptDurationSeconds": seconds}} if seconds else {}
     assert aws.document(f"job a for i in 1..2 {{ run true; {settings} }}", "request.json") == {

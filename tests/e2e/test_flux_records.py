@@ -59,7 +59,8 @@ def witnessed(jsl, bundle, log, nodes):
     for rank, (node, status) in enumerate(tasks):
         script = (f"""jsl_flux=./flux jsl_record=record jsl_job='"a"' jsl_node={node} jsl_node_tasks={len(nodes[node])}
                       . {bundle}/flux_witness.sh; jsl_witness; jsl_status={status}; exit {status}""")
-        task = subprocess.run(["bash", "-c", script, f"node{node}"], cwd=jsl.folder, capture_output=True, check=False, env={
+        task = subprocess.run(["bash", "-c", script, f"node{node}"], cwd=jsl.folder, capture_output=True,
+                              check=False, env={
             "PATH": os.defpath, "JSL_ATTEMPT": "2", "FLUX_JOB_ID": "f1", "FLUX_TASK_RANK": str(rank),
             "FLUX_JOB_SIZE": str(len(tasks)), "FLUX_JOB_NNODES": str(len(nodes))})
         assert (task.returncode, task.stdout, task.stderr) == (status, b"", b"")

@@ -76,7 +76,8 @@ def test_a_shell_reads_back_what_was_quoted(jsl):
     words = ["", "a b", "it's", '"$(touch x)"`y`', "two\nlines", "-n", "*", "~", "a=b", "\\"]
     quoted = value(jsl, f"quote(json({json.dumps(json.dumps(words))}))")
     for shell in "sh", "bash":
-        said = subprocess.run([shell, "-c", f"printf '%s\\0' {quoted}"], cwd=jsl.folder, capture_output=True, check=True)
+        said = subprocess.run([shell, "-c", f"printf '%s\\0' {quoted}"], cwd=jsl.folder,
+                              capture_output=True, check=True)
         assert said.stdout.decode().split("\0")[:-1] == words
 
 

@@ -17,7 +17,8 @@ def test_a_job_sees_nothing_of_the_one_before(jsl):
     assert read(jsl, "a") == read(jsl, "e") and "KEPT=yes" in read(jsl, "e")
 
 
-@pytest.mark.parametrize("change", ["true", "touch $JSL_FILES/../left", "chmod 500 $JSL_FILES", "echo junk >> $JSL_ALLOCATION",
+@pytest.mark.parametrize("change", ["true", "touch $JSL_FILES/../left", "chmod 500 $JSL_FILES",
+                                    "echo junk >> $JSL_ALLOCATION",
                                     "ln $JSL_ALLOCATION kept", "ln -sf $PWD/kept $JSL_ALLOCATION",
                                     "rmdir $JSL_FILES; mkdir -m 700 other; ln -s $PWD/other $JSL_FILES"])
 def test_a_folder_is_as_new_whatever_the_job_before_did(jsl, change):
@@ -41,7 +42,8 @@ def test_a_keeper_holds_no_other_jobs_file_open(jsl):
     reader = "exec 3<> fifo 4< fifo; touch open; until [ -e written ]; do sleep 0.02; done; exec 3>&-; cat <&4"
     result = run(jsl, f"""job reader {{ run sh -c '{reader}' }}
         job opened {{ run sh -c 'until [ -e open ]; do sleep 0.02; done' }}
-        batch writer {{ after opened; core 2; stdout "fifo"; job w for i in 1..2 {{ run sh -c 'echo w; touch written' }} }}""")
+        batch writer {{ after opened; core 2; stdout "fifo";
+                        job w for i in 1..2 {{ run sh -c 'echo w; touch written' }} }}""")
     assert result.out.split() == ["reader", "|", "w"] * 2
 
 

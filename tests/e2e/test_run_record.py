@@ -185,7 +185,8 @@ def test_a_record_that_cannot_grow_is_one_warning(jsl, jobs, lines):
 def test_cancelling_the_run_starts_no_handler_and_no_attempt(jsl):
     with running(jsl, """job a { retry 3; run sh -c 'echo a >> started; sleep 600' }
             batch b { retry 3; job held { retry 3; run sh -c 'echo held >> held; sleep 600' } }
-            job handler { after failed a; run touch handled }; job last { after any b; run touch handled }""") as process:
+            job handler { after failed a; run touch handled };
+            job last { after any b; run touch handled }""") as process:
         await_files(jsl, "started", "held")
         cancel(jsl)
         assert process.wait(timeout=30) == 1

@@ -61,7 +61,8 @@ def test_each_leg_has_its_whole_time_and_its_signal(jsl):
     assert events(jsl) == ["signal1", "signal2"]
 
 
-@pytest.mark.parametrize("shape", ["job a { retry 1; duration 1s; %s }", "batch a { retry 1; duration 1s; job b { %s } }"])
+@pytest.mark.parametrize("shape", ["job a { retry 1; duration 1s; %s }",
+                                   "batch a { retry 1; duration 1s; job b { %s } }"])
 def test_the_time_limit_is_retried(jsl, shape):
     error = run(jsl, shape % "run sleep 600", status=1).err
     assert "a failed: it reached its time limit of 1s; that was attempt 1 of 2, so" in error

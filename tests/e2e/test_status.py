@@ -55,7 +55,8 @@ def test_with_no_file_the_recent_ones_are_listed(program):
     change_header(program.records()[0], time=int(time.time()) - 60)
     program.jsl("run", program.jsl.write("q.jsl", "job q { run false }"), status=1, **options)
     lines = program.jsl("status", **options).out.splitlines()
-    assert [(line.split()[0], line.split(": ")[-1]) for line in lines] == [("q.jsl", "1 failed"), ("p.jsl", "8 succeeded")]
+    found = [(line.split()[0], line.split(": ")[-1]) for line in lines]
+    assert found == [("q.jsl", "1 failed"), ("p.jsl", "8 succeeded")]
     assert [each["failed"] for each in program.jsl("status", "--json", **options).objects] == [1, 0]
 
 
@@ -105,7 +106,8 @@ job tidy { after any a; run ./step tidy }
 """
 
 
-@pytest.mark.parametrize("flags, others, tidy", [([], "cancelled", "cancelled"), (["--job", "a"], "skipped", "succeeded")])
+@pytest.mark.parametrize("flags, others, tidy",
+                         [([], "cancelled", "cancelled"), (["--job", "a"], "skipped", "succeeded")])
 def test_cancelling(program, flags, others, tidy):
     program.write(HANDLED)
     program.touch("a.hold")

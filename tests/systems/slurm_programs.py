@@ -17,7 +17,7 @@ def slurm(*words):
 def until(condition):
     deadline = time.monotonic() + 240
     while not (found := condition()):
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, slurm("squeue") + slurm("sinfo", "--list-reasons")
         time.sleep(0.3)
     return found
 

@@ -7,8 +7,11 @@ import subprocess
 import time
 
 import pytest
+import recorded_flux
 from recorded import until
-from recorded_flux import FluxProgram, on_both, program, scheduled, start, stock  # noqa: F401
+from recorded_flux import on_both, start
+
+program, scheduled, stock = recorded_flux.program, recorded_flux.scheduled, recorded_flux.stock  # fixtures
 
 ALL = ["a", "b", "c", "d", "e", "merge", "prepare", "report"]
 THREE = ["c", "merge", "report"]
@@ -77,12 +80,14 @@ def test_in_the_instance_of_a_job(program):
 ENDINGS = {
     "fine": ("run true", "succeeded attempt=1"),
     "killed": ("run sh -c 'kill -SEGV $$'", "failed attempt=1 signal=11"),
-    "late": ("duration 2s; run sh -c 'trap \"exit 0\" TERM; while :; do sleep 0.1; done'", "failed attempt=1 time limit"),
+    "late": ("duration 2s; run sh -c 'trap \"exit 0\" TERM; while :; do sleep 0.1; done'",
+             "failed attempt=1 time limit"),
     "cancelled": ("run sh -c 'trap \"\" TERM; flux cancel $FLUX_JOB_ID; exit 0'", "cancelled attempt=1"),
     "many": ("node 2; tasks 3 per node; run true", "succeeded attempt=1"),
     "one-of-many": ("node 2; tasks 2 per node; run sh -c 'test $JSL_RANK != 3 || { sleep 1; exit 5; }'",
                     "failed attempt=1 exit=5"),
-    "first-of-many": ("slot 2 { core }; run sh -c 'test $JSL_RANK = 0 || exit 6; sleep 100'", "failed attempt=1 exit=6"),
+    "first-of-many": ("slot 2 { core }; run sh -c 'test $JSL_RANK = 0 || exit 6; sleep 100'",
+                      "failed attempt=1 exit=6"),
 }
 BATCHES = {
     "script": ("node 2; run true", "succeeded attempt=1"),
@@ -200,7 +205,8 @@ def test_cancelling_starts_nothing(program):
 
 
 def test_cancelling_one_job(program):
-    program.write("job a { run ./step a }; job other { run ./step other }; job ok { after a; run ./step ok }\n" + HANDLERS)
+    program.write("job a { run ./step a }; job other { run ./step other }; job ok { after a; run ./step ok }\n"
+                  + HANDLERS)
     program.touch("a.hold", "other.hold")
     program.submit()
     program.has_run("a", "other")
@@ -257,7 +263,8 @@ def test_a_submission_killed_at_any_moment(program, lines):
 
 
 def test_a_mended_submission_keeps_each_urgency(program):
-    program.write('job a { option flux "--urgency=hold"; run true }; job b { after a; option flux "--urgency=7"; run true }')
+    program.write('job a { option flux "--urgency=hold"; run true }\n'
+                  'job b { after a; option flux "--urgency=7"; run true }')
     printed = program.submit()
     program.instance.flux("job", "urgency", printed["b"]["id"], "0")
     [author] = program.state.glob("jsl/programs/*/1/author.jsonl")

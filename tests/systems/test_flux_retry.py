@@ -4,9 +4,12 @@ import subprocess
 import time
 
 import pytest
+import recorded_flux
 from recorded import until
-from recorded_flux import FluxProgram, on_both, program, scheduled, stock  # noqa: F401
+from recorded_flux import FluxProgram, on_both
 from scheduled_flux import HOSTS, start
+
+program, scheduled, stock = recorded_flux.program, recorded_flux.scheduled, recorded_flux.stock  # fixtures
 
 # It notes NAME.ATTEMPT, and succeeds from the attempt that its second argument gives.
 TRY = """template try(name, good) {
@@ -109,7 +112,8 @@ def test_a_sweep_keeps_its_limit_and_its_pairs(program):
     assert sorted(name for name in order if name[0] == "b") == ["b1", "b2"]
 
 
-@pytest.mark.parametrize("program, resources", [("stock", "node 2"), ("scheduled", "slot 2 { core } or slot 3 { core }")],
+@pytest.mark.parametrize("program, resources",
+                         [("stock", "node 2"), ("scheduled", "slot 2 { core } or slot 3 { core }")],
                          indirect=["program"])
 def test_every_task_knows_the_attempt(program, resources):
     program.write(TRY + f'job a {{ {resources}; inherit-env false; retry 1; try("a", 1) }}\n'

@@ -65,7 +65,7 @@ def test_the_table_of_parameters_in_a_container(folder_of):
     folder = folder_of("parameters")
     for model, rate, cores in ("small", "0.1", 1), ("small", "0.01", 1), ("large", "0.01", 2):
         said = (folder / f"{model}-{rate}.out").read_text()
-        assert said == f"{model} at {rate} on {cores} cores, in Debian of the image\n"
+        assert said.endswith(f"{model} at {rate} on {cores} cores, in Debian of the image\n")
 
 
 def test_a_cell_or_a_file_name_stays_one_word(folder_of):

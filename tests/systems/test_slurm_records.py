@@ -24,7 +24,8 @@ def program(tmp_path):
 
 
 def test_status_and_logs_follow_a_job(program):
-    it = program(f"job a {{ run sh -c 'echo one; {WAIT_FOR_GO}; echo two' }}; job b for i in 1..2 {{ after a; run true }}")
+    it = program(f"job a {{ run sh -c 'echo one; {WAIT_FOR_GO}; echo two' }}\n"
+                 f"job b for i in 1..2 {{ after a; run true }}")
     it.submit()
     until(lambda: it.states() == {"a": "running", "b.1": "pending", "b.2": "pending"})
     with it.start("logs", "p.jsl", "a", "--follow") as follower:
@@ -36,7 +37,8 @@ def test_status_and_logs_follow_a_job(program):
 def test_a_wait_records_the_ends(program):
     it = program("job a { run sh -c 'exit 9' }; job b { after a; run true }; job c for i in 1..2 { run true }")
     it.submit("--wait", status=1)
-    assert "jsl: a failed: exit status 9; id " in it.said and it.said.endswith("jsl: 2 succeeded, 1 failed, 1 skipped\n")
+    assert "jsl: a failed: exit status 9; id " in it.said
+    assert it.said.endswith("jsl: 2 succeeded, 1 failed, 1 skipped\n")
     it.wrap("exit 1", "squeue", "sacct", "scontrol")
     assert it.states() == {"a": "failed", "b": "skipped", "c.1": "succeeded", "c.2": "succeeded"}
     assert it.status()["a"]["exit"] == 9
@@ -99,7 +101,8 @@ def test_jobs_on_another_cluster_are_not_taken_for_forgotten(program):
 
 
 def test_a_resume_waits_for_what_is_queued(program):
-    it = program(rf"""job s for i in 1..3 {{ run sh -c 'echo s$0 >> ran; test $0 = 1 && exec test -e mended; {WAIT_FOR_GO}' \(i) }}
+    it = program(rf"""job s for i in 1..3 {{
+        run sh -c 'echo s$0 >> ran; test $0 = 1 && exec test -e mended; {WAIT_FOR_GO}' \(i) }}
         job merge {{ after s; note("merge") }}""")
     it.submit()
     until(lambda: it.states()["s.1"] == "failed" and len(it.lines()) == 3)
@@ -204,7 +207,8 @@ def test_a_record_that_cannot_be_written_is_one_warning(program):
 
 def test_a_step_that_ran_out_of_memory_is_told_by_the_log(program):
     """This Slurm has no cgroups, so the task says what slurmstepd would."""
-    it = program("""job a { run sh -c 'echo "error: Detected 1 oom_kill event in StepId=$SLURM_JOB_ID.0." >&2; false' }""")
+    it = program("""job a {
+        run sh -c 'echo "error: Detected 1 oom_kill event in StepId=$SLURM_JOB_ID.0." >&2; false' }""")
     it.submit()
     assert it.finish().status()["a"]["cause"] == "out of memory"
 

@@ -115,7 +115,8 @@ def test_each_log_is_found(ended):
 
 def test_what_nobody_knows_is_unknown(ended):
     states = ended["unwitnessed"].states()
-    assert set(states.values()) == ({"unknown"} if FORGETS and not HAS_ACCOUNTING else {"succeeded", "failed", "skipped"})
+    is_known = HAS_ACCOUNTING or not FORGETS
+    assert set(states.values()) == ({"succeeded", "failed", "skipped"} if is_known else {"unknown"})
 
 
 def test_the_success_of_another_job_with_our_id_is_not_ours(ended):

@@ -16,7 +16,8 @@ SOURCES = {
         job each for i in 1..2 { after s(i); note("each") }
         job handler { after failed s(1); note("handler") }
         batch stubborn { duration 1m; retry 1; run sh -c 'trap "" TERM; test $JSL_ATTEMPT = 2 || sleep 600' }
-        job mixed { duration 1m; retry 1; slot { core }; slot { core 2 }; run sh -c 'test $JSL_ATTEMPT = 2 || sleep 600' }
+        job mixed { duration 1m; retry 1; slot { core }; slot { core 2 };
+                    run sh -c 'test $JSL_ATTEMPT = 2 || sleep 600' }
         job once { duration 1m; run sh -c 'trap "exit 0" TERM; while :; do sleep 1; done' }""",
     "mends": """job a { retry 5; inherit-env false; stdout "log"; try("a", 3) }
         job good { after a; try("good", 1) }
@@ -81,8 +82,12 @@ def test_scancel_is_not_retried(programs):
 
 def test_a_lost_node_is_retried_only_so_often(programs):
     def lose_node():
-        slurm("scontrol", "update", "NodeName=n2", "State=down", "Reason=test")
-        subprocess.run(["scontrol", "update", "NodeName=n2", "State=resume"], check=False)  # it may be back by itself
+        """Drained, it cannot come back by itself while the last attempt is still there."""
+        for state in "drain", "down":
+            slurm("scontrol", "update", "NodeName=n2", f"State={state}", "Reason=test")
+        step = rf"slurmstepd.*\[{programs['lost'].ids['a']}\."
+        until(lambda: subprocess.run(["pgrep", "-f", step], check=False).returncode == 1)
+        slurm("scontrol", "update", "NodeName=n2", "State=resume")
     program = disturb_twice(programs["lost"], lose_node)
     assert program.lines() == ["1", "2", "handler"] and ends(program)["a"] == ("failed", 2, "lost node")
 

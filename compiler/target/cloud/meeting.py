@@ -3,6 +3,7 @@
 A cloud tells a node only its rank and where node 0 is, and does not end a job as its nodes do. So each node
 keeps a connection to node 0, which sends the list of hosts, hears how each ended, and hangs up if one failed.
 """
+import functools
 import os
 import queue
 import signal
@@ -71,7 +72,7 @@ def run(command: List[str], hosts: str, peers: List[socket.socket]) -> int:
 
     watch(tasks.wait)
     for peer in peers:
-        watch(lambda peer=peer: int(hear(peer) or 1))
+        watch(functools.partial(lambda other: int(hear(other) or 1), peer))
     for _ in range(1 if RANK else 1 + len(peers)):
         status = ends.get()
         if status:

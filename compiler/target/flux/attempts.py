@@ -10,7 +10,7 @@ So all attempts are submitted at once, and gates read how they ended:
 import copy
 import functools
 import json
-from typing import Dict, List, Optional
+from typing import Any, Dict, List, Optional
 
 import flux
 import flux.job
@@ -96,7 +96,8 @@ class Retried:
         return part
 
     def add_gate(self, name: str, outcome: str, attempts: List[Part], dependencies: Dependencies) -> Part:
-        own, settings = self.job.jobspec, {**account_of(self.job), **self.mark, "dependencies": dependencies}
+        own = self.job.jobspec
+        settings: Dict[str, Any] = {**account_of(self.job), **self.mark, "dependencies": dependencies}
         if "reservation" in self.job.system:  # which may hold every core, and may end within the minute
             settings.update(reservation=self.job.system["reservation"], duration=0)
         jobspec = gate_jobspec(name, [*gate_words(), outcome, *(each.id.f58plain for each in attempts)], settings)

@@ -37,9 +37,9 @@ def add_witness(jobspec: Object, name: str, folder: str, heeds_gate: bool) -> No
         system["files"][data] = flux_launch.file_entry(code + base64.b64decode(system["files"][data]["data"]), 0o600)
     elif "pty" not in system["shell"]["options"] and "=" not in command[0]:  # which env would take for a variable
         command[:0] = ["{{tmpdir}}/" + BROKER, "{{node.id}}", "{{node.ntasks}}"]
-        code = (f"#!/bin/bash -p\n{library('flux_broker.sh')}jsl_node=$1 jsl_node_tasks=$2 {calls}"
+        text = (f"#!/bin/bash -p\n{library('flux_broker.sh')}jsl_node=$1 jsl_node_tasks=$2 {calls}"
                 'jsl_run_broker "${@:3}"\n')
-        system["files"][BROKER] = flux_launch.file_entry(os.fsencode(code), 0o700)
+        system["files"][BROKER] = flux_launch.file_entry(os.fsencode(text), 0o700)
 
 
 def held_in(job: Job) -> List[Object]:

@@ -64,7 +64,8 @@ def total(resources: List[Object], kind: str) -> int:
 def limits_of(config: Object, queue: Optional[str]) -> Dict[Any, Any]:
     """RFC 33: a queue's own limits, else those of its parent, else the instance's."""
     queues = config.get("queues", {})
-    own, limits = queues.get(queue, {}), {}
+    own = queues.get(queue, {})
+    limits: Dict[Any, Any] = {}
     for table in (config, queues.get(own.get("parent"), {}), own):
         stated = table.get("policy", {}).get("limits", {})
         limits["duration"] = stated.get("duration", limits.get("duration", "0"))

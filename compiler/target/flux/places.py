@@ -147,8 +147,9 @@ def inside_batch(tasks: Object, resources: Object) -> Object:
                 [[own[core], thread] for core, thread in threads if core in own])
 
     outer = [host["rank"] for host in tasks["hosts"]]
-    hosts = [{**host, **dict(zip(("cores", "threads"), renumbered(host["rank"], host["cores"], host["threads"]))),
-              "rank": ranks.get(host["rank"])} for host in tasks["hosts"]]
+    held = [renumbered(host["rank"], host["cores"], host["threads"]) for host in tasks["hosts"]]
+    hosts = [{**host, "cores": idset, "threads": threads, "rank": ranks.get(host["rank"])}
+             for host, (idset, threads) in zip(tasks["hosts"], held)]
     slots = {label: [[*each[:2], *renumbered(outer[each[0]], *each[2:4]), *each[4:]] for each in places]
              for label, places in tasks["slots"].items()}
     return {**tasks, "hosts": hosts, "slots": slots}

@@ -72,7 +72,7 @@ def running_jobs(handle: flux.Flux, allocated: Held) -> Tuple[List[Object], Held
     listed = flux.job.job_list(handle, max_entries=0, attrs=["userid", "t_run", "expiration", "ranks"],
                                userid=flux.constants.FLUX_USERID_UNKNOWN,
                                states=flux.constants.FLUX_JOB_STATE_RUNNING).get_jobs()
-    jobs = [{**job, "ranks": members(job["ranks"])} for job in listed if job.get("ranks")]
+    jobs: List[Object] = [{**job, "ranks": members(job["ranks"])} for job in listed if job.get("ranks")]
     known = own_resources(handle, jobs)
     for held in known.values():
         for rank in held.keys() & allocated.keys():

@@ -193,7 +193,8 @@ def has_ended(noted: Object, current: Optional[flux.Flux]) -> bool:
     if "process" in noted and noted["host"] == os.uname().nodename:
         return birth_of(noted["process"]) != noted["birth"]
     if current and noted.get("parent") == place_of(current):
-        asked = in_turn(lambda jobid: current.rpc("job-list.list-id", {"id": jobid, "attrs": ["state"]}), [noted["id"]])
+        rpc = current.rpc
+        asked = in_turn(lambda jobid: rpc("job-list.list-id", {"id": jobid, "attrs": ["state"]}), [noted["id"]])
         return all(answer["job"]["state"] == ENDED for _, answer in asked)
     return 0 < noted.get("expiration", 0) < time.time()
 
@@ -213,7 +214,8 @@ def find(request: Object, ids: Set[int]) -> Optional[Instance]:
 # ---- The requests ----
 
 def look(instance: Instance, jobs: List[List[int]]) -> str:
-    known, lines = instance.jobs.get, {}
+    known = instance.jobs.get
+    lines: Dict[Any, str] = {}
     reports = (report_of_retried(known(ids[0]), list(map(known, ids[1:]))) if len(ids) > 1 else report_of(known(ids[0]))
                for ids in jobs)
     return "".join(lines.get(each) or lines.setdefault(each, "%s %d %d %d %s\n" % each) for each in reports)
@@ -258,7 +260,8 @@ def events_of(handle: flux.Flux, jobid: int, log: str, follows: bool) -> Iterato
 
 def show_kept(handle: flux.Flux, jobid: int, follows: bool) -> None:
     """Flux's watch of the output would never end if the shell failed while starting."""
-    if follows and not any(event.name == "shell.init" for event in events_of(handle, jobid, "guest.exec.eventlog", True)):
+    if follows and not any(event.name == "shell.init"
+                           for event in events_of(handle, jobid, "guest.exec.eventlog", True)):
         follows = False
     for event in events_of(handle, jobid, "guest.output", follows):
         context = event.context
@@ -292,17 +295,18 @@ def is_active(instance: Instance, jobid: int) -> bool:
 
 
 def show_log(instance: Optional[Instance], ids: List[int], request: Object) -> None:
-    attempts, known, files, shown = ids[1::2] or ids, instance.jobs if instance else {}, request.get("files", []), {}
+    attempts, files = ids[1::2] or ids, request.get("files", [])
+    shown: Dict[str, int] = {}
     for jobid in attempts:
-        while files and request["follows"] and jobid in known and is_active(instance, jobid):
+        while files and request["follows"] and instance and jobid in instance.jobs and is_active(instance, jobid):
             show_files(files, jobid, shown)
             time.sleep(POLL_SECONDS)
         show_files(files, jobid, shown)
-        if jobid in known:
+        if instance and jobid in instance.jobs:
             show_kept(instance.handle, jobid, request["follows"])
     if files and not shown:
         raise Cannot(f"its output goes to {' and '.join(files)}, and no such file was found")
-    if not files and attempts[0] not in known:
+    if not files and attempts[0] not in (instance.jobs if instance else ()):
         raise Cannot(GONE.format("it was purged" if instance else "the instance has ended"))
 
 
