@@ -105,7 +105,7 @@ static Strings glob_from_caller(void *context, Arena *arena, const char *folder,
     char real[PATH_MAX], caller[PATH_MAX];
     if (*folder && realpath(folder, real) && realpath(".", caller)) {
         const char *within = arena_printf(arena, "%s/", caller), *whole = arena_printf(arena, "%s/", real);
-        folder = starts_with(whole, within) ? whole + strlen(within) : folder;
+        folder = starts_with(whole, within) ? whole + strlen(within) : whole;
     }
     return disk_glob(arena, folder, pattern, why);
 }

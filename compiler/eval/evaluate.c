@@ -1,5 +1,6 @@
 #include "compiler/eval/evaluate.h"
 
+#include "compiler/eval/files/load.h"
 #include "compiler/eval/jobs/draft.h"
 #include "compiler/eval/module.h"
 #include "compiler/resolve/unused.h"
@@ -18,6 +19,7 @@ Program *evaluate(const Source *source, const CompileOptions *options, Diagnosti
     program->jobs = evaluate_jobs(&evaluator, &jobs, NULL);
     if (!jobs.count && file_of(module)->defaults.count)
         check_defaults(&file_of(module)->defaults.items[0].scope);
+    check_headers(&evaluator);
     /* A misspelt use leaves a name unused, and that is one mistake. */
     if (!evaluator.halted && !evaluator.met_unknown_name)
         warn_of_unused(module->tree, !file_of(module)->jobs.count, diagnostics);

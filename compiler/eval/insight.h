@@ -6,6 +6,8 @@
 
 #include "compiler/base/map.h"
 
+typedef VECTOR(struct Columns *) Sheets;
+
 typedef struct Insight {
     uint32_t sweep_sample;        /* given: only this many jobs of each sweep are made; 0 for all */
     uint32_t steps_per_file_byte; /* given: so many more may be spent for each byte of a sheet */
@@ -13,7 +15,7 @@ typedef struct Insight {
     Map modules;                      /* each Module that was read, by its source's identity */
     const struct Module *module;      /* the file's own */
     struct ObservedValues **observed; /* see values/observed.h */
-    VECTOR(const struct Columns *) sheets;
+    Sheets sheets;
     bool sampled; /* some sweep was cut short */
     bool halted;  /* a limit was passed, and the program is empty */
 } Insight;

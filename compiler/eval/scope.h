@@ -19,6 +19,7 @@ typedef struct {
     struct Declarations *declared_jobs; /* of every file, each after those of the files it uses */
     Map constraints, files, scripts;    /* read once, however many jobs have them */
     Map file_values;                    /* likewise: what `table`, `lines` and `glob` gave */
+    Sheets sheets;
     uint64_t steps;
     size_t jobs, dependencies;
     size_t error_values; /* met so far: they leave gaps in a job without a new report */

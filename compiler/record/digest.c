@@ -13,6 +13,7 @@
 typedef struct {
     Arena *arena;
     OptionEssence *essence;
+    const char *container_loss;
     Map identities; /* by the job's id */
     Map waits;      /* the hash of each, by dependency_key */
     Map seen;       /* how many siblings have had each identity */
@@ -183,6 +184,7 @@ static uint64_t digest(Siblings *siblings, const Job *job)
         mix(&hash, option->target, siblings->essence(siblings->arena, option));
     mix(&hash, "cwd", job->cwd.text);
     mix(&hash, "container", job->container.text);
+    mix(&hash, "lossy", job->container.text ? siblings->container_loss : NULL);
     EACH (word, job->container_command.words)
         mix(&hash, "container-command", *word);
     EACH (setup, job->setups)
@@ -196,7 +198,8 @@ static uint64_t digest(Siblings *siblings, const Job *job)
     mix(&hash, "inherit-env", job->clean_environment.origin ? "false" : NULL);
     EACH (dependency, job->dependencies)
         sum += dependency->jobs.count ? hash_of_wait(siblings, dependency) : 0;
-    Siblings held = {siblings->arena, .essence = siblings->essence};
+    Siblings held = {siblings->arena, .essence = siblings->essence,
+                     .container_loss = siblings->container_loss};
     EACH (inner, job->jobs) {
         uint64_t one = FNV1A_START;
         mix(&one, "holds", identify(&held, *inner));
@@ -232,10 +235,10 @@ static uint64_t hash_of_request(const Job *job)
     return hash;
 }
 
-void record_add_jobs(Record *record, const Jobs *jobs, OptionEssence *essence)
+void record_add_jobs(Record *record, const Jobs *jobs, OptionEssence *essence, const char *container_loss)
 {
     Arena *arena = record->arena, scratch = {0};
-    Siblings siblings = {&scratch, .essence = essence};
+    Siblings siblings = {&scratch, .essence = essence, .container_loss = container_loss};
     EACH (item, *jobs) {
         const Job *job = *item;
         Entry *entry = NEW(arena, Entry);

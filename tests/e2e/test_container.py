@@ -75,6 +75,26 @@ def test_variables_arrive_without_the_runtimes_help_or_its_command_line(jsl):
     assert "secret" not in (jsl.folder / "bin/arguments").read_text()
 
 
+def test_no_name_of_a_variable_is_taken(jsl):
+    names = "name word words odd command path top added part parts outer changed".split()
+    settings = "; ".join(f'env {name} = "{name}!"' for name in names[::2])
+    exports = " ".join(f"{name}={name}!" for name in names[1::2])
+    said = run(jsl, f'container "a"; {settings}; setup "export {exports}"; run printenv {" ".join(names)}')
+    assert said.out.split() == [f"{name}!" for name in names]
+
+
+def test_what_a_setup_sets_again_still_arrives(jsl):
+    said = run(jsl, """container "a"; setup 'export PATH=${PATH%%:*}:$PATH XDG_STATE_HOME=$XDG_STATE_HOME'
+                       run printenv PATH XDG_STATE_HOME""")
+    assert said.out.split() == [f"{jsl.folder}/bin:/image:/usr/bin:/bin", jsl.environment["XDG_STATE_HOME"]]
+
+
+def test_a_success_on_the_host_is_none_in_the_container(jsl):
+    jsl.write("p.jsl", 'job a { container "a"; container-command ["false"]; run true }')
+    jsl("run", "p.jsl", "--lossy=container")
+    jsl("run", "p.jsl", "--resume", status=1)
+
+
 def test_a_setup_may_supply_the_runtime(jsl):
     jsl.write("site/apptainer", STAND_IN).chmod(0o755)
     assert run(jsl, 'container "a"; setup "PATH=$PWD/site:$PATH"; run printenv FROM_IMAGE', runtimes=[]).out == "yes\n"

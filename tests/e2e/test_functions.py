@@ -30,7 +30,7 @@ def value(jsl, expression, before=""):
     ("""[x + 1 for x in json('[1, 2.5]')]""", [2, 3.5]),
     ("""[json('"a"') + "b", not json('true'), len(json('[1]'))]""", ["ab", False, 1]),
     ("""json('{"a": 1, "b": null}') == json('{"b": null, "a": 1}')""", True),
-    ("""[json('null') == 1, json('1') == json('"a"')]""", [False, False]),
+    ("""[json('null') == 1, json('1') == json('"a"'), json('[1]') == json('[1.0]')]""", [False] * 3),
 ])
 def test_value(jsl, expression, expected):
     assert json.dumps(value(jsl, expression)) == json.dumps(expected)

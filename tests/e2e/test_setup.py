@@ -30,16 +30,29 @@ def test_it_follows_env_and_cwd_and_leaves_the_task_its_arguments_and_input(jsl)
     ("if", "failed with status 2: if\n"),
     ("exit 0", "exited with status 0"),
     ("exec true", "would replace the task with exec"),
+    ("f() { exec true; }\nf", "would replace the task with exec"),
+    ("A=1 exec true", "would replace the task with exec"),
+    (". ./replaces", "would replace the task with exec"),
+    ("trap 'true' EXIT\nexit 0", "exited with status 0"),
+    ("trap 'true' ERR\nfalse\ntrue", "failed with status 1: false\n"),
+    ("X=${A B}\ntrue", "exited with status 1"),
+    ("(false; true)\ntrue", "failed with status 1: (false; true)\n"),
 ])
 def test_a_line_that_fails_ends_the_job(jsl, lines, message):
     jsl.write("bad", "false\ntrue\n")
+    jsl.write("replaces", "exec true\n")
     said = run(jsl, f'setup "true"; run echo ran; setup <<END\n{lines}\nEND\n', status=1)
     assert f"jsl: setup {message}" in said.err and not said.out
 
 
 def test_a_failure_that_is_handled_is_none(jsl):
     assert run(jsl, """setup "false || true; if false; then :; fi; f() { false; true; }; f; exec 2>&1"
-                       run echo ran""").out == "ran\n"
+                       setup 'X=$(false; exec echo x); (exec true); mkdir -p sub && cd $_; trap "" HUP'
+                       run sh -c 'echo ran ${PWD##*/}' """).out == "ran sub\n"
+
+
+def test_a_trap_that_would_never_run_is_named(jsl):
+    assert "this has no effect in a setup" in run(jsl, """setup 'trap "rm x" EXIT'; run true""").err
 
 
 @pytest.mark.parametrize("name", AWKWARD)

@@ -60,6 +60,8 @@ def test_a_sheet_as_people_save_it_gives_the_same_jobs(jsl, sheet):
     ("dose;name\n1,5;a\n2,5;b\n", ["a", "b"]),
     ("Title\nname,note\na,\nb,\n", ["a", "b"]),
     ("Title\nname,2025,2026\na,1,2\n", ["a"]),
+    ("Run,2024,\nname,reads,note\na,x,\nb,y,\nc,z,\n", ["a", "b", "c"]),
+    ("name,reads\na,x,\nb,y,\n", ["a", "b"]),
     ("#id\tname\n1\ta\n", ["a"]),
 ])
 def test_the_separator_and_the_header_are_found(jsl, sheet, expected):
@@ -78,6 +80,8 @@ def test_a_column_is_matched_whatever_its_case_and_blanks(jsl):
     ("name,dose,note\na,1,5,x\nb,2,5,y\n", "bad-sheet", 2, "decimal comma"),
     ("name,dose,note,\na,1,x,\nb,2,5,y\n", "bad-sheet", 3, "4 cells"),
     ("name\na\nb,c\n", "bad-sheet", 3, "holds a comma"),
+    ("name,dose,note\na,1,5,\nb,2,5,\n", "bad-sheet", 2, "decimal comma"),
+    ("name,dose,note\na,x,y,\nb,2,\n", "bad-sheet", 2, "4 cells"),
     ("name,dose,note,Dose\na,1,x,2\n", "bad-sheet", 1, "two columns are named `Dose`"),
     (CLEAN + CLEAN, "bad-sheet", 6, "repeats the header"),
     ('name,dose,note\na,1,"x\nb,2,y\n', "bad-sheet", 2, "never closed"),
@@ -115,6 +119,12 @@ def test_a_header_that_was_missed_is_pointed_at(jsl, sheet, hint):
     jsl.write("s.csv", sheet)
     (found,) = jsl.check('job a for s in table("s.csv") { run x \\(s.name) }')
     assert hint in words(found)
+
+
+def test_a_header_that_is_a_guess_must_be_borne_out(jsl):
+    jsl.write("s.csv", "name,reads\na,x,more\nb,y,most\n")
+    (found,) = jsl.check('job a for s in table("s.csv") { env ROW = s; run x }')
+    assert place(found) == ("s.csv", 2, 1) and "more cells than the header" in found["message"]
 
 
 @pytest.mark.parametrize("use", ["job a for s in rows { memory number(s.memory); run x }",
@@ -169,6 +179,18 @@ def test_a_glob_that_cannot_be_answered(jsl, pattern, cause):
     jsl.write(os.fsdecode(b"caf\xe9.fq"), "")
     (found,) = jsl.check(f'job a {{ run x \\(glob("{pattern}")) }}')
     assert cause in found["message"]
+
+
+def test_a_path_made_from_a_found_one_holds_too(jsl):
+    for name in "a_1", "a_2", "a_1.x":
+        jsl.write(f"sub/{name}", name)
+    jsl.write("sub/p.jsl", r"""job a for f in glob("*_1") { run x \(lines(replace(f, "_1", "_2"))) \(lines(f + ".x")) \
+                                                               \(lines("\(dirname(f))/a_2")) }""")
+    assert jsl("build", "sub/p.jsl").objects[0]["tasks"][0]["command"] == ["x", "a_2", "a_1.x", "a_2"]
+    (jsl.folder / "beside").mkdir()
+    jsl.write("sub/p.jsl", r'job a { run x \(glob("*_1")) }')
+    (job,) = jsl("build", "../sub/p.jsl", cwd=jsl.folder / "beside").objects
+    assert job["tasks"][0]["command"] == ["x", f"{jsl.folder}/sub/a_1"]
 
 
 def test_a_define_may_read_a_file(jsl):

@@ -81,6 +81,7 @@ def programs(made, system):
             END
             }}
             job c {{ node {{ slot 2 {{ core; gpu }} }}; run sh -c 'echo $CUDA_VISIBLE_DEVICES > gpu-$JSL_RANK' }}
+            job t {{ env TMPDIR = "/tmp"; stdout "tmpdir"; run printenv TMPDIR }}
             job d {{ cwd "{made.elsewhere}/{system}"; run {SHOW} cwd }}
             batch e {{ {SLOTS}; setup "export B=setup"; script <<END
               {SHOW} launcher && $JSL_LAUNCH {SHOW} launched
@@ -183,7 +184,7 @@ def test_tasks_start_in_the_container(outcome, made, system):
     files = outcome("container")
     assert_holds(files, {"job-0": "image a setup", "job-1": "image a setup", "file": "embedded", "script-0": "image a",
                          "launcher-0": "host a setup", "launched-0": "image a setup", "launched-1": "image a setup",
-                         "alone-0": "image a"})
+                         "alone-0": "image a", "tmpdir": "/tmp"})
     assert files["gpu-0"].isdigit() and files["gpu-1"].isdigit() and files["gpu-0"] != files["gpu-1"]
     assert (made.elsewhere / system / "cwd-0").read_text() == "image a\n"
     assert_holds(outcome("held"), {"held-0": "image"})

@@ -49,7 +49,8 @@ static Status run_here(const Arguments *arguments)
                           .oversubscribe = flag_given(arguments, FLAG_OVERSUBSCRIBE),
                           .colour = wants_colour(STDERR_FILENO),
                           .withholds_input = shipment.jobs.count > 1};
-    Recording recording = {arguments, target, check_fit, .context = &options};
+    Recording recording = {arguments, target, check_fit, .context = &options,
+                           .target_options = &target_options};
     status = recording_prepare(&recording, &shipment);
     if (status == STATUS_OK && !recording.is_checked)
         status = check_fit(&recording, &shipment.jobs);

@@ -110,7 +110,8 @@ static Status run_submit(const Arguments *arguments)
         return trouble("`flux` is not on PATH; `jsl build --to flux -o DIR` writes what to submit elsewhere");
     if (is_flux)
         name_this_program();
-    Recording recording = {arguments, target, check_program, .context = &submission};
+    Recording recording = {arguments, target, check_program, .context = &submission,
+                           .target_options = &submission.options};
     status = recording_prepare(&recording, shipment);
     if (status != STATUS_OK)
         return status;

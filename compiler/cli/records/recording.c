@@ -6,6 +6,7 @@
 #include "compiler/cli/message.h"
 #include "compiler/cli/records/records.h"
 #include "compiler/record/digest.h"
+#include "compiler/target/launcher/software.h"
 #include "compiler/target/sbatch/option.h"
 
 static const char *reservation_key(Arena *arena, const Job *reservation)
@@ -37,7 +38,12 @@ static void start_afresh(Recording *recording, Arena *arena, const Shipment *shi
                        .defines = sorted_defines(arena, arguments),
                        .is_partial = flag_given(arguments, FLAG_JOB),
                        .lock = -1};
-    record_add_jobs(record, &shipment->jobs, option_essence);
+    ContainerUse use =
+        recording->target->starts_containers ? container_use(recording->target_options) : CONTAINER_ALWAYS;
+    record_add_jobs(record, &shipment->jobs, option_essence,
+                    use == CONTAINER_ALWAYS  ? NULL
+                    : use == CONTAINER_NEVER ? "on the host"
+                                             : "if found");
     EACH (reservation, shipment->reservations)
         PUSH(arena, record->reservations, reservation_key(arena, *reservation));
     recording->history = open_history(arena, arguments);

@@ -50,6 +50,7 @@ typedef struct Recording {
     /* Whether the system could take these jobs. A resume asks before it cancels anything. */
     Status (*check)(const struct Recording *recording, const Jobs *jobs);
     void *context;
+    const TargetOptions *target_options;
 
     bool is_checked;
     Status refusal;

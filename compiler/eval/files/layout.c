@@ -61,9 +61,29 @@ static uint32_t usual_extent(const Sample *sample)
     return usual;
 }
 
+/* The fewest and the most cells in the rows after one. */
+static void range_after(const Sample *sample, uint32_t row, uint32_t *fewest, uint32_t *most)
+{
+    *fewest = UINT32_MAX;
+    *most = 0;
+    while (++row < sample->count) {
+        *fewest = sample->rows[row].count < *fewest ? sample->rows[row].count : *fewest;
+        *most = sample->rows[row].count > *most ? sample->rows[row].count : *most;
+    }
+}
+
+/* A header is wider than most rows if its last columns are mostly empty. */
+static bool has_wider_header_below(const Sample *sample, uint32_t row)
+{
+    uint32_t fewest, most;
+    range_after(sample, row + 1, &fewest, &most);
+    const RowShape *next = &sample->rows[row + 1];
+    return most && next->extent > next[-1].extent && !next->numbers && fewest >= next->extent;
+}
+
 /*
  * A title is narrower than the rows. So is a header whose rows have a cell too many, and that is what it is
- * if the first wide row looks like data. After a wrong guess the columns have the wrong names, so it shows.
+ * if the first wide row looks like data.
  */
 static uint32_t count_titles(const Sample *sample)
 {
@@ -71,6 +91,8 @@ static uint32_t count_titles(const Sample *sample)
     while (first < sample->count &&
            (sample->rows[first].extent < usual || 2 * sample->rows[first].filled < usual))
         first++;
+    if (first + 1 < sample->count && has_wider_header_below(sample, first))
+        return first + 1;
     if (!first || first == sample->count)
         return 0;
     const RowShape *wide = &sample->rows[first];
@@ -89,5 +111,7 @@ SheetLayout sheet_layout(const Source *file)
         if (agreement(&other) > (other.count > 1) && agreement(&other) >= agreement(&best))
             best = other;
     }
-    return (SheetLayout){best.separator, count_titles(&best)};
+    uint32_t titles = count_titles(&best), fewest, most;
+    range_after(&best, titles, &fewest, &most);
+    return (SheetLayout){best.separator, titles, titles && best.rows[titles - 1].filled > 1, fewest == most};
 }

@@ -13,10 +13,10 @@ typedef struct {
     const Scope *scope;
     const Expr *call;
     Rows rows;
-    char separator;
+    SheetLayout layout;
     Columns *columns;
     VECTOR(uint32_t) named; /* where each column is in a row: one with no name is passed over */
-    uint32_t extent;        /* of the header */
+    uint32_t count, extent; /* of the header */
 } Sheet;
 
 static void keep_near_header(Sheet *sheet)
@@ -34,6 +34,7 @@ static bool read_header(Sheet *sheet)
     Arena *arena = sheet->scope->evaluator->arena;
     const Row *row = &sheet->rows.row;
     sheet->columns->header = row_place(row);
+    sheet->count = row->count;
     sheet->extent = row->extent;
     for (uint32_t i = 0; i < row->extent; i++) {
         Value name = row_cell(row, i);
@@ -64,25 +65,45 @@ static bool repeats_header(const Sheet *sheet)
     return true;
 }
 
+static bool is_digits(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+/* An empty cell too many may be the end of a row that a stray separator has shifted. */
+static bool may_be_shifted(const Sheet *sheet)
+{
+    const Row *row = &sheet->rows.row;
+    if (row->count <= sheet->count)
+        return false;
+    for (uint32_t i = 1; i < row->extent && sheet->layout.separator == ','; i++)
+        if (is_digits(row_cell(row, i - 1).string) && is_digits(row_cell(row, i).string))
+            return true;
+    return !sheet->layout.rows_are_padded;
+}
+
 static bool check_row(const Sheet *sheet)
 {
     const Row *row = &sheet->rows.row;
-    bool is_short = row->count<sheet->extent, is_long = row->extent> sheet->extent;
+    bool is_short = row->count < sheet->extent;
+    bool is_long = row->extent > sheet->extent || may_be_shifted(sheet);
     if (!is_short && !is_long && !repeats_header(sheet))
         return true;
-    uint32_t cells = is_short ? row->count : row->extent;
+    uint32_t cells = row->extent > sheet->extent ? row->extent : row->count;
     Diagnostic *wrong =
         is_short || is_long
             ? complain(sheet->scope, E_SHEET, row_place(row), "this row has %u cell%s, and the header has %u",
                        cells, cells == 1 ? "" : "s", sheet->extent)
             : complain(sheet->scope, E_SHEET, row_place(row), "this row repeats the header");
-    add_note_at(wrong, sheet->columns->header, "the header is here");
-    const char *parted = sheet->separator == ',' ? "comma" : sheet->separator == ';' ? "semicolon" : "tab";
+    add_note_at(wrong, sheet->columns->header, "this was taken for the header");
+    const char *parted = sheet->layout.separator == ','   ? "comma"
+                         : sheet->layout.separator == ';' ? "semicolon"
+                                                          : "tab";
     if (is_short)
         add_advice(wrong, "part its cells with %ss, the empty ones too; remove it if it is a note", parted);
     else if (is_long)
         add_advice(wrong, "put a cell that holds a %s in double quotes%s", parted,
-                   sheet->separator == ',' ? ", and write a decimal comma as a point" : "");
+                   sheet->layout.separator == ',' ? ", and write a decimal comma as a point" : "");
     else
         add_advice(wrong, "remove it");
     return false;
@@ -112,7 +133,7 @@ static Value read_table(const Scope *scope, const Expr *call, const Source *file
 {
     Evaluator *evaluator = scope->evaluator;
     SheetLayout layout = sheet_layout(file);
-    Sheet sheet = {scope, call, .separator = layout.separator, .columns = NEW(evaluator->arena, Columns)};
+    Sheet sheet = {scope, call, .layout = layout, .columns = NEW(evaluator->arena, Columns)};
     rows_open(&sheet.rows, evaluator->arena, file, layout.separator);
     for (uint32_t left = layout.titles; left && rows_next(&sheet.rows); left--)
         if (left <= NEAR_HEADER)
@@ -127,8 +148,8 @@ static Value read_table(const Scope *scope, const Expr *call, const Source *file
     else if (!has_header)
         add_advice(complain(scope, E_SHEET, call->span, "`%s` is empty", file->name),
                    "give it a header, and a row for each record");
-    if (evaluator->options->insight)
-        PUSH(evaluator->arena, evaluator->options->insight->sheets, sheet.columns);
+    sheet.columns->is_doubtful = layout.title_has_cells && table.kind != VALUE_ERROR;
+    PUSH(evaluator->arena, evaluator->sheets, sheet.columns);
     rows_close(&sheet.rows);
     return sheet.rows.fault ? ERROR_VALUE : table;
 }
@@ -136,4 +157,17 @@ static Value read_table(const Scope *scope, const Expr *call, const Source *file
 Value function_table(const Scope *scope, const Expr *call, const Value *arguments)
 {
     return read_text_file(scope, call, arguments[0], read_table);
+}
+
+void check_headers(Evaluator *evaluator)
+{
+    Insight *insight = evaluator->options->insight;
+    if (insight)
+        insight->sheets = evaluator->sheets;
+    EACH (columns, evaluator->sheets)
+        if ((*columns)->is_doubtful && !evaluator->diagnostics->errors && !(insight && insight->sampled))
+            add_advice(
+                report(evaluator->diagnostics, E_SHEET, (*columns)->header,
+                       "this may be the header under a title, or a row with more cells than the header"),
+                "remove the title, or give the header a name for each cell");
 }

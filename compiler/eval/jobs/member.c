@@ -1,4 +1,5 @@
 /* Finding one job of a sweep: by its values, as in `sim(0.1, 2)`, or by its name, as in `sim.3`. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "compiler/eval/jobs/draft.h"
@@ -21,14 +22,16 @@ static void add_key(const Scope *scope, Span span, Text *key, Value value)
         add_value(key, value);
 }
 
-/* Without the header, whose case may change. */
-static void add_row(Text *key, const List *cells, bool with_amounts)
+/* A sum, so that the order of the columns makes no difference. */
+static void add_row(Text *key, Value row, bool with_amounts)
 {
-    for (uint32_t i = 0; i < cells->count; i++)
-        if (with_amounts || !spells_size_or_time(cells->items[i].string))
-            add_value(key, cells->items[i]);
-        else
-            text_add_char(key, ',');
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < row.list->count; i++) {
+        const char *column = row.columns->by_key.entries.items[i].key, *cell = row.list->items[i].string;
+        if (*cell && (with_amounts || !spells_size_or_time(cell)))
+            sum += hash_mix(hash_fnv1a(column, strlen(column)), hash_fnv1a(cell, strlen(cell)));
+    }
+    text_printf(key, "row %" PRIu64 ",", sum);
 }
 
 void identify_member(const Job *job, bool with_amounts, Text *key)
@@ -38,7 +41,7 @@ void identify_member(const Job *job, bool with_amounts, Text *key)
     for (uint32_t left = frame->count; left; left--, binding = binding->outer) {
         Value value = binding_value(binding);
         if (value.kind == VALUE_RECORD && value_place(value).origin)
-            add_row(key, value.list, with_amounts);
+            add_row(key, value, with_amounts);
         else
             add_value(key, value);
     }

@@ -137,10 +137,12 @@ Value evaluate_text(const Scope *scope, const Expr *string_or_word)
 {
     const Exprs *parts = &string_or_word->operands;
     Text text = {0};
+    Value first = ERROR_VALUE;
     bool complete = true;
     EACH (part, *parts) {
         warn_of_variable(scope, *part);
         Value value = evaluate_expr(scope, *part);
+        first = part == parts->items ? value : first;
         if (parts->count == 1 && value.kind == VALUE_STRING && !value.is_json)
             return value;
         if (string_or_word->kind == EXPR_WORD && value.kind == VALUE_LIST && !value.is_json)
@@ -149,5 +151,5 @@ Value evaluate_text(const Scope *scope, const Expr *string_or_word)
     }
     Value result = complete ? string_value(text_finish(&text, scope->evaluator->arena)) : ERROR_VALUE;
     text_free(&text);
-    return result;
+    return made_from(first, result);
 }

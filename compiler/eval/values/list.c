@@ -36,7 +36,7 @@ Value list_finish(ListDraft *draft)
     return draft->failed ? ERROR_VALUE : (Value){.kind = VALUE_LIST, .list = list};
 }
 
-Value record_finish(ListDraft *draft, const Columns *columns)
+Value record_finish(ListDraft *draft, Columns *columns)
 {
     Value fields = list_finish(draft);
     return draft->failed ? fields : (Value){.kind = VALUE_RECORD, .list = fields.list, .columns = columns};

@@ -18,7 +18,7 @@ typedef struct {
 bool list_add(ListDraft *draft, Value item);
 Value list_finish(ListDraft *draft);
 /* The items are the fields of these columns. */
-Value record_finish(ListDraft *draft, const Columns *columns);
+Value record_finish(ListDraft *draft, Columns *columns);
 
 Value evaluate_list(const Scope *scope, const Expr *expr);
 Value evaluate_comprehension(const Scope *scope, const Expr *expr);

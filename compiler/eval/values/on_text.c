@@ -19,7 +19,8 @@ Value function_basename(const Scope *scope, const Expr *call, const Value *argum
 Value function_dirname(const Scope *scope, const Expr *call, const Value *arguments)
 {
     (void)call;
-    return string_value(dirname(arena_strdup(scope->evaluator->arena, arguments[0].string)));
+    return made_from(arguments[0],
+                     string_value(dirname(arena_strdup(scope->evaluator->arena, arguments[0].string))));
 }
 
 Value function_stem(const Scope *scope, const Expr *call, const Value *arguments)
@@ -88,7 +89,8 @@ Value function_replace(const Scope *scope, const Expr *call, const Value *argume
         text_add_bytes(&text, rest, (size_t)(found - rest));
         is_whole = append_value(scope, call->span, &text, string_value(arguments[2].string));
     }
-    return finish_text(scope, &text, is_whole && append_value(scope, call->span, &text, string_value(rest)));
+    is_whole = is_whole && append_value(scope, call->span, &text, string_value(rest));
+    return made_from(arguments[0], finish_text(scope, &text, is_whole));
 }
 
 static bool append_word(const Scope *scope, Span span, Text *text, Value value)

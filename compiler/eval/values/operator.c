@@ -137,7 +137,7 @@ static Value calculate(const Scope *scope, const Expr *expr, Value left, Value r
     if (value_is_number(left) && right.kind == VALUE_QUANTITY && operation == '*')
         return scale_quantity(scope, expr, operation, right, left);
     if (left.kind == VALUE_STRING && right.kind == VALUE_STRING && operation == '+')
-        return join_strings(scope, expr, left.string, right.string);
+        return made_from(left, join_strings(scope, expr, left.string, right.string));
     if (left.kind == VALUE_LIST && right.kind == VALUE_LIST && operation == '+')
         return join_lists(scope, expr, left.list, right.list);
     return reject_operands(scope, expr, left, right);

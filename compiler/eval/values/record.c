@@ -79,7 +79,8 @@ static void reject_column(const Scope *scope, const Columns *columns, const Expr
 
 Value record_field(const Scope *scope, Value record, const Expr *key, const char *name)
 {
-    const Columns *columns = record.columns;
+    Columns *columns = record.columns;
+    columns->is_doubtful = false;
     const uint32_t *position = map_get(&columns->by_key, name);
     if (!position && columns->header.origin)
         position = map_get(&columns->by_key, column_key(scope->scratch, name));

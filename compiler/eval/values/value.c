@@ -25,6 +25,12 @@ Value cell_value(const char *string, Span cell)
     return (Value){.kind = VALUE_STRING, .string = string, .cell = cell};
 }
 
+Value made_from(Value start, Value text)
+{
+    text.is_found_path = start.is_found_path;
+    return text;
+}
+
 Value boolean_value(bool boolean)
 {
     return (Value){.kind = VALUE_BOOLEAN, .boolean = boolean};
@@ -113,8 +119,20 @@ static bool records_equal(Value a, Value b)
     return true;
 }
 
+/* Between two JSON values, 1 is not 1.0. */
+static bool same_json(Value a, Value b)
+{
+    json_t *left = value_to_json(a), *right = value_to_json(b);
+    bool same = json_equal(left, right);
+    json_decref(left);
+    json_decref(right);
+    return same;
+}
+
 bool values_equal(Value a, Value b)
 {
+    if (a.is_json && b.is_json)
+        return same_json(a, b);
     if (a.kind == VALUE_LIST || b.kind == VALUE_LIST)
         return value_is_sequence(a) && value_is_sequence(b) && sequences_equal(a, b);
     if (a.kind != b.kind)

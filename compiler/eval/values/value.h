@@ -27,16 +27,17 @@ typedef struct {
 /* The names of a record's fields, which the rows of a sheet share. */
 typedef struct Columns {
     Strings names;
-    uint64_t weight; /* of the names */
-    Map by_key;      /* a uint32_t position, in that order; a sheet's keys are by `column_key` */
-    Span header;     /* no place unless they are a sheet's */
-    Map near_header; /* the Span of each cell in the lines around it, by the same keys */
+    uint64_t weight;  /* of the names */
+    Map by_key;       /* a uint32_t position, in that order; a sheet's keys are by `column_key` */
+    Span header;      /* no place unless they are a sheet's */
+    Map near_header;  /* the Span of each cell in the lines around it, by the same keys */
+    bool is_doubtful; /* the header is a guess, and no name has yet been found in it */
 } Columns;
 
 typedef struct {
     ValueKind kind;
     bool is_json;       /* `json` gave it, so as text it is JSON, and one word */
-    bool is_found_path; /* `glob` gave it, so it is not relative to the source */
+    bool is_found_path; /* `glob` gave it or its start, so it is not relative to the source */
     union {
         int64_t integer;
         double decimal;
@@ -48,7 +49,7 @@ typedef struct {
         bool boolean;
         struct {
             const struct List *list; /* also a record's fields */
-            const Columns *columns;
+            Columns *columns;
         };
         const Range *range;
         json_t *json;
@@ -70,6 +71,8 @@ Value cell_value(const char *string, Span cell);
 Value boolean_value(bool boolean);
 void columns_add(Arena *arena, Columns *columns, const char *name, const char *key);
 
+/* A text that starts as `start` does, and so is a path from the same place. */
+Value made_from(Value start, Value text);
 /* Of a cell or a row that was read from a file; else no place. */
 Span value_place(Value value);
 bool value_is_number(Value value);

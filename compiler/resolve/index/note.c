@@ -53,8 +53,9 @@ static void note_comprehension(const Walk *walk, const Expr *expr)
     uint32_t kept = walk->file->open_extents.count;
     LexicalScope outer = scope_enter(walk->scope, SCOPE_BLOCK);
     EACH (variable, parts.variables) {
+        Word name = (*variable)->name;
         note_values(walk, *variable);
-        Symbol *symbol = note_declaration(walk, NAMES_VALUES, (*variable)->name);
+        Symbol *symbol = note_declaration(walk, NAMES_VALUES, name);
         symbol->parameter = *variable;
         declare_symbol(walk, symbol, expr->span.start + 1);
     }

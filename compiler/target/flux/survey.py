@@ -83,7 +83,8 @@ def running_jobs(handle: flux.Flux, allocated: Held) -> Tuple[List[Object], Held
     explained = {rank for held in private.values() for rank in held}
     return ([{"id": flux.job.JobID(job["id"]).f58, "user": user_name(job["userid"]),
               "start": int(job.get("t_run", 0)), "end": -int(-job.get("expiration", 0) // 1),
-              "holds": portions(known.get(job["id"]) or private.get(job["id"], {}))} for job in jobs],
+              "holds": portions(known[job["id"]] if job["id"] in known else private[job["id"]])}
+             for job in jobs],
             {rank: held for rank, held in allocated.items() if rank not in explained and any(held.values())})
 
 

@@ -201,8 +201,8 @@ static bool is_at_hand(Record *record)
     EACH (entry, record->entries)
         if (note_on(record, "batch", (*entry)->id))
             return false;
-    char *answer;
-    return !ask(record, request_to("is-at-hand"), &record->entries, &answer) && *answer;
+    char *answer = NULL;
+    return !ask(record, request_to("is-at-hand"), &record->entries, &answer) && answer && *answer;
 }
 
 const Tracker flux_job_tracker = {look, cancel, mend, show_log, is_at_hand};

@@ -2,6 +2,7 @@
 # What starts a task in its container. It is shipped with only the functions that it calls, and software.c sets
 # jsl_image, jsl_runtime, jsl_set, jsl_unset and jsl_has_gpus. Runtimes differ in the directory and variables that they
 # keep, so the image's /bin/sh reads those from a private file; on a command line, any user could see them.
+# Even a local starts with jsl_, or it would hide a variable of the job's.
 
 jsl_refuse() {
     echo "jsl: $*" >&2
@@ -37,29 +38,33 @@ jsl_quote() {
 
 # NAME: the image has its own search path, so only what the setups added is put before that.
 jsl_carry_path() {
-    local outer=JSL_OUTER_$1 added='' parts part
-    IFS=: read -ra parts <<<"${!1}"
-    for part in "${parts[@]}"; do
-        [[ :${!outer}: == *:"$part":* ]] || added+=${added:+:}$part
-    done
-    [[ ! $added ]] || { jsl_quote "$added" && echo "export $1=$jsl_word\${$1:+:\$$1}"; }
+    local jsl_outer=JSL_OUTER_$1 jsl_now=${!1} jsl_added='' jsl_parts jsl_part
+    if [[ $jsl_now == *:"${!jsl_outer}" ]]; then
+        jsl_added=${jsl_now%:"${!jsl_outer}"}
+    else
+        IFS=: read -ra jsl_parts <<<"$jsl_now"
+        for jsl_part in "${jsl_parts[@]}"; do
+            [[ :${!jsl_outer}: == *:"$jsl_part":* ]] || jsl_added+=${jsl_added:+:}$jsl_part
+        done
+    fi
+    [[ ! $jsl_added ]] || { jsl_quote "$jsl_added" && echo "export $1=$jsl_word\${$1:+:\$$1}"; }
 }
 
 # Prints what the image's shell does. A name that is none to a shell has to go through env.
 jsl_write_entry() {
-    local name odd=''
-    for name in $JSL_SETUP_NAMES; do
-        if [[ $name == ?(LD_LIBRARY_)PATH ]]; then jsl_carry_path "$name"; else jsl_set+=("$name"); fi
+    local jsl_name jsl_odd=''
+    for jsl_name in $JSL_SETUP_NAMES; do
+        if [[ $jsl_name == ?(LD_LIBRARY_)PATH ]]; then jsl_carry_path "$jsl_name"; else jsl_set+=("$jsl_name"); fi
     done
-    for name in "${jsl_unset[@]}"; do
-        [[ $name != [A-Za-z_]*([A-Za-z0-9_]) ]] || [[ ${!name+set} ]] || echo "unset $name"
+    for jsl_name in "${jsl_unset[@]}"; do
+        [[ $jsl_name != [A-Za-z_]*([A-Za-z0-9_]) ]] || [[ ${!jsl_name+set} ]] || echo "unset $jsl_name"
     done
-    for name in "${jsl_set[@]}" "${!JSL_@}" CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES CUDA_DEVICE_ORDER; do
-        if [[ $name != [A-Za-z_]*([A-Za-z0-9_]) ]]; then
-            jsl_word=$(command -p printenv -- "$name" && echo .) &&
-                jsl_quote "$name=${jsl_word%$'\n.'}" && odd+=" $jsl_word"
-        elif [[ ${!name+set} ]]; then
-            jsl_quote "${!name}" && echo "export $name=$jsl_word"
+    for jsl_name in "${jsl_set[@]}" "${!JSL_@}" CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES CUDA_DEVICE_ORDER; do
+        if [[ $jsl_name != [A-Za-z_]*([A-Za-z0-9_]) ]]; then
+            jsl_word=$(command -p printenv -- "$jsl_name" && echo .) &&
+                jsl_quote "$jsl_name=${jsl_word%$'\n.'}" && jsl_odd+=" $jsl_word"
+        elif [[ ${!jsl_name+set} ]]; then
+            jsl_quote "${!jsl_name}" && echo "export $jsl_name=$jsl_word"
         fi
     done
     jsl_quote "$jsl_inner_files" && echo "JSL_FILES=$jsl_word"
@@ -69,22 +74,22 @@ jsl_write_entry() {
     [[ ! $JSL_LAUNCH ]] || echo 'JSL_LAUNCH=/JSL_LAUNCH-cannot-be-used-inside-a-container'
     jsl_quote "$jsl_inner_cwd" && echo "cd $jsl_word || exit 125"
     echo 'unset JSL_SETUP_NAMES JSL_OUTER_PATH JSL_OUTER_LD_LIBRARY_PATH; [ -d "${TMPDIR-}" ] || unset TMPDIR'
-    echo "exec${odd:+ env --$odd} \"\$@\""
+    echo "exec${jsl_odd:+ env --$jsl_odd} \"\$@\""
 }
 
 jsl_prepare_apptainer() {
-    local path
+    local jsl_path
     case $jsl_image in
     /* | ./* | ../* | *://* | *.sif | *.simg | *.img | *.sqsh) ;;
     docker-archive:* | docker-daemon:* | oci:* | oci-archive:*) ;;
     *) [[ -f $jsl_image || -d $jsl_image/.singularity.d || -L $jsl_image/bin/sh || -f $jsl_image/bin/sh ]] ||
         jsl_image=docker://$jsl_image ;;
     esac
-    for path in "$jsl_cwd" "$jsl_files"; do
-        case $path in
+    for jsl_path in "$jsl_cwd" "$jsl_files"; do
+        case $jsl_path in
         /) ;;
-        *[,:]*) jsl_options+=(--mount "type=bind,\"source=${path//\"/\"\"}\",\"destination=${path//\"/\"\"}\"") ;;
-        *) jsl_options+=(--bind "$path") ;;
+        *[,:]*) jsl_options+=(--mount "type=bind,\"source=${jsl_path//\"/\"\"}\",\"destination=${jsl_path//\"/\"\"}\"") ;;
+        *) jsl_options+=(--bind "$jsl_path") ;;
         esac
     done
     jsl_options+=(--pwd "$jsl_cwd")
@@ -94,13 +99,13 @@ jsl_prepare_apptainer() {
 
 # PATH SPARE: sets jsl_word to where the task finds it. Charliecloud mounts only on a folder that the image has.
 jsl_bind_for_charliecloud() {
-    local top=${1#/} && top=/${top%%/*} jsl_word=$1
-    if [[ $top == /tmp ]]; then
-        unset TMPDIR # which it would mount there
-    elif [[ $top != / && -d $jsl_image$top && ! $(command -p ls -A -- "$jsl_image$top") ]]; then
-        [[ ${jsl_options[0]} == "--bind=$top" ]] || jsl_options+=("--bind=$top")
+    local jsl_top=${1#/} && jsl_top=/${jsl_top%%/*} jsl_word=$1
+    if [[ $jsl_top == /tmp ]]; then
+        jsl_shares_tmp=yes
+    elif [[ $jsl_top != / && -d $jsl_image$jsl_top && ! $(command -p ls -A -- "$jsl_image$jsl_top") ]]; then
+        [[ ${jsl_options[0]} == "--bind=$jsl_top" ]] || jsl_options+=("--bind=$jsl_top")
     else
-        [[ $top != / && -d $jsl_image$1 ]] || jsl_word=$2
+        [[ $jsl_top != / && -d $jsl_image$1 ]] || jsl_word=$2
         jsl_options+=("--bind=$1:$jsl_word")
     fi
 }
@@ -114,26 +119,27 @@ jsl_prepare_charliecloud() {
 
 # COMMAND...
 jsl_enter_container() {
-    local word words=() command=()
+    local jsl_each jsl_words=() jsl_command=()
     jsl_cwd=$(pwd -P) jsl_files=$(cd "$JSL_FILES" && pwd -P) jsl_options=()
     jsl_inner_cwd=$jsl_cwd jsl_inner_files=$jsl_files
-    word=$(jsl_find_program "${jsl_runtime[0]}") || jsl_refuse "found no ${jsl_runtime[0]} to run $jsl_image"
-    jsl_runtime[0]=$word
+    jsl_each=$(jsl_find_program "${jsl_runtime[0]}") || jsl_refuse "found no ${jsl_runtime[0]} to run $jsl_image"
+    jsl_runtime[0]=$jsl_each
     case ${jsl_runtime[0]##*/} in
     apptainer | singularity) jsl_prepare_apptainer ;;
     ch-run) jsl_prepare_charliecloud ;;
     esac
     jsl_entry=$(command -p mktemp "$jsl_files/.jsl-entry-XXXXXX") && jsl_write_entry >"$jsl_entry" || exit 125
+    [[ ! ${jsl_shares_tmp-} ]] || unset TMPDIR # which Charliecloud would mount there
     [[ ${jsl_runtime[*]} == *'{{image}}'* ]] || jsl_runtime+=('{{image}}')
-    for word in "${jsl_runtime[@]}"; do
-        [[ $word != *'{{image}}'* ]] || { words+=("${jsl_options[@]}") && jsl_options=(); }
-        word=${word//'{{cwd}}'/"$jsl_cwd"} && word=${word//'{{tmpdir}}'/"$jsl_files"}
-        word=${word//'{{image}}'/"$jsl_image"} && words+=("$word")
+    for jsl_each in "${jsl_runtime[@]}"; do
+        [[ $jsl_each != *'{{image}}'* ]] || { jsl_words+=("${jsl_options[@]}") && jsl_options=(); }
+        jsl_each=${jsl_each//'{{cwd}}'/"$jsl_cwd"} && jsl_each=${jsl_each//'{{tmpdir}}'/"$jsl_files"}
+        jsl_each=${jsl_each//'{{image}}'/"$jsl_image"} && jsl_words+=("$jsl_each")
     done
-    for word; do
-        word=${word/#"$JSL_FILES"\//"$jsl_inner_files"/} && command+=("$word")
+    for jsl_each; do
+        jsl_each=${jsl_each/#"$JSL_FILES"\//"$jsl_inner_files"/} && jsl_command+=("$jsl_each")
     done
-    exec -- "${words[@]}" /bin/sh -c '[ -r "$0" ] && . "$0"
+    exec -- "${jsl_words[@]}" /bin/sh -c '[ -r "$0" ] && . "$0"
         echo "jsl: the container cannot see ${0%/*}; have container-command mount {{tmpdir}}" >&2; exit 125' \
-        "$jsl_inner_files/${jsl_entry##*/}" "${command[@]}"
+        "$jsl_inner_files/${jsl_entry##*/}" "${jsl_command[@]}"
 }

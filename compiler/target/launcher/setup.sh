@@ -1,20 +1,43 @@
 # shellcheck shell=bash disable=SC1090,SC1091,SC2034,SC2154,SC2317 # software.c writes the lines between these functions
 # What runs a task's `setup` and then becomes its command. It is shipped with only the functions that it calls.
 
-# COMMAND... A function does not inherit the trap, so `module` and `conda` count only by their status.
+# COMMAND... A setup's own trap would replace ours, and the task would not keep it.
 jsl_begin_setup() {
-    jsl_command=("$@") jsl_setup='' jsl_first=0
+    jsl_command=("$@") jsl_setup='' jsl_first=0 jsl_assigned=''
     [[ $(declare -p PATH) == 'declare -x'* ]] || export PATH=/usr/local/bin:/usr/bin:/bin
     declare -F module >/dev/null || jsl_offer_module
     trap 'jsl_setup_failed "exited with status $?"' EXIT
     trap 'jsl_setup_failed "failed with status $?"' ERR
-    trap '[[ $BASH_COMMAND != "exec "[!0-9\<\>\&\{]* ]] || jsl_setup_failed "would replace the task with exec"' DEBUG
+    trap() {
+        local IFS=' '
+        if [[ $BASHPID != "$$" || ${1-} == -[lp] || " ${*^^} " != *\ @(0|EXIT|ERR|DEBUG)\ * ]]; then
+            builtin trap "$@"
+        elif [[ $# -gt 1 && $1 != - ]]; then
+            echo "jsl: this has no effect in a setup, and belongs in a script: trap $*" >&2
+        fi
+    }
+    set -T && builtin trap 'jsl_watch_setup "$_"' DEBUG
+}
+
+# Comes before each command; its argument keeps $_. A function, such as `module`, counts only by its status.
+jsl_watch_setup() {
+    local IFS=' '
+    if [[ ${FUNCNAME[*]} != jsl_watch_setup*( source)?( main) ]]; then
+        set +e
+    elif [[ $BASHPID == "$$" ]]; then
+        set -e
+    fi
+    [[ $BASHPID == "$$" ]] || return 0
+    [[ $BASH_COMMAND != *=* ]] || jsl_assigned+=" $BASH_COMMAND"
+    [[ $BASH_COMMAND != *exec\ * ]] ||
+        [[ $BASH_COMMAND != *(+([![:space:]=])=*([![:space:]]) |command |builtin )exec\ [!0-9\<\>\&\{]* ]] ||
+        jsl_setup_failed "would replace the task with exec"
 }
 
 # HOW. It shows the line of the setup that was running, or all of them if that is not known.
 jsl_setup_failed() {
     local status=$? line=$((BASH_LINENO[${#FUNCNAME[@]} - 2] - jsl_first)) lines
-    trap - EXIT ERR DEBUG
+    builtin trap - EXIT ERR DEBUG
     mapfile -t lines <<<"$jsl_setup"
     [[ $1 != exited* ]] && ((line >= 0 && line < ${#lines[@]})) && jsl_setup=${lines[line]}
     printf 'jsl: setup %s: %s\n' "$1" "${jsl_setup%$'\n'}" >&2
@@ -22,7 +45,8 @@ jsl_setup_failed() {
 }
 
 jsl_end_setup() {
-    trap - EXIT ERR DEBUG
+    builtin trap - EXIT ERR DEBUG
+    set +eT
     exec -- "${jsl_command[@]}"
 }
 
@@ -87,17 +111,19 @@ jsl_venv() {
         { echo "jsl: $1 was made as $VIRTUAL_ENV, and works only there" >&2 && return 1; }
 }
 
-# This and the next tell container.sh what the setups changed.
+# This and the next tell container.sh what the setups changed, or set to what it was.
 jsl_remember_exports() {
     declare -gA jsl_before
     for jsl_name in $(compgen -e); do jsl_before[$jsl_name]=${!jsl_name}; done
 }
 
 jsl_note_exports() {
-    local IFS=$'\n' changed=''
+    builtin trap - DEBUG
+    local IFS=$'\n' jsl_changed=''
     for jsl_name in $(compgen -e); do
-        [[ ${jsl_before[$jsl_name]+set} && ${jsl_before[$jsl_name]} == "${!jsl_name-}" ]] || changed+=" $jsl_name"
+        [[ ${jsl_before[$jsl_name]+set} && ${jsl_before[$jsl_name]} == "${!jsl_name-}" &&
+            $jsl_assigned != *" $jsl_name="* ]] || jsl_changed+=" $jsl_name"
     done
-    export JSL_SETUP_NAMES=$changed JSL_OUTER_PATH=${jsl_before[PATH]-}
+    export JSL_SETUP_NAMES=$jsl_changed JSL_OUTER_PATH=${jsl_before[PATH]-}
     export JSL_OUTER_LD_LIBRARY_PATH=${jsl_before[LD_LIBRARY_PATH]-}
 }
