@@ -61,6 +61,18 @@ static bool draw_on(Resume *resume, Record *record, const Map *by_identity, bool
     return true;
 }
 
+/* A row that was edited and then restored is back, but its files are those that the edited one wrote. */
+static void mark_superseded(Resume *resume, const Record *record, const Map *by_identity)
+{
+    Map with_strangers = {0};
+    EACH (entry, record->entries)
+        if ((*entry)->sweep && !(*entry)->kept_number && !map_get(by_identity, (*entry)->identity))
+            map_put(resume->history->arena, &with_strangers, (*entry)->sweep, *entry);
+    EACH (step, resume->steps)
+        step->is_superseded |=
+            !step->earlier && step->entry->sweep && map_get(&with_strangers, step->entry->sweep);
+}
+
 static bool needs_more(const Resume *resume)
 {
     EACH (step, resume->steps)
@@ -82,7 +94,10 @@ static bool find_earlier(Resume *resume)
         Record *record = history->records.items[i];
         if (history_read(history, record) ? !draw_on(resume, record, &by_identity, is_covered) : !is_covered)
             return false;
-        is_covered |= !record->fault && !record->is_partial;
+        bool is_whole = !record->fault && !record->is_partial;
+        if (is_whole && !resume->record->is_partial)
+            mark_superseded(resume, record, &by_identity);
+        is_covered |= is_whole;
     }
     return true;
 }
@@ -133,7 +148,7 @@ static void decide(Planner *planner, Step *step)
     bool is_same = earlier && same_text(earlier->digest, entry->digest);
     bool asks_otherwise = is_queued && is_same && !earlier->now.attempt && earlier->request &&
                           !same_text(earlier->request, entry->request);
-    if (earlier && (!is_same || asks_otherwise))
+    if (earlier && (!is_same || asks_otherwise || (step->is_superseded && reason == REASON_SUCCEEDED)))
         reason = REASON_CHANGED;
     else if (is_stale && reason != REASON_FAILED)
         reason = REASON_STALE;

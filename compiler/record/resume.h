@@ -21,8 +21,9 @@ typedef enum {
 
 typedef struct {
     Job *job;
-    Entry *entry;   /* in the new record */
-    Entry *earlier; /* the origin of its latest run, or NULL */
+    Entry *entry;       /* in the new record */
+    Entry *earlier;     /* the origin of its latest run, or NULL */
+    bool is_superseded; /* since then its sweep has run without it, and with a job that has now left */
     Reason reason;
     VECTOR(Dependency) dependencies; /* those that it has once the others are left out */
 } Step;

@@ -104,3 +104,8 @@ def test_a_module_is_its_section_of_the_page(jsl):
 
 def test_every_declaration_is_documented(jsl):
     assert not re.findall(r"^(#+ .*)\n(?:\n#|\Z)", jsl("explain", "std").out, re.M)
+
+
+@pytest.mark.parametrize("word, form", [("table", "`table(path)`"), ("setup", '`setup "LINE"` or `setup <<TAG`')])
+def test_a_function_or_a_setting(jsl, word, form):
+    assert jsl("explain", word).out.startswith(form + "\n\n")

@@ -20,6 +20,7 @@ def value(jsl, expression, before=""):
     ("[number(t) for t in ['007', ' -3 ', '+.5', '1e3', '16 GiB', '8G', '1h30m', '-2s']]",
      [7, -3, 0.5, 1000, "16GiB", "8GiB", "90m", "-2s"]),
     ("number(4)", 4),
+    ("unique([2, '2', 1h, 2.0, 60m, [1], [1]])", [2, "2", "1h", [1]]),
     ("[basename(p) for p in ['a/b.c', 'b', 'a/b/', '/', '']]", ["b.c", "b", "b", "/", ""]),
     ("[dirname(p) for p in ['a/b/c', 'b', '/b', 'a/b/']]", ["a/b", ".", "/", "a"]),
     ("[stem(p) for p in ['a.b/c.fq.gz', 'a.b/c', '.rc', '.rc.old']]", ["c.fq", "c", ".rc", ".rc"]),

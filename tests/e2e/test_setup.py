@@ -27,7 +27,7 @@ def test_it_follows_env_and_cwd_and_leaves_the_task_its_arguments_and_input(jsl)
     ("true\n. ./bad\ntrue", "failed with status 1: . ./bad\n"),
     ("false && true", "failed with status 1: false && true\n"),
     ("no-such-program\ntrue", "failed with status 127"),
-    ("if", "failed with status 2: if\n"),
+    ("if", "exited with status 2: if\n"),
     ("exit 0", "exited with status 0"),
     ("exec true", "would replace the task with exec"),
     ("f() { exec true; }\nf", "would replace the task with exec"),

@@ -82,6 +82,10 @@ def test_a_column_is_matched_whatever_its_case_and_blanks(jsl):
     ("name\na\nb,c\n", "bad-sheet", 3, "holds a comma"),
     ("name,dose,note\na,1,5,\nb,2,5,\n", "bad-sheet", 2, "decimal comma"),
     ("name,dose,note\na,x,y,\nb,2,\n", "bad-sheet", 2, "4 cells"),
+    ("[Header],\nVersion,2\n[Data],\nname,dose\na,1\n", "bad-sheet", 3, "sections"),
+    ("name\tdose\n1\ta\t2\n2\tb\t3\n", "bad-sheet", 2, "row.names"),
+    ("name,dose,note\na,1,\nb,1,\na,1,\n", "doubtful-row", 4, "twice"),
+    ("name,dose,note\n#q2:types,x,y\na,1,\n", "doubtful-row", 2, "no comment"),
     ("name,dose,note,Dose\na,1,x,2\n", "bad-sheet", 1, "two columns are named `Dose`"),
     (CLEAN + CLEAN, "bad-sheet", 6, "repeats the header"),
     ('name,dose,note\na,1,"x\nb,2,y\n', "bad-sheet", 2, "never closed"),
@@ -151,6 +155,50 @@ def test_a_row_names_a_job_to_wait_for_and_is_json_as_text(jsl):
     assert [each["value"] for each in jobs[2]["attributes"]["system"]["dependencies"]] == ["a.1"]
     assert jobs[2]["attributes"]["user"]["row"] == {"name": "a", "n": "1"}
     assert json.loads(jobs[2]["tasks"][0]["command"][1]) == {"name": "b", "n": "2"}
+
+
+def test_a_job_may_wait_for_a_group_of_rows(jsl):
+    jsl.write("s.csv", "name,kind\na,x\nb,y\nc,x\n")
+    jobs = jsl.build("""let rows = table("s.csv")
+        job a for s in rows { run x }
+        job b for k in unique([s.kind for s in rows]) { after a([s for s in rows if s.kind == k]); run x }""")
+    waits = [[each["value"] for each in job["attributes"]["system"]["dependencies"]] for job in jobs[3:]]
+    assert waits == [["a.0", "a.2"], ["a.1"]]
+    (found,) = jsl.check("job a for i in [1, 2] { run x }; job b { after a([1, 3]); run x }")
+    assert "i = 3" in found["message"]
+
+
+def test_a_row_is_named_by_the_cells_that_tell_it_from_others(jsl):
+    jsl.write("s.csv", f"project,run,name\n{'p' * 40},{'r' * 40},a\n{'p' * 40},{'r' * 40},b\n")
+    jsl.write("p.jsl", 'job a for s in table("s.csv") { run test \\(s.name) = a }')
+    assert 's = {name: "b", ...}' in jsl("run", "p.jsl", status=1).err
+
+
+@pytest.mark.parametrize("use, warns", [("max(doses)", True), ('[d for d in doses if d > "0.3"]', True),
+                                        ('[d for d in doses if d > "0" and d != "1"]', False)])
+def test_numbers_ordered_as_text(jsl, use, warns):
+    jsl.write("l.txt", "0.25\n0.5\n")
+    found = jsl.check(f'let doses = lines("l.txt")\njob a {{ run x \\({use}) }}')
+    assert [each["code"] for each in found] == ["ordered-as-text"] * warns
+
+
+def test_a_path_on_the_command_line_is_not_taken_for_another_file(jsl):
+    for name in "s.csv", "sub/s.csv", "sub/other.csv":
+        jsl.write(name, "name\na\n")
+    jsl.write("sub/p.jsl", 'param sheet = "s.csv"\njob a for s in table(sheet) { run x }')
+    assert "$PWD/s.csv" in jsl("check", "sub/p.jsl", "-D", "sheet=s.csv", status=1).err
+    for path in "other.csv", jsl.folder / "s.csv", "../s.csv":
+        jsl("check", "sub/p.jsl", "-D", f"sheet={path}")
+
+
+def test_a_row_that_is_restored_runs_again(jsl):
+    jsl.write("p.jsl", 'job a for s in table("s.csv") { stdout s.name; run echo \\(s.reads) }')
+    for rows, runs in ("a,1 b,1", 2), ("a,2 b,1", 1), ("a,1 b,1", 1), ("c,1", 1), ("a,1 b,1 c,1", 0):
+        jsl.write("s.csv", "name,reads\n" + rows.replace(" ", "\n"))
+        for name in "abc":
+            (jsl.folder / name).unlink(missing_ok=True)
+        jsl("run", "p.jsl", "--resume")
+        assert sum((jsl.folder / name).exists() for name in "abc") == runs
 
 
 def test_each_job_may_read_the_sheet_again(jsl):

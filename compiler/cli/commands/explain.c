@@ -4,6 +4,8 @@
 #include "compiler/cli/commands/module_page.h"
 #include "compiler/cli/message.h"
 #include "compiler/cli/output.h"
+#include "compiler/eval/settings/setting.h"
+#include "compiler/eval/values/function.h"
 #include "compiler/target/catalog/catalog.h"
 
 #define LIBRARY "std"
@@ -53,7 +55,7 @@ static void add_topics(Text *text, Arena *arena)
     text_printf(text, "\nModules:\n  %-21s All of the standard library.\n", LIBRARY);
     for (const BuiltinModule *module = builtin_modules; module->name; module++)
         text_printf(text, "  %-21s %s\n", module->name, module_summary(arena, module));
-    text_add(text, "\n`jsl explain NAME` says more about one.\n");
+    text_add(text, "\n`jsl explain NAME` says more about one, or about a setting or a function.\n");
 }
 
 /* The code alone, if it was pasted as `error[code]` or `[code]`. */
@@ -72,6 +74,12 @@ static bool is_topic(Nearest *nearest, const char **containing, const char *know
     return same_text(known, nearest->word);
 }
 
+static Status add_word(Text *text, const char *form, const char *doc)
+{
+    text_printf(text, "`%s`\n\n%s\n", form, doc);
+    return STATUS_OK;
+}
+
 static Status add_topic(Text *text, const Arguments *arguments, const char *topic)
 {
     Nearest nearest = {.word = without_brackets(arguments->arena, topic)};
@@ -88,6 +96,12 @@ static Status add_topic(Text *text, const Arguments *arguments, const char *topi
             return STATUS_OK;
         }
     }
+    for (size_t i = 0; function_at(i); i++)
+        if (is_topic(&nearest, &containing, function_at(i)->name))
+            return add_word(text, function_at(i)->form, function_at(i)->doc);
+    for (size_t i = 0; setting_at(i); i++)
+        if (is_topic(&nearest, &containing, setting_at(i)->name))
+            return add_word(text, setting_at(i)->form.usage, setting_at(i)->doc);
     if (is_topic(&nearest, &containing, "systems")) {
         text_add_feature_table(text);
         return STATUS_OK;

@@ -146,7 +146,9 @@ void show_resume(const Resume *resume)
     };
     Arena *arena = resume->history->arena;
     if (!resume->latest) {
-        show_line("jsl: there is nothing to resume from this folder, so every job runs");
+        show_line(resume->history->records.count
+                      ? "jsl: none of these jobs has run before, so every job runs"
+                      : "jsl: there is nothing to resume from this folder, so every job runs");
         return;
     }
     Text line = {0};

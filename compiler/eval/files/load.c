@@ -75,10 +75,35 @@ static const Source *as_read_by(const Scope *scope, const Expr *call, const Sour
     return read;
 }
 
+/* Whoever types a path means it from where they are, and would not notice that another sheet was read. */
+static bool is_ambiguous(const Scope *scope, const Expr *call, Value path)
+{
+    const Loader *loader = &scope->evaluator->options->loader;
+    const char *why, *beside = source_relative_path(scope->scratch, scope->origin->source, path.string);
+    if (!path.is_defined || scope->evaluator->options->insight || same_text(beside, path.string))
+        return false;
+    bool is_new;
+    Value *kept = kept_result(scope, call, arena_printf(scope->scratch, "-D\n%s", beside), &is_new);
+    if (is_new) {
+        Arena scratch = {0};
+        const Source *near = loader->load(loader->context, &scratch, path.string, &why),
+                     *far = near ? loader->load(loader->context, &scratch, beside, &why) : NULL;
+        *kept = boolean_value(near && !(far && same_text(near->identity, far->identity)));
+        arena_free(&scratch);
+    }
+    if (kept->boolean)
+        add_advice(complain(scope, E_FILE, call->operands.items[0]->span,
+                            "`-D` gives `%s`, which is a file here, but the program would read `%s`",
+                            path.string, beside),
+                   "give the whole path, as in `$PWD/%s`", path.string);
+    return kept->boolean;
+}
+
 Value read_text_file(const Scope *scope, const Expr *call, Value path, FileReader *reader)
 {
     Evaluator *evaluator = scope->evaluator;
-    const Source *file = load_file(scope, call->operands.items[0], path);
+    const Source *file =
+        is_ambiguous(scope, call, path) ? NULL : load_file(scope, call->operands.items[0], path);
     bool is_new = false;
     Value *kept = file ? kept_result(scope, call, file->name, &is_new) : NULL;
     file = is_new ? as_read_by(scope, call, file) : file;

@@ -17,6 +17,10 @@ typedef struct {
     Columns *columns;
     VECTOR(uint32_t) named; /* where each column is in a row: one with no name is passed over */
     uint32_t count, extent; /* of the header */
+    const List *first;      /* the first record's cells */
+    Arena scratch;
+    Map seen; /* a row's Span, by its cells */
+    uint32_t doubts;
 } Sheet;
 
 static void keep_near_header(Sheet *sheet)
@@ -82,9 +86,24 @@ static bool may_be_shifted(const Sheet *sheet)
     return !sheet->layout.rows_are_padded;
 }
 
+static bool starts_section(const Sheet *sheet)
+{
+    const Row *row = &sheet->rows.row;
+    const char *first = row_cell(row, 0).string;
+    bool found =
+        row->filled == 1 && *first == '[' && (strstr(first, "Data]") || same_text(first, "[Header]"));
+    if (found)
+        add_advice(
+            complain(sheet->scope, E_SHEET, row_place(row), "this sheet has sections, as Illumina's do"),
+            "save the section with the samples as a sheet of its own");
+    return found;
+}
+
 static bool check_row(const Sheet *sheet)
 {
     const Row *row = &sheet->rows.row;
+    if (starts_section(sheet))
+        return false;
     bool is_short = row->count < sheet->extent;
     bool is_long = row->extent > sheet->extent || may_be_shifted(sheet);
     if (!is_short && !is_long && !repeats_header(sheet))
@@ -106,6 +125,8 @@ static bool check_row(const Sheet *sheet)
                    sheet->layout.separator == ',' ? ", and write a decimal comma as a point" : "");
     else
         add_advice(wrong, "remove it");
+    if (sheet->layout.rows_are_padded && cells == sheet->count + 1)
+        add_advice(wrong, "if the first cells are R's row names, save with `row.names = FALSE`");
     return false;
 }
 
@@ -117,14 +138,43 @@ static Value record_of_row(const Sheet *sheet)
     return record_finish(&fields, sheet->columns);
 }
 
+static void review_record(Sheet *sheet, Value record)
+{
+    Arena *scratch = &sheet->scratch;
+    Text cells = {0};
+    for (uint32_t i = 0; i < record.list->count; i++) {
+        const char *cell = record.list->items[i].string;
+        sheet->columns->varies[i] |= sheet->first && !same_text(cell, sheet->first->items[i].string);
+        text_add_quoted(&cells, cell);
+    }
+    sheet->first = sheet->first ? sheet->first : record.list;
+    Span place = value_place(record),
+         *same = map_get_or_add(scratch, &sheet->seen, text_finish(&cells, scratch), sizeof *same);
+    if ((!same->origin && *record.list->items[0].string != '#') || sheet->doubts++ >= MOST_BAD_ROWS) {
+        *same = place;
+        return;
+    }
+    Diagnostic *doubtful =
+        complain(sheet->scope, W_DOUBTFUL_ROW, place,
+                 same->origin ? "this row is there twice" : "this row starts with `#`, but is no comment");
+    if (same->origin)
+        add_note_at(doubtful, *same, "the other is here");
+    add_advice(doubtful, "remove it, or write `# jsl: allow doubtful-row` beside the `table`");
+}
+
 static Value read_records(Sheet *sheet)
 {
     ListDraft records = {.scope = sheet->scope, .span = sheet->call->span};
+    sheet->columns->varies = arena_alloc(sheet->scope->evaluator->arena, sheet->named.count);
     for (uint32_t seen = 0, bad = 0;
          bad < MOST_BAD_ROWS && !sheet->scope->evaluator->halted && rows_next(&sheet->rows); seen++) {
         if (seen < NEAR_HEADER)
             keep_near_header(sheet);
-        bad += !list_add(&records, check_row(sheet) ? record_of_row(sheet) : ERROR_VALUE);
+        Value record = check_row(sheet) ? record_of_row(sheet) : ERROR_VALUE;
+        if (list_add(&records, record))
+            review_record(sheet, record);
+        else
+            bad++;
     }
     return list_finish(&records);
 }
@@ -151,6 +201,7 @@ static Value read_table(const Scope *scope, const Expr *call, const Source *file
     sheet.columns->is_doubtful = layout.title_has_cells && table.kind != VALUE_ERROR;
     PUSH(evaluator->arena, evaluator->sheets, sheet.columns);
     rows_close(&sheet.rows);
+    arena_free(&sheet.scratch);
     return sheet.rows.fault ? ERROR_VALUE : table;
 }
 

@@ -6,20 +6,10 @@
 #include "compiler/eval/values/binding.h"
 #include "compiler/eval/values/function.h"
 
-/* Equal values give equal text: 60m is 1h, and 2.0 is 2. */
-static void add_value(Text *key, Value value)
-{
-    if (value.kind == VALUE_QUANTITY)
-        text_printf(key, "%.20Lg%s", quantity_magnitude(value.quantity), value_phrase(value));
-    else
-        text_add_literal(key, value);
-    text_add_char(key, ',');
-}
-
 static void add_key(const Scope *scope, Span span, Text *key, Value value)
 {
     if (value.kind == VALUE_QUANTITY || spend(scope, span, value_weight(value)))
-        add_value(key, value);
+        text_add_key(key, value);
 }
 
 /* A sum, so that the order of the columns makes no difference. */
@@ -43,7 +33,7 @@ void identify_member(const Job *job, bool with_amounts, Text *key)
         if (value.kind == VALUE_RECORD && value_place(value).origin)
             add_row(key, value, with_amounts);
         else
-            add_value(key, value);
+            text_add_key(key, value);
     }
 }
 
@@ -67,23 +57,23 @@ static const Jobs *look_up(const Scope *scope, Span span, Family *family, const 
     return map_get(&family->members, wanted);
 }
 
-static const Jobs *find_by_values(const Scope *scope, const Expr *call, Family *family)
+static const Jobs *with_values(const Scope *scope, const Expr *call, Family *family, const Value *values)
 {
-    const Statement *statement = family->declaration->statement;
-    uint32_t count = statement->arguments.count;
-    Value *values = arena_alloc(scope->scratch, count * sizeof *values);
-    if (!match_arguments(scope, call, statement, values, arena_alloc(scope->scratch, count)))
-        return NULL;
-    for (uint32_t i = 0; i < count; i++)
-        if (values[i].kind == VALUE_ERROR)
-            return NULL;
     Text key = {0};
-    for (uint32_t i = count; i-- > 0;)
+    for (uint32_t i = family->sweep->variables.count; i-- > 0;)
         add_key(scope, call->span, &key, values[i]);
     const char *wanted = text_finish(&key, scope->scratch);
-    const Jobs *found = scope->evaluator->halted ? NULL : look_up(scope, call->span, family, wanted);
-    if (found || family->sweep->is_sample)
-        return found;
+    return scope->evaluator->halted ? NULL : look_up(scope, call->span, family, wanted);
+}
+
+static const Jobs *reject_values(const Scope *scope, const Expr *call, const Family *family,
+                                 const Value *values)
+{
+    if (family->sweep->is_sample)
+        return NULL;
+    const Statement *statement = family->declaration->statement;
+    uint32_t count = statement->arguments.count;
+    Text key = {0};
     Scope described = *scope;
     for (uint32_t i = 0; i < count; i++)
         bind_lasting(&described, &statement->arguments.items[i]->name, values[i]);
@@ -94,6 +84,36 @@ static const Jobs *find_by_values(const Scope *scope, const Expr *call, Family *
     add_note_at(unknown, statement->header, "the sweep is here");
     add_advice(unknown, "give values that it sweeps over; `after %s` waits for all", statement->name.text);
     return NULL;
+}
+
+static const Jobs *with_each_value(const Scope *scope, const Expr *call, Family *family, const List *values)
+{
+    Jobs *all = NEW(scope->evaluator->arena, Jobs);
+    for (uint32_t i = 0; i < values->count; i++) {
+        const Jobs *found = with_values(scope, call, family, &values->items[i]);
+        if (!found)
+            return reject_values(scope, call, family, &values->items[i]);
+        EACH (job, *found)
+            PUSH(scope->evaluator->arena, *all, *job);
+    }
+    return all;
+}
+
+/* A list that is no job's own value names a job with each member. */
+static const Jobs *find_by_values(const Scope *scope, const Expr *call, Family *family)
+{
+    const Statement *statement = family->declaration->statement;
+    uint32_t count = statement->arguments.count;
+    Value *values = arena_alloc(scope->scratch, count * sizeof *values);
+    if (!match_arguments(scope, call, statement, values, arena_alloc(scope->scratch, count)))
+        return NULL;
+    for (uint32_t i = 0; i < count; i++)
+        if (values[i].kind == VALUE_ERROR)
+            return NULL;
+    const Jobs *found = with_values(scope, call, family, values);
+    if (!found && count == 1 && values->kind == VALUE_LIST)
+        return with_each_value(scope, call, family, values->list);
+    return found ? found : reject_values(scope, call, family, values);
 }
 
 const Jobs *find_members(const Scope *scope, const Expr *target, Family *family)

@@ -20,9 +20,7 @@ bool advise_on_cell(Diagnostic *wrong, Value found)
 {
     bool is_cell = found.kind == VALUE_STRING && found.cell.origin;
     if (is_cell)
-        add_advice(
-            wrong,
-            "a cell is text: read a number or an amount with `number(...)`, or compare it with a string");
+        add_advice(wrong, "a cell is text: read a number or an amount from it with `number(...)`");
     return is_cell;
 }
 

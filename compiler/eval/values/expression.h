@@ -43,6 +43,9 @@ Value evaluate_range(const Scope *scope, const Expr *expr);
 bool to_common_unit(const Scope *scope, Span span, const Value *values, size_t count, int64_t *numbers,
                     const Unit **unit);
 
+/* from_text.c. `order` is what `compare_values` gave. */
+void warn_of_text_order(const Scope *scope, Span span, Value a, Value b, int order);
+
 /* function.c */
 Value evaluate_function(const Scope *scope, const Expr *call);
 

@@ -56,6 +56,21 @@ bool spells_size_or_time(const char *text)
                                             value.quantity.unit->dimension == DIMENSION_TIME);
 }
 
+void warn_of_text_order(const Scope *scope, Span span, Value a, Value b, int order)
+{
+    if (a.kind != VALUE_STRING || b.kind != VALUE_STRING || (!a.cell.origin && !b.cell.origin))
+        return;
+    Arena scratch = {0};
+    Diagnostics faults = {.arena = &scratch};
+    int as_numbers = 0;
+    if (compare_values(read_number(a.string, &faults), read_number(b.string, &faults), &as_numbers) &&
+        as_numbers != (order > 0) - (order < 0))
+        add_advice(complain(scope, W_TEXT_ORDER, span,
+                            "these cells are ordered as text, which differs from their order as numbers"),
+                   "compare `number(...)` of each");
+    arena_free(&scratch);
+}
+
 static void reject_number(const Scope *scope, const Expr *call, Value text, const Diagnostics *faults)
 {
     Span span = text.cell.origin ? text.cell : call->operands.items[0]->span;

@@ -25,6 +25,7 @@ static Value extreme(const Scope *scope, const Expr *call, const Value *argument
                        "give it numbers, amounts of one kind, or strings");
             return ERROR_VALUE;
         }
+        warn_of_text_order(scope, call->span, next, best, order);
         best = order * wanted > 0 ? next : best;
     }
     return best;
@@ -68,6 +69,8 @@ static const Function functions[] = {
     {"ceil", "ceil(x)", "Rounds up; an amount, to a whole number of its unit.", "v", round_value},
     {"floor", "floor(x)", "Rounds down; an amount, to a whole number of its unit.", "v", round_value},
     {"len", "len(list)", "The members of a list or range, or the characters of a string.", "v", length},
+    {"unique", "unique(list)", "The list with each member once, where it first stands.", "v",
+     function_unique},
     {"json", "json(text)", "The list, record or plain value that a JSON text stands for.", "s",
      function_json},
     {"number", "number(text)", "The integer, decimal or amount that the text spells.", "v", function_number},

@@ -24,6 +24,9 @@ FunctionBody function_number, function_json;
 /* Whether `number` would give one. */
 bool spells_size_or_time(const char *text);
 
+/* list.c */
+FunctionBody function_unique;
+
 /* on_text.c */
 FunctionBody function_basename, function_dirname, function_stem, function_split, function_join,
     function_replace, function_quote;

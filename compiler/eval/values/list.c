@@ -2,6 +2,7 @@
 
 #include "compiler/eval/values/binding.h"
 #include "compiler/eval/values/expression.h"
+#include "compiler/eval/values/function.h"
 
 /* The memory of an item while its list grows, which no arena counts. */
 enum { STEPS_PER_ITEM = 2 * sizeof(Value) / BYTES_PER_STEP };
@@ -93,5 +94,24 @@ Value evaluate_comprehension(const Scope *scope, const Expr *expr)
     scope_enter(&inner.lexical, SCOPE_BLOCK);
     comprehend(&inner, &parts, 0, &draft);
     draft.failed |= scope->evaluator->halted;
+    return list_finish(&draft);
+}
+
+Value function_unique(const Scope *scope, const Expr *call, const Value *arguments)
+{
+    if (arguments[0].kind != VALUE_LIST)
+        return reject_value(scope, call->operands.items[0], arguments[0], "a list");
+    ListDraft draft = {.scope = scope, .span = call->span};
+    Arena scratch = {0};
+    Map seen = {0};
+    for (uint32_t i = 0; i < arguments[0].list->count && !draft.failed; i++) {
+        Text key = {0};
+        text_add_key(&key, arguments[0].list->items[i]);
+        bool *is_seen = map_get_or_add(&scratch, &seen, text_finish(&key, &scratch), sizeof *is_seen);
+        if (!*is_seen)
+            list_add(&draft, arguments[0].list->items[i]);
+        *is_seen = true;
+    }
+    arena_free(&scratch);
     return list_finish(&draft);
 }

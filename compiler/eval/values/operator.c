@@ -172,6 +172,7 @@ Value apply_binary(const Scope *scope, const Expr *expr, Value left, Value right
     }
     if (!ordered)
         return reject_operands(scope, expr, left, right);
+    warn_of_text_order(scope, expr->span, left, right, order);
     return boolean_value(expr->operation == OPERATOR_LESS      ? order < 0
                          : expr->operation == OPERATOR_AT_MOST ? order <= 0
                          : expr->operation == OPERATOR_GREATER ? order > 0

@@ -51,7 +51,8 @@ static Value defined_value(const Scope *scope, const Statement *param, const cha
 {
     bool is_text = utf8_valid_prefix(text, strlen(text)) == strlen(text);
     if (model.kind == VALUE_ERROR || (model.kind == VALUE_STRING && !model.is_json && is_text))
-        return model.kind == VALUE_ERROR ? model : string_value(text);
+        return model.kind == VALUE_ERROR ? model
+                                         : (Value){.kind = VALUE_STRING, .is_defined = true, .string = text};
     Value value = is_text ? read_value(scope, text) : ERROR_VALUE;
     if (is_like(value, model))
         return model.kind == VALUE_DECIMAL && !value.is_json ? decimal_value(value_to_double(value)) : value;

@@ -90,21 +90,30 @@ Value record_field(const Scope *scope, Value record, const Expr *key, const char
     return ERROR_VALUE;
 }
 
+/* A column in which all rows agree does not tell which this is. */
+static bool is_telling(Value record, uint32_t position)
+{
+    const bool *varies = record.columns->varies;
+    return !varies || varies[position] || !memchr(varies, true, record.list->count);
+}
+
 void text_add_record_briefly(Text *text, Value record)
 {
     size_t start = text->length;
+    uint32_t shown = 0;
     text_add_char(text, '{');
     for (uint32_t i = 0; i < record.list->count; i++) {
+        if (!is_telling(record, i) || value_weight(record.list->items[i]) > SHOWN_FIELD_WEIGHT)
+            continue;
         size_t before = text->length;
-        bool is_short = value_weight(record.list->items[i]) <= SHOWN_FIELD_WEIGHT;
-        text_printf(text, "%s%s: ", i ? ", " : "", record.columns->names.items[i]);
-        if (is_short)
-            text_add_literal(text, record.list->items[i]);
-        if (!is_short || (i && text->length - start > SHOWN_BYTES)) {
+        text_printf(text, "%s%s: ", shown ? ", " : "", record.columns->names.items[i]);
+        text_add_literal(text, record.list->items[i]);
+        if (shown && text->length - start > SHOWN_BYTES) {
             text_truncate(text, before);
-            text_add(text, i ? ", ..." : "...");
             break;
         }
+        shown++;
     }
+    text_add(text, shown == record.list->count ? "" : shown ? ", ..." : "...");
     text_add_char(text, '}');
 }

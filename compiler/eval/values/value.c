@@ -232,6 +232,15 @@ void text_add_literal(Text *text, Value value)
         text_add_value(text, value);
 }
 
+void text_add_key(Text *key, Value value)
+{
+    if (value.kind == VALUE_QUANTITY)
+        text_printf(key, "%.20Lg%s", quantity_magnitude(value.quantity), value_phrase(value));
+    else
+        text_add_literal(key, value);
+    text_add_char(key, ',');
+}
+
 static void add_as_json(Text *text, Value value)
 {
     json_t *json = value_to_json(value);

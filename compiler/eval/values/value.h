@@ -31,12 +31,14 @@ typedef struct Columns {
     Map by_key;       /* a uint32_t position, in that order; a sheet's keys are by `column_key` */
     Span header;      /* no place unless they are a sheet's */
     Map near_header;  /* the Span of each cell in the lines around it, by the same keys */
+    bool *varies;     /* of a sheet: by position, whether the rows differ there */
     bool is_doubtful; /* the header is a guess, and no name has yet been found in it */
 } Columns;
 
 typedef struct {
     ValueKind kind;
     bool is_json;       /* `json` gave it, so as text it is JSON, and one word */
+    bool is_defined;    /* `-D` gave it */
     bool is_found_path; /* `glob` gave it or its start, so it is not relative to the source */
     union {
         int64_t integer;
@@ -94,6 +96,8 @@ Value sequence_at(Value sequence, uint64_t index);
 void text_add_value(Text *text, Value value);
 /* As it would be written in a program. */
 void text_add_literal(Text *text, Value value);
+/* With a comma after it. Equal values give equal text: 60m is 1h, and 2.0 is 2. */
+void text_add_key(Text *key, Value value);
 /* A new reference. A quantity becomes its text. */
 json_t *value_to_json(Value value);
 

@@ -30,7 +30,7 @@ jsl_watch_setup() {
     [[ $BASHPID == "$$" ]] || return 0
     [[ $BASH_COMMAND != *=* ]] || jsl_assigned+=" $BASH_COMMAND"
     [[ $BASH_COMMAND != *exec\ * ]] ||
-        [[ $BASH_COMMAND != *(+([![:space:]=])=*([![:space:]]) |command |builtin )exec\ [!0-9\<\>\&\{]* ]] ||
+        [[ $BASH_COMMAND != *(+([A-Za-z0-9_])=*([![:space:]\'\"\(]) |command |builtin )exec\ [!0-9\<\>\&\{]* ]] ||
         jsl_setup_failed "would replace the task with exec"
 }
 

@@ -49,7 +49,7 @@ call s:Value('jslOperator', '\.\.\|[=!<>]=\|[-+*/%^<>=]')
 call s:Value('jslName', s:name)
 call s:Value('jslCall', s:name . '\ze(')
 call s:Value('jslFunction', s:Either('basename ceil dirname floor glob join json len lines max min number
-      \ quote replace split stem table') . '\ze(')
+      \ quote replace split stem table unique') . '\ze(')
 call s:Value('jslConstant', s:Word('false true'))
 call s:Value('jslModifier', s:Word('exclusive shared'))
 " What leaves a value to come takes the blanks after it, which tells `slot n total` from `slot total`.
