@@ -12,9 +12,9 @@ typedef VECTOR(const Booking *) Bookings;
 
 /* The `context` of a booking that needs one. */
 typedef struct {
-    Span span;         /* of a reservation */
-    Bookings waits;    /* the jobs that a job depends on */
-    const char *title; /* the name of a live job, which goes by its id */
+    Span span;             /* of a reservation */
+    Bookings dependencies; /* of a job: one job for each */
+    const char *title;     /* the name of a live job, which goes by its id */
 } BookingSource;
 
 static inline BookingSource source_of(const Booking *booking)

@@ -142,9 +142,9 @@ void scheduler_add_job(Scheduler *scheduler, const PlannedJob *planned)
     }
     BookingSource source = {0};
     request.limiter = limiter_of(scheduler, job);
-    Booking *booking =
-        add(scheduler, planned, &request, follow_dependencies(scheduler, job, &request, &source.waits));
-    if (source.waits.count)
+    Booking *booking = add(scheduler, planned, &request,
+                           follow_dependencies(scheduler, job, &request, &source.dependencies));
+    if (source.dependencies.count)
         booking->context = arena_copy(scheduler->arena, &source, sizeof source);
     map_put(scheduler->arena, &scheduler->jobs, booking->name, booking);
     while (scheduler->placed.count <= job->position)

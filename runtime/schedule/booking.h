@@ -2,7 +2,7 @@
 #ifndef JSL_RUNTIME_SCHEDULE_BOOKING_H
 #define JSL_RUNTIME_SCHEDULE_BOOKING_H
 
-#include "jslmatch.h"
+#include "runtime/schedule/waits.h"
 
 typedef enum {
     BOOKING_ALLOCATED, /* it starts now, or has started */
@@ -26,8 +26,6 @@ typedef struct {
     uint32_t index;
 } StoredBooking;
 
-typedef struct Booking Booking;
-
 /* Names may repeat among jobs, as when one file is matched twice. */
 struct Booking {
     const char *name;
@@ -43,6 +41,7 @@ struct Booking {
     bool is_hidden;  /* the caller's own: not worth showing */
     bool is_listed;  /* likewise: it is live, and shown for its own sake */
     BookingStatus status;
+    Waits waits; /* of one that is not placed: what decided when its fate was known */
 
     /* These are empty in a kept booking that has ended, until state_recall. */
     const jslm_allocation *allocation; /* NULL unless it is placed */

@@ -112,10 +112,6 @@ static void add_hosts(Text *out, const HostIndex *index)
 
 static void add_data(Text *out, const Schedule *schedule)
 {
-    static const char *const causes[] = {[WAIT_NONE] = "none",
-                                         [WAIT_DEPENDENCY] = "dependency",
-                                         [WAIT_OPENING] = "opening",
-                                         [WAIT_RESOURCES] = "resources"};
     Survey survey = survey_of(schedule, SURVEY_CURRENT);
     text_printf(out, "{\"now\":%jd", (intmax_t)schedule->now);
     add_string_member(out, "live", survey_live_summary(&survey));
@@ -128,7 +124,8 @@ static void add_data(Text *out, const Schedule *schedule)
     CriticalPath path = critical_path_of(&survey);
     EACH (step, path) {
         separate(out);
-        text_printf(out, "{\"booking\":%u,\"cause\":\"%s\"}", step->entry->number, causes[step->cause]);
+        text_printf(out, "{\"booking\":%u,\"cause\":\"%s\"}", step->entry->number,
+                    wait_kind_name(step->cause));
     }
     text_add(out, "]}");
     arena_free(&survey.arena);

@@ -2,6 +2,43 @@
 
 #include <stdio.h>
 
+#include "compiler/schedule/view/awaited.h"
+
+static Entries awaited_entries(Survey *survey, Namesakes *namesakes, const Booking *booking)
+{
+    Entries entries = {0};
+    EACH (awaited, *booking->waits.jobs) {
+        const Entry *entry = survey_find(survey, awaited_booking(namesakes, booking, awaited));
+        if (entry)
+            PUSH(&survey->arena, entries, entry);
+    }
+    return entries;
+}
+
+static void link_waits(Survey *survey)
+{
+    Arena *arena = &survey->arena;
+    Namesakes namesakes = {arena, .schedule = survey->schedule};
+    Map by_list = {0};
+    EACH (item, survey->entries) {
+        Entry *entry = (Entry *)*item;
+        const Booking *booking = entry->booking;
+        if (booking->status != BOOKING_RESERVED)
+            continue;
+        entry->waits_for = booking->waits.kind;
+        const Entry *opening =
+            entry->waits_for == WAIT_RESERVATION ? survey_find(survey, booking->within) : NULL;
+        if (opening)
+            PUSH(arena, entry->awaited, opening);
+        if (!booking->waits.jobs)
+            continue;
+        const char *key = arena_printf(arena, "%p", (const void *)booking->waits.jobs);
+        const Entry *alike = map_get(&by_list, key);
+        entry->awaited = alike ? alike->awaited : awaited_entries(survey, &namesakes, booking);
+        map_put(arena, &by_list, key, entry);
+    }
+}
+
 Survey survey_of(const Schedule *schedule, SurveyScope scope)
 {
     Survey survey = {.schedule = schedule};
@@ -18,11 +55,13 @@ Survey survey_of(const Schedule *schedule, SurveyScope scope)
                                     : is_bystander(booking))
             continue;
         Entry *entry = NEW(arena, Entry);
-        *entry =
-            (Entry){booking, footprint_of(arena, &survey.index, booking->allocation), survey.entries.count};
+        *entry = (Entry){booking, footprint_of(arena, &survey.index, booking->allocation),
+                         .number = survey.entries.count};
         PUSH(arena, survey.entries, entry);
         map_put(arena, &survey.by_address, arena_printf(arena, "%p", (const void *)booking), entry);
     }
+    if (scope == SURVEY_CURRENT)
+        link_waits(&survey);
     return survey;
 }
 

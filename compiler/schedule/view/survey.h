@@ -37,13 +37,18 @@ HostIndex host_index_of(Arena *arena, const jslm_cluster *cluster);
 Footprint footprint_of(Arena *arena, const HostIndex *index, const jslm_allocation *allocation);
 bool footprints_share_a_host(const Footprint *a, const Footprint *b);
 
-typedef struct {
+typedef struct Entry Entry;
+typedef VECTOR(const Entry *) Entries;
+
+struct Entry {
     const Booking *booking;
     Footprint footprint;
-    uint32_t number; /* its place among the entries */
-} Entry;
-
-typedef VECTOR(const Entry *) Entries;
+    uint32_t number;    /* its place among the entries */
+    WaitKind waits_for; /* WAIT_NONE unless it starts later */
+    /* Those that it waits for and that are shown, or the reservation whose opening it waits for. Thousands of
+     * entries may share the `items` of one long list. */
+    Entries awaited;
+};
 
 static inline const char *shown_status(const Booking *booking)
 {
@@ -81,17 +86,12 @@ const Entry *survey_find(const Survey *survey, const Booking *booking);
 /* A sentence about what a live cluster has of its own; NULL if nothing. */
 const char *survey_live_summary(Survey *survey);
 
-/* Why a booking on the critical path starts no sooner. */
-typedef enum {
-    WAIT_NONE,       /* it is the first */
-    WAIT_DEPENDENCY, /* it depends on the step before */
-    WAIT_OPENING,    /* the step before is its reservation */
-    WAIT_RESOURCES,  /* the step before held its hosts */
-} WaitCause;
+/* "waits for prep", "waits for what a, b and 3 more hold"; NULL for WAIT_NONE. */
+const char *wait_phrase(Arena *arena, const Entry *entry);
 
 typedef struct {
     const Entry *entry;
-    WaitCause cause;
+    WaitKind cause; /* its entry's `waits_for`; the step before is among that one's `awaited` */
 } PathStep;
 
 typedef VECTOR(PathStep) CriticalPath;
