@@ -71,6 +71,7 @@ Status lay_out(Placement *placement, SchedulerOptions options, Schedule **laid_o
     Schedule *schedule = *laid_out = schedule_in(arguments->arena, placement->workload.choice.cluster);
     schedule->workspace = placement->workspace;
     schedule->budget = placement->budget;
+    schedule->records_waits = options.follows_jobs || path;
     double started = clock_seconds();
     Status status = read_now(arguments, &schedule->now);
     if (status == STATUS_OK && path)

@@ -40,6 +40,15 @@ static jslm_status add_allocation(Placement *placement, const jslm_allocation *a
     return allocation_write_jgf(cluster, allocation, out);
 }
 
+static void add_waits(Text *line, Waits waits)
+{
+    add_json_text(line, ",\"waits\":{\"for\":", wait_kind_name(waits.kind));
+    text_add(line, ",\"jobs\":[");
+    for (uint32_t i = 0; waits.jobs && i < waits.jobs->count; i++)
+        add_json_text(line, i ? "," : "", waits.jobs->items[i].name);
+    text_add(line, "]}");
+}
+
 /* This runs once a job, in less time than jansson takes to build an object. */
 static void print_json(Placement *placement, const Booking *booking)
 {
@@ -66,8 +75,10 @@ static void print_json(Placement *placement, const Booking *booking)
         text_add(line, ",\"kept\":true");
     if (booking->is_live)
         text_add(line, ",\"live\":true");
+    add_json_text(line, ",\"name\":", booking->title);
+    if (placement->shows_waits && booking->status == BOOKING_RESERVED && booking->waits.kind != WAIT_NONE)
+        add_waits(line, booking->waits);
     if (booking->is_live) {
-        add_json_text(line, ",\"name\":", source_of(booking).title);
         add_json_text(line, ",\"user\":", booking->user);
         add_json_text(line, ",\"bank\":", booking->bank);
         add_json_text(line, ",\"within\":", booking->within ? booking->within->name : NULL);

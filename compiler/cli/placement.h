@@ -13,7 +13,7 @@ typedef struct {
     Workload workload;
     jslm_workspace *workspace;
     uint64_t budget, repeat;
-    bool json;
+    bool json, shows_waits;
     AllocationFormat format;
 
     Output output;

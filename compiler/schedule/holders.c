@@ -20,6 +20,7 @@ typedef VECTOR(Share) Shares;
 
 /* What is left to hold of a share, for a time. */
 typedef struct {
+    const Booking *booking;
     int64_t start, end;
     HoldingList holdings;
 } Piece;
@@ -126,7 +127,8 @@ static void cut_share(Tenancy *tenancy, const Share *share, const Share *offer)
         HoldingList rest = tenancy->rest;
         if (rest.count) {
             rest.items = arena_copy(&tenancy->arena, rest.items, rest.count * sizeof *rest.items);
-            PUSH(&tenancy->arena, tenancy->pieces, (Piece){start, change < end ? change : end, rest});
+            PUSH(&tenancy->arena, tenancy->pieces,
+                 (Piece){booking, start, change < end ? change : end, rest});
         }
         start = change;
     }
@@ -140,7 +142,7 @@ static int compare_windows(const void *left, const void *right)
 }
 
 /* In order of time, as a timeline is slow to go back. A refusal means that the state's bookings hold it. */
-static void hold_pieces(Tenancy *tenancy, jslm_timeline *timeline)
+static void hold_pieces(Tenancy *tenancy, Booking *reservation)
 {
     if (tenancy->pieces.count)
         qsort(tenancy->pieces.items, tenancy->pieces.count, sizeof(Piece), compare_windows);
@@ -149,7 +151,8 @@ static void hold_pieces(Tenancy *tenancy, jslm_timeline *timeline)
         jslm_status status = jslm_allocation_make(tenancy->schedule->cluster, piece->holdings.items,
                                                   piece->holdings.count, &allocation, NULL);
         if (status == JSLM_OK)
-            status = jslm_timeline_hold(timeline, allocation, piece->start, piece->end, NULL, NULL);
+            status = schedule_hold_for(tenancy->schedule, reservation, piece->booking, allocation,
+                                       piece->start, piece->end);
         must_have_memory(status != JSLM_NO_MEMORY);
         jslm_allocation_free(allocation);
     }
@@ -296,12 +299,12 @@ void scheduler_add_holders(Scheduler *scheduler, const Holders *holders)
         if (booking && !booking->is_reservation && scheduler->options.follows_jobs)
             map_put(scheduler->arena, &scheduler->jobs, booking->name, booking);
     }
-    hold_pieces(&tenancy, schedule->timeline);
+    hold_pieces(&tenancy, NULL);
     EACH (offers, tenancy.reserved) {
         EACH (offer, *offers)
             cut_into_reservation(&tenancy, offer);
         if (offers->count)
-            hold_pieces(&tenancy, offers->items->booking->inner);
+            hold_pieces(&tenancy, (Booking *)offers->items->booking);
     }
     arena_free(&tenancy.arena);
 }

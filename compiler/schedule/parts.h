@@ -19,8 +19,9 @@ struct Scheduler {
 
 static inline Request request_of(const Scheduler *scheduler, const PlannedJob *planned)
 {
-    return (Request){planned->plan, planned->binding, planned->job ? planned->job->bank.text : NULL,
-                     scheduler->options.user};
+    const Job *job = planned->job;
+    return (Request){planned->plan, planned->binding, job ? job->bank.text : NULL, scheduler->options.user,
+                     job ? job->name.text : NULL};
 }
 
 static inline Names names_of(Strings strings)

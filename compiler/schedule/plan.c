@@ -13,6 +13,7 @@ static void add_entry(Scheduler *scheduler, const PlanEntry *entry)
         return;
     Booking *within = entry->within ? schedule_find_reservation(schedule, entry->within) : NULL;
     Booking like = {.name = entry->name,
+                    .title = entry->is_reservation ? NULL : entry->title,
                     .start = entry->start,
                     .end = entry->end,
                     .within = within && within->inner ? within : NULL,
@@ -35,8 +36,6 @@ static void add_entry(Scheduler *scheduler, const PlanEntry *entry)
         return;
     if (entry->allocation && !entry->is_running)
         booking->status = BOOKING_RESERVED;
-    booking->context =
-        arena_copy(scheduler->arena, &(BookingSource){.title = entry->title}, sizeof(BookingSource));
     if (scheduler->options.follows_jobs)
         map_put(scheduler->arena, &scheduler->jobs, booking->name, booking);
 }

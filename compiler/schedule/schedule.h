@@ -14,12 +14,14 @@ typedef VECTOR(const Booking *) Bookings;
 typedef struct {
     Span span;             /* of a reservation */
     Bookings dependencies; /* of a job: one job for each */
-    const char *title;     /* the name of a live job, which goes by its id */
+    const char *title;     /* the booking's, unless that repeats its name */
 } BookingSource;
 
 static inline BookingSource source_of(const Booking *booking)
 {
-    return booking->context ? *(const BookingSource *)booking->context : (BookingSource){0};
+    BookingSource source = booking->context ? *(const BookingSource *)booking->context : (BookingSource){0};
+    source.title = booking->title && !same_text(booking->title, booking->name) ? booking->title : NULL;
+    return source;
 }
 
 /* An empty one, which is freed with the arena. */

@@ -8,17 +8,20 @@ typedef struct {
     const Booking *other; /* the job that decides it; NULL if there is nothing to wait for */
     int64_t time;
     bool is_met;
+    const AwaitedList
+        *jobs; /* all that decide it at that time; NULL if it is just `other`, or not yet known */
 } Wait;
 
 static Wait wait_for_booking(DependencyKind kind, const Booking *other)
 {
     bool is_placed = booking_is_placed(other);
     if (is_placed && dependency_verdict(kind, OUTCOME_RUNNING) == VERDICT_MET)
-        return (Wait){kind, other, other->start, true};
+        return (Wait){kind, other, other->start, true, NULL};
     /* One that finds no room has no outcome. */
     bool has_outcome = is_placed || other->status == BOOKING_SKIPPED;
     Verdict verdict = dependency_verdict(kind, is_placed ? OUTCOME_SUCCEEDED : OUTCOME_SKIPPED);
-    return (Wait){kind, other, other->end, has_outcome && verdict == VERDICT_MET && other->end != FOREVER};
+    return (Wait){kind, other, other->end, has_outcome && verdict == VERDICT_MET && other->end != FOREVER,
+                  NULL};
 }
 
 /* Both are met when the later is, and fail as soon as one does. */
@@ -31,17 +34,88 @@ static Wait both(Wait a, Wait b)
 
 static const Wait no_wait = {.time = INT64_MIN, .is_met = true};
 
+typedef VECTOR(Wait) WaitList;
+
+/* A job that does not run has no end of its own, and stands for those that decided its fate. */
+static const AwaitedList *jobs_behind(Wait wait)
+{
+    return wait.jobs || booking_is_placed(wait.other) ? wait.jobs : wait.other->waits.jobs;
+}
+
+static void add_once(Arena *arena, Bookings *jobs, const Booking *job)
+{
+    if (!job || job->is_marked)
+        return;
+    ((Booking *)job)->is_marked = true;
+    PUSH(arena, *jobs, job);
+}
+
+static bool decides(Wait part, Wait all)
+{
+    return part.time == all.time && part.is_met == all.is_met;
+}
+
+/* The list that all the deciding parts have, if there is one. */
+static const AwaitedList *common_list(WaitList parts, Wait all)
+{
+    const AwaitedList *common = jobs_behind(all);
+    EACH (part, parts)
+        if (decides(*part, all) && jobs_behind(*part) != common)
+            return NULL;
+    return common;
+}
+
+static const AwaitedList *list_deciders(Schedule *schedule, WaitList parts, Wait all)
+{
+    const AwaitedList *list = common_list(parts, all), *added = NULL;
+    if (list)
+        return list;
+    Arena arena = {0};
+    Bookings jobs = {0};
+    EACH (part, parts) {
+        if (!decides(*part, all))
+            continue;
+        const AwaitedList *behind = jobs_behind(*part);
+        if (!behind)
+            add_once(&arena, &jobs, part->other);
+        for (uint32_t i = 0; behind && behind != added && i < behind->count; i++)
+            add_once(&arena, &jobs, behind->items[i].booking);
+        added = behind ? behind : added;
+    }
+    EACH (job, jobs)
+        ((Booking *)*job)->is_marked = false;
+    list = schedule_list_awaited(schedule, jobs.items, jobs.count);
+    must_have_memory(list);
+    arena_free(&arena);
+    return list;
+}
+
+static Wait all_of(Scheduler *scheduler, WaitList parts)
+{
+    Wait all = no_wait;
+    EACH (part, parts)
+        all = both(all, *part);
+    if (all.other)
+        all.jobs = list_deciders(scheduler->schedule, parts, all);
+    return all;
+}
+
 static Wait wait_for_jobs(Scheduler *scheduler, const Dependency *dependency)
 {
-    const char *key = dependency->jobs.count > 1 ? dependency_key(scheduler->arena, dependency) : NULL;
-    const Wait *known = key ? map_get(&scheduler->waits, key) : NULL;
+    Bookings placed = scheduler->placed;
+    if (dependency->jobs.count == 1)
+        return wait_for_booking(dependency->kind, placed.items[dependency->jobs.items[0]->position]);
+    const char *key = dependency_key(scheduler->arena, dependency);
+    const Wait *known = map_get(&scheduler->waits, key);
     if (known)
         return *known;
-    Wait wait = no_wait;
+    Arena scratch = {0};
+    WaitList parts = {0};
     EACH (job, dependency->jobs)
-        wait = both(wait, wait_for_booking(dependency->kind, scheduler->placed.items[(*job)->position]));
-    if (key)
-        map_put(scheduler->arena, &scheduler->waits, key, arena_copy(scheduler->arena, &wait, sizeof wait));
+        PUSH(&scratch, parts, wait_for_booking(dependency->kind, placed.items[(*job)->position]));
+    Wait wait = all_of(scheduler, parts);
+    arena_free(&scratch);
+    map_put(scheduler->arena, &scheduler->waits, key, arena_copy(scheduler->arena, &wait, sizeof wait));
     return wait;
 }
 
@@ -64,20 +138,26 @@ static Wait wait_outside(Scheduler *scheduler, const Job *job, const Dependency 
     return no_wait;
 }
 
-/* Sets the request's earliest start. Returns NULL, or why the job is skipped. */
+/* Sets the request's earliest start, and what decides it. Returns NULL, or why the job is skipped. */
 static const char *follow_dependencies(Scheduler *scheduler, const Job *job, JobRequest *request,
-                                       Bookings *waits)
+                                       Bookings *dependencies)
 {
     Arena *arena = scheduler->arena;
-    Wait all = no_wait;
+    WaitList parts = {0};
     EACH (dependency, job->dependencies) {
         Wait wait = dependency->jobs.count ? wait_for_jobs(scheduler, dependency)
                                            : wait_outside(scheduler, job, dependency);
-        if (wait.other)
-            PUSH(arena, *waits, wait.other);
-        all = both(all, wait);
+        if (!wait.other)
+            continue;
+        PUSH(arena, *dependencies, wait.other);
+        PUSH(arena, parts, wait);
     }
-    request->earliest = all.is_met ? larger(all.time, whole_seconds(job_begin_time(job))) : all.time;
+    Wait all = all_of(scheduler, parts);
+    int64_t not_before = whole_seconds(job_begin_time(job));
+    /* In a tie, no job's end could have made it start sooner. */
+    bool is_put_off = all.is_met && not_before >= all.time;
+    request->earliest = is_put_off ? not_before : all.time;
+    request->waits = is_put_off ? (Waits){.kind = WAIT_NOT_BEFORE} : (Waits){WAIT_DEPENDENCY, all.jobs};
     if (all.is_met)
         return NULL;
     if (!booking_is_placed(all.other))

@@ -83,7 +83,8 @@ Booking *booking_for(const Request *request, const char *name)
     unsigned char *bytes = malloc(request->plan.size);
     booking->plan = request->plan;
     booking->plan.bytes = bytes ? memcpy(bytes, request->plan.bytes, request->plan.size) : NULL;
-    if (bytes && (!request->bank || (booking->bank = strdup(request->bank))) &&
+    if (bytes && (!request->title || (booking->title = strdup(request->title))) &&
+        (!request->bank || (booking->bank = strdup(request->bank))) &&
         (!request->user || (booking->user = strdup(request->user))))
         return booking;
     booking_free(booking);
@@ -94,6 +95,7 @@ void booking_free_details(Booking *booking)
 {
     jslm_allocation_free((jslm_allocation *)booking->allocation);
     free((unsigned char *)booking->plan.bytes);
+    free((char *)booking->title);
     free((char *)booking->bank);
     free((char *)booking->user);
     free_names(&booking->users);
@@ -107,12 +109,14 @@ void booking_free(Booking *booking)
         return;
     booking_free_details(booking);
     jslm_timeline_free(booking->inner);
+    jslm_buffer_free(&booking->inner_owners);
     free(booking);
 }
 
 bool booking_copy_terms(Booking *booking, const Booking *like)
 {
-    return (!like->user || (booking->user = strdup(like->user))) &&
+    return (!like->title || (booking->title = strdup(like->title))) &&
+           (!like->user || (booking->user = strdup(like->user))) &&
            (!like->bank || (booking->bank = strdup(like->bank))) &&
            names_add_all(&booking->users, like->users) && names_add_all(&booking->groups, like->groups);
 }

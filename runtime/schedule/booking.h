@@ -2,7 +2,7 @@
 #ifndef JSL_RUNTIME_SCHEDULE_BOOKING_H
 #define JSL_RUNTIME_SCHEDULE_BOOKING_H
 
-#include "runtime/schedule/waits.h"
+#include "runtime/schedule/waits/waits.h"
 
 typedef enum {
     BOOKING_ALLOCATED, /* it starts now, or has started */
@@ -24,11 +24,13 @@ typedef struct {
     size_t length;
     uint64_t sum_before, sum_after; /* the checksum of that state so far, at each end of the text */
     uint32_t index;
+    bool waits_as_before; /* it leaves the names of what it waits for to the entry before it */
 } StoredBooking;
 
 /* Names may repeat among jobs, as when one file is matched twice. */
 struct Booking {
     const char *name;
+    const char *title;  /* the `name` that a job was given beside its id; or NULL */
     int64_t start, end; /* it excludes its end, which may be JSLM_FOREVER */
     Booking *within;    /* the reservation that it runs in, which comes earlier; or NULL */
     bool is_reservation;
@@ -39,6 +41,7 @@ struct Booking {
     bool is_live;
     bool is_unknown; /* it stands for live jobs that the scheduler does not show */
     bool is_hidden;  /* the caller's own: not worth showing */
+    bool is_marked;  /* likewise, for a moment */
     bool is_listed;  /* likewise: it is live, and shown for its own sake */
     BookingStatus status;
     Waits waits; /* of one that is not placed: what decided when its fate was known */
@@ -55,7 +58,8 @@ struct Booking {
 
     /* The schedule's own: */
     StoredBooking stored;
-    jslm_timeline *inner; /* of the jobs in a reservation that has not ended */
+    jslm_timeline *inner;     /* of the jobs in a reservation that has not ended */
+    jslm_buffer inner_owners; /* the booking of each of its holds */
     uint32_t hold, written_index;
     bool is_held, collides;
 };

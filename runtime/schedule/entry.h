@@ -10,16 +10,19 @@
 /* What every entry is read for. */
 typedef struct {
     int64_t start, end, within; /* `within` is an index, or negative */
-    bool is_reservation, by_shape, continues;
+    bool is_reservation, by_shape, continues, waits_as_before;
+    WaitKind waits_for;
+    uint32_t awaited_count;
     uint32_t keys;     /* a bit for each that has come */
     const char *wrong; /* the first key whose value is */
 } EntryOutline;
 
-/* Start from {0}, and free the name. One serves any number of entries. */
+/* Start from {0}, and end with entry_reader_free. One serves any number of entries. */
 typedef struct {
     EntryOutline outline;
     jslm_buffer name;
-    unsigned depth; /* 0 between entries */
+    jslm_buffer awaited; /* names, each with its NUL */
+    unsigned depth;      /* 0 between entries */
     unsigned key;
     const jslm_cluster *cluster;
     Booking *details;   /* takes the rest, if that is wanted */
@@ -27,6 +30,7 @@ typedef struct {
     jslm_error error;
 } EntryReader;
 
+void entry_reader_free(EntryReader *reader);
 /* Takes the next token, and says whether the entry is complete. Then ask entry_verdict. */
 bool entry_take(EntryReader *reader, const JsonToken *token);
 /* `index` is the entry's place among the bookings, for the message. */
@@ -45,7 +49,8 @@ static inline bool token_is(const JsonToken *token, const char *text)
 
 /* ---- entry_write.c ---- */
 
-void entry_write(Writer *out, const jslm_cluster *cluster, const Booking *booking);
+/* `waits_as_before` leaves the names of what it waits for to the entry before it. */
+void entry_write(Writer *out, const jslm_cluster *cluster, const Booking *booking, bool waits_as_before);
 /* Of these vertices, which are hosts. */
 void write_hostlist(Writer *out, const jslm_cluster *cluster, const uint32_t *hosts, size_t count);
 

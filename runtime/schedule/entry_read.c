@@ -22,6 +22,10 @@ typedef enum {
     KEY_BY_SHAPE,
     KEY_WITHIN,
     KEY_CONTINUES,
+    KEY_TITLE,
+    KEY_WAITS_FOR,
+    KEY_AWAITED,
+    KEY_AWAITED_AS_BEFORE,
     KEY_OTHER,
 } Key;
 
@@ -45,6 +49,10 @@ static const struct {
     [KEY_BY_SHAPE] = {SPELT("by_shape"), TOKEN_BOOLEAN},
     [KEY_WITHIN] = {SPELT("within"), TOKEN_NUMBER},
     [KEY_CONTINUES] = {SPELT("continues"), TOKEN_BOOLEAN},
+    [KEY_TITLE] = {SPELT("title"), TOKEN_STRING},
+    [KEY_WAITS_FOR] = {SPELT("waits_for"), TOKEN_STRING},
+    [KEY_AWAITED] = {SPELT("awaited"), TOKEN_ARRAY},
+    [KEY_AWAITED_AS_BEFORE] = {SPELT("awaited_as_before"), TOKEN_BOOLEAN},
 };
 
 static void refuse(EntryReader *reader, Key key)
@@ -117,10 +125,20 @@ static bool take_value(EntryReader *reader, const JsonToken *token)
     case KEY_CONTINUES:
         outline->continues = token_is(token, "true");
         return true;
+    case KEY_WAITS_FOR: /* a kind that a later release adds is none */
+        for (WaitKind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+            outline->waits_for = token_is(token, wait_kind_name(kind)) ? kind : outline->waits_for;
+        return true;
+    case KEY_AWAITED_AS_BEFORE:
+        outline->waits_as_before = token_is(token, "true");
+        return true;
+    case KEY_TITLE:
     case KEY_USER:
     case KEY_BANK:
         if (details) {
-            const char **field = reader->key == KEY_USER ? &details->user : &details->bank;
+            const char **field = reader->key == KEY_USER   ? &details->user
+                                 : reader->key == KEY_BANK ? &details->bank
+                                                           : &details->title;
             *field = strndup(token->text, token->length);
             check_memory(reader, *field);
         }
@@ -133,14 +151,21 @@ static bool take_value(EntryReader *reader, const JsonToken *token)
     }
 }
 
-/* A token inside the list of users or of groups. */
+/* A token inside the list of users, of groups or of what it waits for. */
 static bool take_member(EntryReader *reader, const JsonToken *token)
 {
     Booking *details = reader->details;
-    if (details && is_text(token))
+    if (!is_text(token))
+        return token->kind == TOKEN_END;
+    if (reader->key == KEY_AWAITED) {
+        reader->outline.awaited_count++;
+        check_memory(reader, buffer_append(&reader->awaited, token->text, token->length) &&
+                                 buffer_append(&reader->awaited, "", 1));
+    } else if (details) {
         check_memory(reader, names_add(reader->key == KEY_USERS ? &details->users : &details->groups,
                                        token->text, token->length));
-    return token->kind == TOKEN_END || is_text(token);
+    }
+    return true;
 }
 
 static void take_key(EntryReader *reader, const JsonToken *token)
@@ -168,11 +193,18 @@ static void take_inner(EntryReader *reader, const JsonToken *token)
         refuse(reader, reader->key);
 }
 
+void entry_reader_free(EntryReader *reader)
+{
+    jslm_buffer_free(&reader->name);
+    jslm_buffer_free(&reader->awaited);
+}
+
 bool entry_take(EntryReader *reader, const JsonToken *token)
 {
     if (reader->depth == 0) {
         reader->outline = (EntryOutline){.end = JSLM_FOREVER, .within = -1};
         reader->key = KEY_OTHER;
+        reader->awaited.length = 0;
     } else if (!reader->outline.wrong && reader->status == JSLM_OK) {
         take_inner(reader, token);
     }
@@ -223,7 +255,7 @@ jslm_status entry_read(const jslm_cluster *cluster, const char *text, size_t len
         reader.status =
             jslm_fail(&reader.error, syntax.status == CLUSTER_NO_MEMORY ? JSLM_NO_MEMORY : JSLM_INVALID, "%s",
                       syntax.message);
-    jslm_buffer_free(&reader.name);
+    entry_reader_free(&reader);
     return entry_verdict(&reader, index, error);
 }
 
@@ -242,6 +274,7 @@ jslm_status state_recall(const Schedule *schedule, Booking *booking, jslm_error 
     booking->allocation = details.allocation;
     booking->plan = details.plan;
     booking->user = details.user;
+    booking->title = details.title;
     booking->position = jslm_plan_position(&details.plan, 0);
     booking_swap_terms(booking, &details);
     return JSLM_OK;

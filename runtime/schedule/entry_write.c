@@ -122,11 +122,28 @@ static void add_hosts(Writer *out, const jslm_cluster *cluster, const jslm_alloc
     jslm_buffer_free(&text);
 }
 
-void entry_write(Writer *out, const jslm_cluster *cluster, const Booking *booking)
+static void add_waits(Writer *out, Waits waits, bool as_before)
+{
+    if (waits.kind == WAIT_NONE)
+        return;
+    add_string(out, "waits_for", wait_kind_name(waits.kind));
+    add_flag(out, "awaited_as_before", as_before);
+    if (as_before || !waits.jobs)
+        return;
+    write_key(out, "awaited");
+    for (uint32_t i = 0; i < waits.jobs->count; i++) {
+        write_text(out, i ? ", " : "[");
+        write_string(out, waits.jobs->items[i].name);
+    }
+    write_text(out, "]");
+}
+
+void entry_write(Writer *out, const jslm_cluster *cluster, const Booking *booking, bool waits_as_before)
 {
     write_text(out, "{\"name\": ");
     write_string(out, booking->name);
     add_string(out, "kind", booking->is_reservation ? "reservation" : "job");
+    add_string(out, "title", booking->title);
     add_hosts(out, cluster, booking->allocation);
     add_date(out, "from", booking->start);
     if (booking->end != JSLM_FOREVER)
@@ -139,6 +156,7 @@ void entry_write(Writer *out, const jslm_cluster *cluster, const Booking *bookin
         add_number(out, "within", booking->within->written_index);
     add_flag(out, "by_shape", booking->by_shape);
     add_flag(out, "continues", booking->continues);
+    add_waits(out, booking->waits, waits_as_before);
     add_number(out, "start", booking->start);
     if (booking->end != JSLM_FOREVER)
         add_number(out, "end", booking->end);

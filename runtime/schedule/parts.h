@@ -41,7 +41,7 @@ void booking_free(Booking *booking);
 void booking_free_details(Booking *booking);
 /* Swaps the bank, users and groups. */
 void booking_swap_terms(Booking *a, Booking *b);
-/* Gives a new booking the user, bank, users and groups of another. */
+/* Gives a new booking the title, user, bank, users and groups of another. */
 bool booking_copy_terms(Booking *booking, const Booking *like);
 void booking_set_allocation(Booking *booking, const jslm_allocation *owned);
 __attribute__((format(printf, 2, 3))) bool booking_set_reason(Booking *booking, const char *format, ...);
@@ -81,6 +81,25 @@ jslm_status hold_booking(jslm_timeline *timeline, Booking *booking, jslm_error *
 
 /* A `user` of NULL is admitted. */
 bool reservation_admits(const Booking *reservation, const char *user, Names groups);
+
+/* ---- waits/list.c ---- */
+
+/* Each of the names ends in a NUL. NULL when out of memory. */
+const AwaitedList *awaited_by_name(Schedule *schedule, const jslm_buffer *names, size_t count);
+/* Leaves only its name in the lists. */
+void awaited_forget(Schedule *schedule, const Booking *dropped);
+void awaited_free_all(Schedule *schedule);
+
+/* ---- waits/holds.c: each is for a booking that has its start and allocation, and holds nothing yet ---- */
+
+/* `bookings` has pointers to them. */
+bool set_waits(Schedule *schedule, Booking *booking, WaitKind kind, const jslm_buffer *bookings);
+/* For one that does not fit a second earlier. The last two may be NULL. */
+bool wait_for_resources(Schedule *schedule, Booking *booking, const jslm_binding *binding,
+                        const Packing *packing);
+bool explain_reservation(Schedule *schedule, Booking *made, const ReservationRequest *reservation);
+/* Call when a hold is dropped or changed. */
+void forget_holds(Schedule *schedule);
 
 /* ---- kept.c ---- */
 

@@ -1,13 +1,12 @@
 /* Bookings that a live scheduler has placed, on this same cluster. */
 #include "runtime/schedule/parts.h"
 
-static jslm_status hold_part(const Schedule *schedule, const Booking *booking, jslm_holding holding,
-                             int64_t start)
+static jslm_status hold_part(Schedule *schedule, const Booking *booking, jslm_holding holding, int64_t start)
 {
     jslm_allocation *part = NULL;
     jslm_status status = jslm_allocation_make(schedule->cluster, &holding, 1, &part, NULL);
     if (status == JSLM_OK)
-        status = jslm_timeline_hold(timeline_of(schedule, booking), part, start, booking->end, NULL, NULL);
+        status = schedule_hold_for(schedule, booking->within, booking, part, start, booking->end);
     jslm_allocation_free(part);
     return status;
 }
@@ -16,13 +15,14 @@ static jslm_status hold_part(const Schedule *schedule, const Booking *booking, j
  * It may overlap a job that outstays its end, which is given one second, or a booking of the state. It then
  * holds from a second later, and failing that each of its parts that is free.
  */
-static jslm_status hold_planned(const Schedule *schedule, const Booking *booking)
+static jslm_status hold_planned(Schedule *schedule, const Booking *booking)
 {
-    jslm_timeline *timeline = timeline_of(schedule, booking);
     int64_t start = booking->start > schedule->now ? booking->start : schedule->now;
-    jslm_status status = jslm_timeline_hold(timeline, booking->allocation, start, booking->end, NULL, NULL);
+    jslm_status status =
+        schedule_hold_for(schedule, booking->within, booking, booking->allocation, start, booking->end);
     if (status == JSLM_INVALID)
-        status = jslm_timeline_hold(timeline, booking->allocation, start + 1, booking->end, NULL, NULL);
+        status = schedule_hold_for(schedule, booking->within, booking, booking->allocation, start + 1,
+                                   booking->end);
     jslm_grant grant;
     for (jslm_cursor cursor = {0};
          status == JSLM_INVALID && jslm_allocation_next(booking->allocation, &cursor, &grant);) {
@@ -34,6 +34,22 @@ static jslm_status hold_planned(const Schedule *schedule, const Booking *booking
             status = JSLM_NO_MEMORY;
     }
     return memory_status(status != JSLM_NO_MEMORY);
+}
+
+/* Its request is not known, only what it is to get. Dependencies are met before a live scheduler sees a job.
+ */
+static bool explain_planned(Schedule *schedule, Booking *job)
+{
+    if (!schedule->records_waits || job->is_reservation || job->start <= schedule->now)
+        return true;
+    if (job->within && job->within->start == job->start) {
+        job->waits.kind = WAIT_RESERVATION;
+        return true;
+    }
+    bool had_memory = wait_for_resources(schedule, job, NULL, NULL);
+    if (!job->waits.jobs) /* then it waits for its turn */
+        job->waits.kind = WAIT_NONE;
+    return had_memory;
 }
 
 jslm_status schedule_add_planned(Schedule *schedule, const Booking *like, Booking **added)
@@ -59,5 +75,7 @@ jslm_status schedule_add_planned(Schedule *schedule, const Booking *like, Bookin
     }
     schedule_insert(schedule, schedule->bookings.count, booking);
     *added = booking;
-    return booking->allocation ? hold_planned(schedule, booking) : JSLM_OK;
+    if (!booking->allocation)
+        return JSLM_OK;
+    return explain_planned(schedule, booking) ? hold_planned(schedule, booking) : JSLM_NO_MEMORY;
 }

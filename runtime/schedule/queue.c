@@ -8,6 +8,8 @@ typedef struct {
     const JobRequest *job;
     Booking *booking;
     jslm_time_options times;
+    int64_t
+        ready; /* from when only its limit and resources keep it waiting; its `waits` say why not before */
 } Attempt;
 
 /* The caller then gives the reason. */
@@ -39,6 +41,40 @@ bool reservation_admits(const Booking *reservation, const char *user, Names grou
     return false;
 }
 
+static bool wait_for_limit(const Attempt *attempt)
+{
+    Booking *booking = attempt->booking;
+    Limiter *limiter = attempt->job->limiter;
+    uint32_t newest = limiter_newest_ending(limiter, booking->start);
+    if (limiter->list && limiter->listed == newest) {
+        booking->waits = (Waits){WAIT_LIMIT, limiter->list};
+        return true;
+    }
+    jslm_buffer jobs = {0};
+    bool had_memory = limiter_list_ending(limiter, newest, &jobs) &&
+                      set_waits(attempt->schedule, booking, WAIT_LIMIT, &jobs);
+    jslm_buffer_free(&jobs);
+    limiter->listed = newest;
+    limiter->list = had_memory ? booking->waits.jobs : NULL;
+    return had_memory;
+}
+
+/* What rules out the second before its start. */
+static bool record_wait(const Attempt *attempt)
+{
+    Booking *booking = attempt->booking;
+    const JobRequest *job = attempt->job;
+    if (!attempt->schedule->records_waits || booking->start == attempt->schedule->now) {
+        booking->waits = (Waits){0};
+        return true;
+    }
+    if (booking->start == attempt->ready)
+        return true;
+    if (job->limiter && limiter_is_full(job->limiter, booking->start - 1))
+        return wait_for_limit(attempt);
+    return wait_for_resources(attempt->schedule, booking, job->request.binding, &job->packing);
+}
+
 static bool hold(const Attempt *attempt)
 {
     Booking *booking = attempt->booking;
@@ -46,14 +82,20 @@ static bool hold(const Attempt *attempt)
     jslm_error error;
     if (booking->within && booking->end > booking->within->end)
         booking->end = booking->within->end;
-    if (limiter && !limiter_reserve(limiter))
+    if ((limiter && !limiter_reserve(limiter)) || !record_wait(attempt))
         return false;
     jslm_status status = hold_booking(timeline_of(attempt->schedule, booking), booking, &error);
     if (status != JSLM_OK)
         return status != JSLM_NO_MEMORY && refuse_booking(booking, BOOKING_NEVER, error.message);
     if (limiter)
-        limiter_add(limiter, booking->start, booking->end);
+        limiter_add(limiter, booking);
     return true;
+}
+
+/* A live job may run on a reservation's hosts without being one of its jobs. */
+static bool competes(const Booking *other, const Booking *job)
+{
+    return other->is_live ? other->allocation != NULL : other->is_held && other->within == job->within;
 }
 
 /* The earliest end after that time among the bookings that compete with this one. */
@@ -61,8 +103,7 @@ static int64_t next_release(const Attempt *attempt, int64_t after)
 {
     int64_t next = JSLM_FOREVER;
     EACH_BOOKING (other, attempt->schedule)
-        if ((*other)->is_held && (*other)->within == attempt->booking->within && (*other)->end > after &&
-            (*other)->end < next)
+        if (competes(*other, attempt->booking) && (*other)->end > after && (*other)->end < next)
             next = (*other)->end;
     return next;
 }
@@ -134,7 +175,10 @@ static bool place_within(Attempt *attempt, Booking *reservation)
         return booking_set_reason(give_up(attempt, BOOKING_NEVER), "%s may not use the reservation %s",
                                   attempt->job->request.user, reservation->name);
     attempt->booking->within = reservation;
-    times->earliest = later(times->earliest, reservation->start);
+    if (reservation->start >= times->earliest) {
+        attempt->ready = times->earliest = reservation->start;
+        attempt->booking->waits = (Waits){.kind = WAIT_RESERVATION};
+    }
     /* With no duration of its own it runs until the window closes. */
     times->latest = reservation->end - (times->duration == JSLM_FOREVER ? 1 : times->duration);
     if (times->latest >= times->earliest)
@@ -153,7 +197,10 @@ static bool begin(Attempt *attempt, Schedule *schedule, const JobRequest *job)
                          booking_for(&job->request, NULL),
                          {.earliest = earliest,
                           .latest = job->may_wait ? JSLM_FOREVER : earliest,
-                          .duration = plan_seconds(&job->request.plan)}};
+                          .duration = plan_seconds(&job->request.plan)},
+                         earliest};
+    if (attempt->booking)
+        attempt->booking->waits = job->waits;
     return attempt->booking && schedule_reserve(schedule);
 }
 
@@ -163,6 +210,8 @@ static jslm_status conclude(const Attempt *attempt, bool had_memory, Booking **a
         booking_free(attempt->booking);
         return JSLM_NO_MEMORY;
     }
+    if (!booking_is_placed(attempt->booking) && attempt->booking->end != attempt->ready)
+        attempt->booking->waits = (Waits){0};
     schedule_insert(attempt->schedule, attempt->schedule->bookings.count, attempt->booking);
     *added = attempt->booking;
     return JSLM_OK;

@@ -72,7 +72,8 @@ static bool make(Schedule *schedule, const ReservationRequest *reservation, Book
         give_reason(result, asked->reason);
         return asked->status != BOOKING_BUSY || find_rivals(schedule, binding, window, asked, result);
     }
-    if (!schedule_reserve(schedule) || !schedule_open_reservation(schedule, asked))
+    if (!explain_reservation(schedule, asked, reservation) || !schedule_reserve(schedule) ||
+        !schedule_open_reservation(schedule, asked))
         return false;
     jslm_status status = hold_booking(schedule->timeline, asked, &error);
     if (status != JSLM_OK) {

@@ -32,8 +32,9 @@ static jslm_status continue_with(Schedule *schedule, Booking **job, const jslm_a
                                  jslm_error *error)
 {
     Booking *before = *job;
-    Booking *after = booking_for(&(Request){.plan = before->plan, .bank = before->bank, .user = before->user},
-                                 before->name);
+    Booking *after = booking_for(
+        &(Request){.plan = before->plan, .bank = before->bank, .user = before->user, .title = before->title},
+        before->name);
     jslm_status status = memory_status(after && schedule_reserve(schedule));
     if (status == JSLM_OK) {
         after->hold = before->hold;
@@ -102,6 +103,7 @@ jslm_status schedule_resize(Schedule *schedule, Booking **job, uint64_t count, j
         .api = JSLM_API, .count = count, .budget = schedule->budget, .at = later(old->start, schedule->now)};
     jslm_binding *binding = NULL;
     jslm_result result = {0};
+    forget_holds(schedule);
     jslm_status status = check_resizable(schedule, old, error);
     if (status == JSLM_OK)
         status = jslm_bind(schedule->cluster, &old->plan, &binding, error);

@@ -77,6 +77,7 @@ jslm_status schedule_drop(Schedule *schedule, Booking *booking, uint32_t *jobs_w
 {
     Booking **items = schedule->bookings.items;
     uint32_t count = schedule->bookings.count, first = schedule_index_of(schedule, booking), end = first + 1;
+    forget_holds(schedule);
     while (items[first]->continues)
         first--;
     while (end < count && items[end]->continues)
@@ -94,9 +95,12 @@ jslm_status schedule_drop(Schedule *schedule, Booking *booking, uint32_t *jobs_w
     for (uint32_t i = first; i < count; i++) {
         Booking *other = items[i];
         *jobs_within += other->within == booking && !other->continues;
-        if (i >= end && other->within != booking)
+        if (i >= end && other->within != booking) {
             items[schedule->bookings.count++] = other;
-        else if (other != booking)
+            continue;
+        }
+        awaited_forget(schedule, other);
+        if (other != booking)
             booking_free(other);
     }
     booking_free(booking);
@@ -115,8 +119,12 @@ void schedule_free(Schedule *schedule)
         booking_free(*booking);
     free(schedule->bookings.items);
     jslm_timeline_free(schedule->timeline);
+    jslm_buffer_free(&schedule->owners);
+    forget_holds(schedule);
+    awaited_free_all(schedule);
     *schedule = (Schedule){.cluster = schedule->cluster,
                            .workspace = schedule->workspace,
                            .budget = schedule->budget,
-                           .now = schedule->now};
+                           .now = schedule->now,
+                           .records_waits = schedule->records_waits};
 }

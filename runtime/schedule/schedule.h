@@ -10,13 +10,15 @@
 #include "runtime/schedule/booking.h"
 #include "runtime/schedule/limiter.h"
 #include "runtime/schedule/packing.h"
+#include "runtime/time/rivals/rivals.h"
 
-/* Set the first four, and leave the rest zeroed. */
+/* Set the first five, and leave the rest zeroed. */
 typedef struct {
     const jslm_cluster *cluster;
     jslm_workspace *workspace; /* with the policy to follow */
     uint64_t budget;
     int64_t now;
+    bool records_waits; /* else no new booking says why it starts when it does */
 
     struct {
         Booking **items;
@@ -24,6 +26,11 @@ typedef struct {
     } bookings; /* oldest first */
     jslm_timeline *timeline;
     void *reservations; /* a tsearch tree, by name */
+
+    AwaitedList *awaited; /* the newest */
+    jslm_buffer owners;   /* the booking of each hold on the timeline ... */
+    uint32_t noted;       /* ... for so many bookings */
+    Endings *endings;
 } Schedule;
 
 /*
@@ -47,6 +54,11 @@ jslm_status schedule_add_live(Schedule *schedule, const Booking *like, const jsl
  */
 jslm_status schedule_add_planned(Schedule *schedule, const Booking *like, Booking **added);
 
+/* Holds something for one of these, in a reservation or for NULL in the cluster, as jslm_timeline_hold does.
+ */
+jslm_status schedule_hold_for(Schedule *schedule, Booking *reservation, const Booking *owner,
+                              const jslm_allocation *allocation, int64_t start, int64_t end);
+
 /* The oldest booking of that name that has not ended, or else the oldest, or NULL. None that is live. */
 Booking *schedule_find(const Schedule *schedule, const char *name);
 /* NULL if there is none. */
@@ -61,6 +73,7 @@ typedef struct {
     jslm_plan plan;
     const jslm_binding *binding;
     const char *bank, *user; /* each may be NULL; without a user, every reservation admits the job */
+    const char *title;       /* or NULL */
 } Request;
 
 /* ---- Jobs ---- */
@@ -69,11 +82,15 @@ typedef struct {
     Request request;
     Names groups;     /* of its user */
     int64_t earliest; /* it starts no sooner, nor before now */
+    Waits waits;      /* what decides that */
     bool may_wait;    /* if it is busy then, it gets a later start; one in a reservation always may */
     Booking *within;  /* a reservation, or NULL */
     Limiter *limiter; /* shared with the jobs that it is counted with, or NULL */
     Packing packing;  /* from its admission */
 } JobRequest;
+
+/* For the `waits` of a request, of one booking or more. NULL when out of memory. */
+const AwaitedList *schedule_list_awaited(Schedule *schedule, const Booking *const *bookings, size_t count);
 
 /*
  * Each appends a booking, placed or not, and fails only for lack of memory. One that is refused without a

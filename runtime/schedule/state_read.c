@@ -64,6 +64,24 @@ static const char *link_entry(const Reader *reader, Booking **within)
     return NULL;
 }
 
+/* False when out of memory. */
+static bool link_waits(Reader *reader, Waits *waits)
+{
+    Schedule *schedule = reader->schedule;
+    const EntryOutline *outline = &reader->entry.outline;
+    const Booking *before =
+        schedule->bookings.count ? schedule->bookings.items[schedule->bookings.count - 1] : NULL;
+    *waits = (Waits){.kind = outline->waits_for};
+    reader->stored.waits_as_before = outline->waits_as_before;
+    /* A release that does not know these keys may have dropped the entry that had the names. */
+    if (outline->waits_as_before && before && before->start == outline->start &&
+        before->waits.kind == waits->kind)
+        waits->jobs = before->waits.jobs;
+    if (outline->awaited_count)
+        waits->jobs = awaited_by_name(schedule, &reader->entry.awaited, outline->awaited_count);
+    return waits->jobs || !outline->awaited_count;
+}
+
 static jslm_status add_booking(Reader *reader)
 {
     Schedule *schedule = reader->schedule;
@@ -75,11 +93,14 @@ static jslm_status add_booking(Reader *reader)
         return status;
     if ((outline->wrong = link_entry(reader, &within)))
         return entry_verdict(&reader->entry, index, &reader->error);
-    Booking *booking =
-        schedule_reserve(schedule) ? booking_named(reader->entry.name.data, reader->entry.name.length) : NULL;
+    Waits waits;
+    Booking *booking = link_waits(reader, &waits) && schedule_reserve(schedule)
+                           ? booking_named(reader->entry.name.data, reader->entry.name.length)
+                           : NULL;
     if (!booking)
         return out_of_memory(&reader->error);
     booking->within = within;
+    booking->waits = waits;
     booking->is_reservation = outline->is_reservation;
     booking->by_shape = outline->by_shape;
     booking->continues = outline->continues;
@@ -241,7 +262,7 @@ jslm_status state_read(Schedule *schedule, const char *text, size_t length, Stat
                      .sum = FNV1A_START};
     cluster->name.length = 0;
     jslm_status status = read_tokens(&reader, text, length, error);
-    jslm_buffer_free(&reader.entry.name);
+    entry_reader_free(&reader.entry);
     if (status == JSLM_OK)
         status = judge(&reader, text + length, error);
     EACH_BOOKING (booking, schedule)

@@ -18,7 +18,8 @@ typedef struct {
     jslm_error *error;
     jslm_buffer fresh;
     const char *run, *run_end;
-    uint64_t sum; /* of all so far, sent or not */
+    const Booking *previous; /* the last that was written */
+    uint64_t sum;            /* of all so far, sent or not */
 } Draft;
 
 jslm_status state_cluster_name(const jslm_cluster *cluster, jslm_buffer *out)
@@ -100,6 +101,16 @@ static jslm_status copy_entry(Draft *draft, const StoredBooking *stored, const c
     return JSLM_OK;
 }
 
+/* So a sweep that waits for a sweep names its jobs once, and not once for each of its own. */
+static bool waits_as_before(const Draft *draft, const Booking *booking)
+{
+    enum { FEW_NAMES = 4 };
+    const Booking *previous = draft->previous;
+    const AwaitedList *jobs = booking->waits.jobs;
+    return jobs && jobs->count > FEW_NAMES && previous && previous->waits.jobs == jobs &&
+           previous->waits.kind == booking->waits.kind && previous->start == booking->start;
+}
+
 static jslm_status encode_entry(Draft *draft, Booking *booking, const char *separator, jslm_buffer *scratch)
 {
     const jslm_cluster *cluster = draft->schedule->cluster;
@@ -109,7 +120,7 @@ static jslm_status encode_entry(Draft *draft, Booking *booking, const char *sepa
     scratch->length = 0;
     Writer out = writer_open(scratch);
     write_text(&out, separator);
-    entry_write(&out, cluster, booking);
+    entry_write(&out, cluster, booking, waits_as_before(draft, booking));
     if (out.failed)
         return JSLM_NO_MEMORY;
     Booking again = {0};
@@ -131,10 +142,12 @@ static jslm_status add_bookings(Draft *draft, jslm_buffer *scratch)
         const char *separator = index ? SEPARATOR : &SEPARATOR[1];
         const Booking *within = booking->within;
         booking->written_index = index++;
-        if (booking->stored.text && (!within || within->written_index == within->stored.index))
+        if (booking->stored.text && (!within || within->written_index == within->stored.index) &&
+            (!booking->stored.waits_as_before || waits_as_before(draft, booking)))
             status = copy_entry(draft, &booking->stored, separator);
         else
             status = encode_entry(draft, booking, separator, scratch);
+        draft->previous = booking;
     }
     return status;
 }

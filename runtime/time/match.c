@@ -48,8 +48,7 @@ static bool set_limits(Inquiry *inquiry)
     return true;
 }
 
-/* The types whose vertices the search will ask about. */
-static uint64_t types_read(const jslm_binding *binding, const jslm_workspace *workspace)
+uint64_t jslm_types_read(const jslm_binding *binding, const jslm_workspace *workspace)
 {
     const jslm_cluster *cluster = binding->cluster;
     uint64_t types = 0;
@@ -118,7 +117,7 @@ static Outcome find_start(Inquiry *inquiry, int64_t *start)
     /* Most jobs find a start soon, and need not be asked whether they ever could. */
     enum { PATIENCE = 256 };
     jslm_timeline *timeline = inquiry->timeline;
-    uint64_t types = types_read(inquiry->binding, inquiry->workspace);
+    uint64_t types = jslm_types_read(inquiry->binding, inquiry->workspace);
     const View *refused = NULL;
     *start = set_limits(inquiry) ? next_candidate(inquiry, inquiry->options.earliest) : JSLM_FOREVER;
     for (uint64_t tries = 1; *start != JSLM_FOREVER; tries++) {

@@ -11,6 +11,7 @@
  *   overlay.c    what the holds in one window leave, as they come and go
  *   memo.c       remembers which starts have been refused
  *   match.c      finds the earliest start
+ *   rivals/      says whose end it waited for
  */
 #ifndef JSLM_TIME_TIMELINE_H
 #define JSLM_TIME_TIMELINE_H
@@ -46,6 +47,11 @@ void jslm_views_remove(jslm_timeline *timeline, const Booking *booking);
 /* Call when the line's points may have moved in memory. */
 void jslm_views_drop_points(jslm_timeline *timeline);
 void jslm_views_forget(jslm_timeline *timeline);
+
+/* ---- match.c ---- */
+
+/* The types whose vertices the search will ask about. */
+uint64_t jslm_types_read(const jslm_binding *binding, const jslm_workspace *workspace);
 
 /* ---- memo.c ---- */
 

@@ -16,6 +16,7 @@ static size_t terminal_columns(int descriptor)
 static void show(Placement *placement, const Schedule *schedule)
 {
     Output *output = &placement->output;
+    placement->shows_waits = true;
     if (flag_given(placement->arguments, FLAG_ACCOUNTING))
         schedule_show_accounting(schedule, placement->json, &output->pending);
     else if (flag_given(placement->arguments, FLAG_HTML))

@@ -173,12 +173,12 @@ static void show_cells(const Table *table, size_t row, size_t count, const char 
     }
 }
 
-static void show_reason(const Table *table, const Booking *booking)
+static void show_note(const Table *table, const char *style, const char *note)
 {
-    if (!booking->reason)
+    if (!note)
         return;
     text_add(table->out, "  ");
-    paint(&table->painter, trouble_style(booking), booking->reason);
+    paint(&table->painter, style, note);
     text_end_line(table->out);
 }
 
@@ -213,8 +213,10 @@ static void show_rows(const Table *table, size_t count, bool with_bars)
         if (with_bars && booking->allocation)
             show_bar(table, booking);
         text_end_line(table->out);
-        if (count == COLUMN_COUNT)
-            show_reason(table, booking);
+        if (count < COLUMN_COUNT)
+            continue;
+        show_note(table, trouble_style(booking), booking->reason);
+        show_note(table, FAINT, wait_phrase(table->grid.arena, *entry));
     }
     if (table->survey.entries.count > ROWS_IN_SIGHT)
         show_heading(table, count, with_bars);

@@ -1,6 +1,6 @@
 /* Why a booking starts when it does, recorded as that is decided. */
-#ifndef JSL_RUNTIME_SCHEDULE_WAITS_H
-#define JSL_RUNTIME_SCHEDULE_WAITS_H
+#ifndef JSL_RUNTIME_SCHEDULE_WAITS_WAITS_H
+#define JSL_RUNTIME_SCHEDULE_WAITS_WAITS_H
 
 #include "jslmatch.h"
 
@@ -25,6 +25,7 @@ typedef struct {
 typedef struct AwaitedList {
     struct AwaitedList *older;
     uint32_t count;
+    bool is_kept; /* it comes from a state */
     Awaited items[];
 } AwaitedList;
 
