@@ -29,12 +29,10 @@ static jslm_status check_call(const jslm_timeline *timeline, const jslm_binding 
     return status;
 }
 
-/* False if the job needs more of some type than is up. */
-static bool set_limits(Inquiry *inquiry)
+bool jslm_gauge_limits(const jslm_timeline *timeline, const jslm_binding *binding, jslm_workspace *workspace,
+                       Amounts *limits)
 {
-    const jslm_timeline *timeline = inquiry->timeline;
-    const jslm_binding *binding = inquiry->binding;
-    uint64_t *counts = inquiry->workspace->counts;
+    uint64_t *counts = workspace->counts;
     memcpy(counts, binding->least, request_total(binding) * sizeof *counts);
     /* Links may share their targets, so their counts do not add up to a need. */
     if (binding->links)
@@ -43,7 +41,7 @@ static bool set_limits(Inquiry *inquiry)
         uint64_t need = jslm_need_within(binding, counts, binding->job, timeline->gauged[i]);
         if (need > (uint64_t)timeline->capacity.of[i])
             return false;
-        inquiry->limits.of[i] = need ? timeline->capacity.of[i] - (int64_t)need : -1;
+        limits->of[i] = need ? timeline->capacity.of[i] - (int64_t)need : -1;
     }
     return true;
 }
@@ -119,7 +117,8 @@ static Outcome find_start(Inquiry *inquiry, int64_t *start)
     jslm_timeline *timeline = inquiry->timeline;
     uint64_t types = jslm_types_read(inquiry->binding, inquiry->workspace);
     const View *refused = NULL;
-    *start = set_limits(inquiry) ? next_candidate(inquiry, inquiry->options.earliest) : JSLM_FOREVER;
+    bool is_enough_up = jslm_gauge_limits(timeline, inquiry->binding, inquiry->workspace, &inquiry->limits);
+    *start = is_enough_up ? next_candidate(inquiry, inquiry->options.earliest) : JSLM_FOREVER;
     for (uint64_t tries = 1; *start != JSLM_FOREVER; tries++) {
         View *view = jslm_view(timeline, &timeline->up, types, window_of(*start, inquiry->options.duration));
         inquiry->out_of_memory |= !view;

@@ -50,6 +50,9 @@ void jslm_views_forget(jslm_timeline *timeline);
 
 /* ---- match.c ---- */
 
+/* The most that others may use of each gauged type. False if the job needs more of some type than is up. */
+bool jslm_gauge_limits(const jslm_timeline *timeline, const jslm_binding *binding, jslm_workspace *workspace,
+                       Amounts *limits);
 /* The types whose vertices the search will ask about. */
 uint64_t jslm_types_read(const jslm_binding *binding, const jslm_workspace *workspace);
 

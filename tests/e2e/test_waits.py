@@ -153,7 +153,7 @@ def random_family(dice, earlier):
         f"slot {dice.randint(2, 5)}..8 {{ core 1 }}", f"node 1 {{ power {dice.choice([300, 600])}W }}"])
     family = Family(f"j{len(earlier)}", f"{shape}; duration {dice.choice([10, 10, 20, 30])}m")
     if dice.random() < 0.2 and "power" not in shape:
-        family.request += "; within dat"
+        family.request += '; within "dat"'
         family.within = True
     if dice.random() < 0.4:
         family.size, family.limit = dice.randint(2, 5), dice.choice([0, 0, 1, 2])

@@ -27,9 +27,9 @@ static bool mark_claim(Ending *ending, const Claim *claim, Ender *first)
 {
     bool ok = true;
     for (uint32_t i = 0; i < claim->owned_count; i++)
-        ok &= add_mark(ending, MARKS_OWNED, (Mark){claim->owned[i], .ender = first});
+        ok &= add_mark(ending, MARKS_OWNED, (Mark){claim->owned[i], .amount = 1, .ender = first});
     for (uint32_t i = 0; i < claim->touched_count; i++)
-        ok &= add_mark(ending, MARKS_TOUCHED, (Mark){claim->touched[i], .ender = first});
+        ok &= add_mark(ending, MARKS_TOUCHED, (Mark){claim->touched[i], .amount = 1, .ender = first});
     for (const Draw *draw = claim->draws; draw < claim->draws + claim->draw_count; draw++)
         ok &= add_mark(ending, MARKS_DRAWN,
                        (Mark){{draw->position, draw->position + 1}, .amount = draw->amount, .ender = first});
@@ -43,6 +43,23 @@ static void order_marks(jslm_buffer *marks)
     uint32_t reach = 0;
     EACH_IN (Mark, mark, *marks)
         reach = mark->reach = (uint32_t)larger(reach, mark->range.end);
+}
+
+static bool sum_marks(Ending *ending, MarkKind kind)
+{
+    Mark *sum = NULL;
+    ending->sums[kind].length = 0;
+    EACH_IN (const Mark, mark, ending->marks[kind]) {
+        if (sum && sum->range.first == mark->range.first && sum->range.end == mark->range.end)
+            sum->amount += mark->amount;
+        else if (sum && kind == MARKS_OWNED && sum->range.end == mark->range.first)
+            sum->range.end = mark->range.end;
+        else if ((sum = buffer_push(&ending->sums[kind], sizeof *sum)))
+            *sum = (Mark){mark->range, .amount = mark->amount};
+        else
+            return false;
+    }
+    return true;
 }
 
 static bool index_enders(Ending *ending, const RivalQuestion *question, const Point *point)
@@ -63,8 +80,11 @@ static bool index_enders(Ending *ending, const RivalQuestion *question, const Po
         if (!mark_claim(ending, &ender->claim, first))
             return false;
     }
-    for (MarkKind kind = 0; kind < MARK_KINDS; kind++)
+    for (MarkKind kind = 0; kind < MARK_KINDS; kind++) {
         order_marks(&ending->marks[kind]);
+        if (!sum_marks(ending, kind))
+            return false;
+    }
     return true;
 }
 
@@ -112,8 +132,10 @@ void jslm_free_endings(Endings *endings)
         return;
     for (Ending *ending = endings->by_time; ending < endings->by_time + (1 << ENDING_BITS); ending++) {
         jslm_buffer_free(&ending->enders);
-        for (MarkKind kind = 0; kind < MARK_KINDS; kind++)
+        for (MarkKind kind = 0; kind < MARK_KINDS; kind++) {
             jslm_buffer_free(&ending->marks[kind]);
+            jslm_buffer_free(&ending->sums[kind]);
+        }
         free(ending->lasting);
     }
     jslm_buffer_free(&endings->rivals);

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Range range;
     uint32_t reach;  /* the last end of this mark and all before it */
-    uint64_t amount; /* drawn from a pool */
+    uint64_t amount; /* drawn from a pool; else 1 */
     Ender *ender;
 } Mark;
 
@@ -30,6 +30,7 @@ typedef struct {
     uint32_t newest; /* the line's latest booking that ends then */
     jslm_buffer enders;
     jslm_buffer marks[MARK_KINDS]; /* each in order of position */
+    jslm_buffer sums[MARK_KINDS];  /* the same in few marks, with no ender: their amounts add up */
     uint64_t *lasting;             /* by pool: what is drawn both before and after the time ... */
     uint32_t counted;              /* ... by so many of the line's bookings */
 } Ending;

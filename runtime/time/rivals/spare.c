@@ -10,6 +10,7 @@ typedef struct {
     Overlay *overlay;
     uint64_t *levels; /* of each pool, a second before the start */
     uint64_t *excess; /* by how much that is above its highest in the view */
+    Amounts limits;   /* how much may be in use then, as the gauges count it: with the absent too */
     bool is_undecided, out_of_memory;
 } Trial;
 
@@ -29,22 +30,49 @@ static void settle_pool(Trial *trial, uint32_t position)
         jslm_overlay_amend(overlay, &change, after > before, trial->question->start);
 }
 
+static void change_level(Trial *trial, Draw draw, bool is_present)
+{
+    trial->levels[draw.position] += is_present ? draw.amount : -draw.amount;
+    settle_pool(trial, draw.position);
+}
+
 static void set_present(Trial *trial, const Ender *first, bool is_present)
 {
+    const jslm_timeline *timeline = trial->question->timeline;
     for (const Ender *ender = first; ender < first + first->owned_holds; ender++) {
         Claim claim = ender->claim;
+        Amounts amounts = jslm_measure_claim(timeline, &claim);
+        for (uint32_t i = 0; i < timeline->line.gauge_count; i++)
+            if (trial->limits.of[i] >= 0)
+                trial->limits.of[i] += is_present ? -amounts.of[i] : amounts.of[i];
+        for (uint32_t i = 0; i < claim.draw_count; i++)
+            change_level(trial, claim.draws[i], is_present);
         claim.draw_count = 0;
         jslm_overlay_amend(trial->overlay, &claim, is_present, trial->question->start);
-        for (const Draw *draw = claim.draws; draw < claim.draws + ender->claim.draw_count; draw++) {
-            trial->levels[draw->position] += is_present ? draw->amount : -draw->amount;
-            settle_pool(trial, draw->position);
-        }
     }
+}
+
+/* The enders may be thousands. What they share need only stay touched while `most_absent` of them go. */
+static void set_all_present(Trial *trial, const Ending *ending, uint64_t most_absent, bool is_present)
+{
+    int64_t time = trial->question->start;
+    EACH_IN (Mark, sum, ending->sums[MARKS_OWNED])
+        jslm_overlay_amend(trial->overlay, &(Claim){.owned = &sum->range, .owned_count = 1}, is_present,
+                           time);
+    EACH_IN (Mark, sum, ending->sums[MARKS_TOUCHED])
+        for (uint64_t i = 0; i < sum->amount && i <= most_absent; i++)
+            jslm_overlay_amend(trial->overlay, &(Claim){.touched = &sum->range, .touched_count = 1},
+                               is_present, time);
+    EACH_IN (Mark, sum, ending->sums[MARKS_DRAWN])
+        change_level(trial, (Draw){sum->range.first, sum->amount}, is_present);
 }
 
 static bool fits(Trial *trial)
 {
     const RivalQuestion *question = trial->question;
+    int64_t sooner = question->start - 1;
+    if (jslm_next_room(&question->timeline->line, &trial->limits, sooner, sooner, 1) != sooner)
+        return false;
     for (int i = 0; i < 2 && question->workspaces[i] && !trial->overlay->failed; i++) {
         jslm_workspace *workspace = question->workspaces[i];
         Search search = jslm_begin_search(question->binding, workspace,
@@ -87,11 +115,19 @@ static void spare_halves(Trial *trial, Ender *const *rivals, size_t count)
     spare(trial, rivals, count / 2);
 }
 
-static void set_others_present(Trial *trial, const Ending *ending, bool is_present)
+static void try_rivals(Trial *trial, const Ending *ending, Ender *const *rivals, size_t count)
 {
-    EACH_IN (const Ender, ender, ending->enders)
-        if (!ender->is_rival)
-            set_present(trial, ender, is_present);
+    uint64_t holds = 0;
+    for (size_t i = 0; i < count; i++)
+        holds += rivals[i]->owned_holds;
+    set_all_present(trial, ending, holds, true);
+    for (size_t i = 0; i < count; i++)
+        set_present(trial, rivals[i], false);
+    spare_halves(trial, rivals, count);
+    for (size_t i = 0; i < count; i++)
+        if (rivals[i]->is_rival)
+            set_present(trial, rivals[i], true);
+    set_all_present(trial, ending, holds, false);
 }
 
 bool jslm_spare_bystanders(Endings *endings, Ending *ending, const RivalQuestion *question)
@@ -107,9 +143,9 @@ bool jslm_spare_bystanders(Endings *endings, Ending *ending, const RivalQuestion
     if (!view || !endings->excess || (ending->marks[MARKS_DRAWN].length && !jslm_count_lasting(ending)))
         return false;
     Trial trial = {question, &view->overlay, ending->lasting, .excess = endings->excess};
-    set_others_present(&trial, ending, true);
-    spare_halves(&trial, (Ender *const *)endings->rivals.data, endings->rivals.length / sizeof(Ender *));
-    set_others_present(&trial, ending, false);
+    jslm_gauge_limits(timeline, question->binding, question->workspaces[0], &trial.limits);
+    try_rivals(&trial, ending, (Ender *const *)endings->rivals.data,
+               endings->rivals.length / sizeof(Ender *));
     if (!view->overlay.failed)
         return !trial.out_of_memory;
     jslm_views_forget(timeline);
