@@ -760,6 +760,36 @@ jslm_status jslm_timeline_set_down(jslm_timeline *timeline, uint32_t vertex, boo
 /* A vertex that is down in the timeline and takes some of the allocation away; or JSLM_NONE. */
 uint32_t jslm_timeline_down_vertex(const jslm_timeline *timeline, const jslm_allocation *allocation);
 
+/* What jslm_timeline_rivals remembers. Free it once a hold is changed, or a timeline advances, has an outage
+ * or is freed. */
+typedef struct jslm_endings jslm_endings;
+void jslm_endings_free(jslm_endings *endings);
+
+/* About a job that fits at `start`, does not a moment sooner, and holds nothing yet. */
+typedef struct {
+    unsigned api;
+    jslm_timeline *timeline;
+    const void *const
+        *owners; /* by hold number; holds may share one, and a hold without one is never named */
+    size_t owner_count;
+    const jslm_allocation *allocation; /* what it gets; not a workspace's own */
+    int64_t start, duration;
+    /* The rest may be left out. The answer is then those that hold its allocation. */
+    const jslm_binding *binding;
+    uint64_t budget;               /* for each trial; once one runs out, no more owners are left out */
+    jslm_workspace *workspaces[2]; /* any second one is for when the first's allocation is not accepted */
+    bool (*accepts)(void *context, const jslm_allocation *allocation); /* NULL accepts all */
+    void *context;
+} jslm_rival_query;
+
+/*
+ * Says whose end the job waits for: it appends to `owners`, as pointers and oldest first, owners of holds
+ * that end at `start`. Without them all it would fit sooner, and with any one it would not. `*endings` starts
+ * as NULL.
+ */
+jslm_status jslm_timeline_rivals(const jslm_rival_query *query, jslm_endings **endings, jslm_buffer *owners,
+                                 jslm_error *error);
+
 /* Whether one holds exclusively what the other uses, or both draw on one pool. True when out of memory. */
 bool jslm_allocations_compete(const jslm_allocation *a, const jslm_allocation *b);
 /* A vertex that the cluster was built with down and that takes some of the allocation away; or JSLM_NONE. */

@@ -4,7 +4,8 @@
 
 #include "runtime/schedule/waits/waits.h"
 
-/* Set `limit`, and leave the rest zeroed. A job still counts after it is dropped, but none may be added then.
+/* Set `limit`, and leave the rest zeroed. A job still counts after it is dropped, but none may be added after
+ * that.
  */
 typedef struct {
     int64_t limit;

@@ -10,7 +10,6 @@
 #include "runtime/schedule/booking.h"
 #include "runtime/schedule/limiter.h"
 #include "runtime/schedule/packing.h"
-#include "runtime/time/rivals/rivals.h"
 
 /* Set the first five, and leave the rest zeroed. */
 typedef struct {
@@ -30,7 +29,7 @@ typedef struct {
     AwaitedList *awaited; /* the newest */
     jslm_buffer owners;   /* the booking of each hold on the timeline ... */
     uint32_t noted;       /* ... for so many bookings */
-    Endings *endings;
+    jslm_endings *endings;
 } Schedule;
 
 /*

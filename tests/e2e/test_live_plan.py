@@ -80,6 +80,8 @@ def test_the_whole_plan_needs_no_file(instance):
     assert [(line["job"], line.get("name"), line["status"], line.get("within")) for line in lines] == [
         ("dat", None, "reserved", None), ("f1", "run", "allocated", None), ("f2", "lamp", "allocated", None),
         ("f3", "wide", "reserved", None), ("f4", "guest", "reserved", "dat"), ("f5", None, "busy", None)]
+    assert {line["job"]: line["waits"] for line in lines if "waits" in line} == {
+        "f3": {"for": "resources", "jobs": ["f1"]}, "f4": {"for": "reservation", "jobs": []}}
     assert '"status":"planned","name":"f3","title":"wide"' in instance("schedule", "--now", NOW, "--html").out
 
 

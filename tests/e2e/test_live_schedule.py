@@ -23,6 +23,17 @@ def test_a_job_waits_only_for_what_it_needs(site):
     assert [site.start(request) for request in requests] == [0, 1, 2, 0, 1, 2, 3, 3]
 
 
+@pytest.mark.parametrize("asked, named", [
+    ("core; gpu 2", ["102"]), ("core; memory 4GiB", ["100"]), ("core 5", ["101"]), ("node", ["100", "101", "102"])])
+def test_of_running_jobs_that_end_together_only_those_in_the_way_are_named_and_shown(site, asked, named):
+    site.job("n0", "0", 1, memory=6000)
+    site.job("n0", "1-5", 1)
+    site.job("n0", "6", 1, gres="gpu:a100:1(IDX:1)")
+    *shown, own = site.schedule(f"job a {{ {asked}; duration 1h; run true }}", "--json").objects
+    assert own["waits"]["for"] == "resources"
+    assert sorted(own["waits"]["jobs"]) == sorted(line["job"] for line in shown) == named
+
+
 def test_a_job_gets_the_very_cores_and_gpus_that_are_free(site):
     site.job("n0", "0-2,5", 1, gres="gpu:a100:1(IDX:0)")
     [line] = site.schedule("job a { core 4; gpu; run true }", "--json").objects

@@ -35,7 +35,6 @@ typedef struct {
 /* footprint.c */
 HostIndex host_index_of(Arena *arena, const jslm_cluster *cluster);
 Footprint footprint_of(Arena *arena, const HostIndex *index, const jslm_allocation *allocation);
-bool footprints_share_a_host(const Footprint *a, const Footprint *b);
 
 typedef struct Entry Entry;
 typedef VECTOR(const Entry *) Entries;

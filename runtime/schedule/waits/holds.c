@@ -9,8 +9,9 @@ static jslm_buffer *owners_in(Schedule *schedule, Booking *reservation)
 static bool note_owner(jslm_buffer *owners, uint32_t hold, const Booking *owner)
 {
     size_t size = ((size_t)hold + 1) * sizeof(Booking *);
-    if (size > owners->length && !buffer_push(owners, size - owners->length))
-        return false;
+    while (owners->length < size)
+        if (!buffer_append(owners, &(const Booking *){NULL}, sizeof(Booking *)))
+            return false;
     ((const Booking **)owners->data)[hold] = owner;
     return true;
 }
@@ -19,6 +20,8 @@ jslm_status schedule_hold_for(Schedule *schedule, Booking *reservation, const Bo
                               const jslm_allocation *allocation, int64_t start, int64_t end)
 {
     uint32_t hold;
+    /* If its owner goes on, the end of this hold only hands things over to another. */
+    owner = end == owner->end ? owner : NULL;
     jslm_status status = jslm_timeline_hold(reservation ? reservation->inner : schedule->timeline, allocation,
                                             start, end, &hold, NULL);
     return status == JSLM_OK ? memory_status(note_owner(owners_in(schedule, reservation), hold, owner))
@@ -27,7 +30,7 @@ jslm_status schedule_hold_for(Schedule *schedule, Booking *reservation, const Bo
 
 void forget_holds(Schedule *schedule)
 {
-    jslm_free_endings(schedule->endings);
+    jslm_endings_free(schedule->endings);
     schedule->endings = NULL;
     schedule->noted = 0;
 }
@@ -64,8 +67,11 @@ bool wait_for_resources(Schedule *schedule, Booking *booking, const jslm_binding
     jslm_workspace *packer = spread.most_hosts ? jslm_workspace_new(schedule->cluster) : NULL;
     bool ok =
         note_owners(schedule) && (!spread.most_hosts || (packer && pack_in(packer, packing) == JSLM_OK));
-    RivalQuestion question = {.timeline = timeline_of(schedule, booking),
-                              .owners = (const void *const *)owners_in(schedule, booking->within)->data,
+    const jslm_buffer *owners = owners_in(schedule, booking->within);
+    jslm_rival_query query = {.api = JSLM_API,
+                              .timeline = timeline_of(schedule, booking),
+                              .owners = (const void *const *)owners->data,
+                              .owner_count = owners->length / sizeof(Booking *),
                               .allocation = booking->allocation,
                               .start = booking->start,
                               .duration =
@@ -76,8 +82,8 @@ bool wait_for_resources(Schedule *schedule, Booking *booking, const jslm_binding
                               .accepts = is_packed,
                               .context = &spread};
     jslm_buffer rivals = {0};
-    ok = ok && jslm_find_rivals(&schedule->endings, &question, &rivals) && !spread.out_of_memory &&
-         set_waits(schedule, booking, WAIT_RESOURCES, &rivals);
+    ok = ok && jslm_timeline_rivals(&query, &schedule->endings, &rivals, NULL) == JSLM_OK &&
+         !spread.out_of_memory && set_waits(schedule, booking, WAIT_RESOURCES, &rivals);
     jslm_buffer_free(&rivals);
     jslm_workspace_free(packer);
     return ok;

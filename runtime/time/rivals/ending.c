@@ -1,5 +1,5 @@
 /* The holds that end at one time, and which positions each has. */
-#include "runtime/time/rivals/parts.h"
+#include "runtime/time/rivals/rivals.h"
 
 static int by_owner(const void *left, const void *right)
 {
@@ -62,13 +62,13 @@ static bool sum_marks(Ending *ending, MarkKind kind)
     return true;
 }
 
-static bool index_enders(Ending *ending, const RivalQuestion *question, const Point *point)
+static bool index_enders(Ending *ending, const jslm_rival_query *query, const Point *point)
 {
     ending->enders.length = 0;
     for (MarkKind kind = 0; kind < MARK_KINDS; kind++)
         ending->marks[kind].length = 0;
-    EACH_ENDING (booking, &question->timeline->line, point) {
-        Ender ender = {question->owners[booking->serial], booking->claim, .serial = booking->serial};
+    EACH_ENDING (booking, &query->timeline->line, point) {
+        Ender ender = {owner_of_hold(query, booking), booking->claim, .serial = booking->serial};
         if (!buffer_append(&ending->enders, &ender, sizeof ender))
             return false;
     }
@@ -88,17 +88,17 @@ static bool index_enders(Ending *ending, const RivalQuestion *question, const Po
     return true;
 }
 
-Ending *jslm_ending_at(Endings *endings, const RivalQuestion *question, const Point *point)
+Ending *jslm_ending_at(jslm_endings *endings, const jslm_rival_query *query, const Point *point)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     Ending *ending = &endings->by_time[(uint64_t)point->time * golden_ratio >> (64 - ENDING_BITS)];
-    bool is_same = ending->timeline == question->timeline && ending->time == point->time;
+    bool is_same = ending->timeline == query->timeline && ending->time == point->time;
     if (is_same && ending->newest == point->ending)
         return ending;
     ending->counted = is_same ? ending->counted : 0;
     ending->time = point->time;
     ending->newest = point->ending;
-    ending->timeline = index_enders(ending, question, point) ? question->timeline : NULL;
+    ending->timeline = index_enders(ending, query, point) ? query->timeline : NULL;
     return ending->timeline ? ending : NULL;
 }
 
@@ -126,7 +126,7 @@ bool jslm_count_lasting(Ending *ending)
     return true;
 }
 
-void jslm_free_endings(Endings *endings)
+void jslm_endings_free(jslm_endings *endings)
 {
     if (!endings)
         return;

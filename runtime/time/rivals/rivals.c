@@ -1,5 +1,7 @@
 /* Picks enough of what ends at a job's start that its allocation would be free a second earlier. */
-#include "runtime/time/rivals/parts.h"
+#include "runtime/time/rivals/rivals.h"
+
+#include "runtime/links/links.h"
 
 typedef struct {
     Ending *ending;
@@ -9,7 +11,7 @@ typedef struct {
 
 static void pick(Picker *picker, Ender *ender)
 {
-    if (ender->is_rival)
+    if (ender->is_rival || !ender->owner)
         return;
     ender->is_rival = buffer_append(picker->rivals, &ender, sizeof(Ender *));
     picker->out_of_memory |= !ender->is_rival;
@@ -61,7 +63,7 @@ static void pick_for_pool(Picker *picker, const Draw *draw)
     EACH_OVERLAPPING (mark, ending, MARKS_DRAWN, pool_of(draw)) {
         if (left >= draw->amount)
             return;
-        left += mark->ender->is_rival ? 0 : mark->amount;
+        left += mark->ender->is_rival || !mark->ender->owner ? 0 : mark->amount;
         pick(picker, mark->ender);
     }
 }
@@ -85,11 +87,11 @@ static int oldest_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool choose_rivals(Endings *endings, const RivalQuestion *question, const Point *point)
+static bool choose_rivals(jslm_endings *endings, const jslm_rival_query *query, const Point *point)
 {
-    Picker picker = {jslm_ending_at(endings, question, point), .rivals = &endings->rivals};
+    Picker picker = {jslm_ending_at(endings, query, point), .rivals = &endings->rivals};
     Claim claim;
-    if (!picker.ending || !jslm_make_claim(&claim, question->allocation, question->timeline->within))
+    if (!picker.ending || !jslm_make_claim(&claim, query->allocation, query->timeline->within))
         return false;
     pick_holders(&picker, &claim);
     jslm_free_claim(&claim);
@@ -97,27 +99,54 @@ static bool choose_rivals(Endings *endings, const RivalQuestion *question, const
     if (picker.out_of_memory || count < 2)
         return !picker.out_of_memory;
     jslm_sort(endings->rivals.data, count, sizeof(Ender *), oldest_first);
-    return !question->binding || jslm_spare_bystanders(endings, picker.ending, question);
+    return !query->binding || jslm_spare_bystanders(endings, picker.ending, query);
 }
 
-bool jslm_find_rivals(Endings **endings, const RivalQuestion *question, jslm_buffer *owners)
+static bool find_rivals(jslm_endings **endings, const jslm_rival_query *query, jslm_buffer *owners)
 {
-    jslm_tidy_timeline(question->timeline);
-    const Line *line = &question->timeline->line;
-    const Point *point = jslm_point_from(line, question->start);
-    const Booking *newest = point && point->time == question->start ? booking_at(line, point->ending) : NULL;
+    jslm_tidy_timeline(query->timeline);
+    const Line *line = &query->timeline->line;
+    const Point *point = jslm_point_from(line, query->start);
+    const Booking *newest = point && point->time == query->start ? booking_at(line, point->ending) : NULL;
     if (!newest)
         return true;
     /* The job did not fit a second earlier, so if only one hold ends, that was in the way. */
-    if (question->binding && newest->next_ending == JSLM_NONE)
-        return buffer_append(owners, &question->owners[newest->serial], sizeof(void *));
+    const void *only = newest->next_ending == JSLM_NONE ? owner_of_hold(query, newest) : NULL;
+    if (query->binding && only)
+        return buffer_append(owners, &only, sizeof only);
     if (!*endings && !(*endings = new_array(1, sizeof **endings)))
         return false;
-    bool ok = choose_rivals(*endings, question, point);
+    bool ok = choose_rivals(*endings, query, point);
     EACH_IN (Ender *, rival, (*endings)->rivals) {
         ok = ok && (!(*rival)->is_rival || buffer_append(owners, &(*rival)->owner, sizeof(void *)));
         (*rival)->is_rival = false;
     }
     (*endings)->rivals.length = 0;
     return ok;
+}
+
+static bool is_of_one_cluster(const jslm_rival_query *query)
+{
+    const jslm_cluster *cluster = query->timeline->cluster;
+    jslm_workspace *const *workspaces = query->workspaces;
+    return query->allocation->cluster == cluster &&
+           (!query->binding ||
+            (query->binding->cluster == cluster && workspaces[0] && workspaces[0]->cluster == cluster &&
+             (!workspaces[1] || workspaces[1]->cluster == cluster)));
+}
+
+jslm_status jslm_timeline_rivals(const jslm_rival_query *query, jslm_endings **endings, jslm_buffer *owners,
+                                 jslm_error *error)
+{
+    jslm_status status = jslm_check_api(query->api, error);
+    if (status != JSLM_OK)
+        return status;
+    if (!is_of_one_cluster(query) || query->duration < 1)
+        return jslm_fail(error, JSLM_INVALID,
+                         "a query for rivals needs parts of one cluster, and a duration of 1 or more");
+    size_t length = owners->length;
+    if (find_rivals(endings, query, owners))
+        return JSLM_OK;
+    owners->length = length;
+    return out_of_memory(error);
 }

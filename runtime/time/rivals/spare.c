@@ -3,10 +3,10 @@
  * the start has, less its last second, and the enders. So they are laid over that view, and taken off again.
  */
 #include "runtime/links/links.h"
-#include "runtime/time/rivals/parts.h"
+#include "runtime/time/rivals/rivals.h"
 
 typedef struct {
-    const RivalQuestion *question;
+    const jslm_rival_query *query;
     Overlay *overlay;
     uint64_t *levels; /* of each pool, a second before the start */
     uint64_t *excess; /* by how much that is above its highest in the view */
@@ -27,7 +27,7 @@ static void settle_pool(Trial *trial, uint32_t position)
     uint64_t after = trial->excess[position] = level > highest ? level - highest : 0;
     draw.amount = larger(before, after) - smaller(before, after);
     if (draw.amount)
-        jslm_overlay_amend(overlay, &change, after > before, trial->question->start);
+        jslm_overlay_amend(overlay, &change, after > before, trial->query->start);
 }
 
 static void change_level(Trial *trial, Draw draw, bool is_present)
@@ -38,7 +38,7 @@ static void change_level(Trial *trial, Draw draw, bool is_present)
 
 static void set_present(Trial *trial, const Ender *first, bool is_present)
 {
-    const jslm_timeline *timeline = trial->question->timeline;
+    const jslm_timeline *timeline = trial->query->timeline;
     for (const Ender *ender = first; ender < first + first->owned_holds; ender++) {
         Claim claim = ender->claim;
         Amounts amounts = jslm_measure_claim(timeline, &claim);
@@ -48,14 +48,14 @@ static void set_present(Trial *trial, const Ender *first, bool is_present)
         for (uint32_t i = 0; i < claim.draw_count; i++)
             change_level(trial, claim.draws[i], is_present);
         claim.draw_count = 0;
-        jslm_overlay_amend(trial->overlay, &claim, is_present, trial->question->start);
+        jslm_overlay_amend(trial->overlay, &claim, is_present, trial->query->start);
     }
 }
 
 /* The enders may be thousands. What they share need only stay touched while `most_absent` of them go. */
 static void set_all_present(Trial *trial, const Ending *ending, uint64_t most_absent, bool is_present)
 {
-    int64_t time = trial->question->start;
+    int64_t time = trial->query->start;
     EACH_IN (Mark, sum, ending->sums[MARKS_OWNED])
         jslm_overlay_amend(trial->overlay, &(Claim){.owned = &sum->range, .owned_count = 1}, is_present,
                            time);
@@ -69,14 +69,14 @@ static void set_all_present(Trial *trial, const Ending *ending, uint64_t most_ab
 
 static bool fits(Trial *trial)
 {
-    const RivalQuestion *question = trial->question;
-    int64_t sooner = question->start - 1;
-    if (jslm_next_room(&question->timeline->line, &trial->limits, sooner, sooner, 1) != sooner)
+    const jslm_rival_query *query = trial->query;
+    int64_t sooner = query->start - 1;
+    if (jslm_next_room(&query->timeline->line, &trial->limits, sooner, sooner, 1) != sooner)
         return false;
-    for (int i = 0; i < 2 && question->workspaces[i] && !trial->overlay->failed; i++) {
-        jslm_workspace *workspace = question->workspaces[i];
-        Search search = jslm_begin_search(question->binding, workspace,
-                                          question->budget ? question->budget : JSLM_DEFAULT_BUDGET);
+    for (int i = 0; i < 2 && query->workspaces[i] && !trial->overlay->failed; i++) {
+        jslm_workspace *workspace = query->workspaces[i];
+        Search search =
+            jslm_begin_search(query->binding, workspace, query->budget ? query->budget : JSLM_DEFAULT_BUDGET);
         if (workspace->policy)
             jslm_policy_watch(workspace->policy, &trial->overlay->state);
         Outcome outcome = jslm_place_job(&search, &trial->overlay->state.now);
@@ -84,7 +84,8 @@ static bool fits(Trial *trial)
         trial->is_undecided |= outcome == UNKNOWN || search.out_of_memory;
         if (outcome != FITS || search.out_of_memory)
             return false;
-        if (question->accepts(question->context, (const jslm_allocation *)workspace->allocation.data))
+        if (!query->accepts ||
+            query->accepts(query->context, (const jslm_allocation *)workspace->allocation.data))
             return true;
     }
     return false;
@@ -130,20 +131,20 @@ static void try_rivals(Trial *trial, const Ending *ending, Ender *const *rivals,
     set_all_present(trial, ending, holds, false);
 }
 
-bool jslm_spare_bystanders(Endings *endings, Ending *ending, const RivalQuestion *question)
+bool jslm_spare_bystanders(jslm_endings *endings, Ending *ending, const jslm_rival_query *query)
 {
-    jslm_timeline *timeline = question->timeline;
-    int64_t duration = question->duration;
+    jslm_timeline *timeline = query->timeline;
+    int64_t duration = query->duration;
     duration -= duration > 1 && duration != JSLM_FOREVER;
     uint64_t types =
-        question->workspaces[1] ? UINT64_MAX : jslm_types_read(question->binding, question->workspaces[0]);
-    View *view = jslm_view(timeline, &timeline->up, types, window_of(question->start, duration));
+        query->workspaces[1] ? UINT64_MAX : jslm_types_read(query->binding, query->workspaces[0]);
+    View *view = jslm_view(timeline, &timeline->up, types, window_of(query->start, duration));
     if (!endings->excess)
         endings->excess = new_array(timeline->cluster->pool_positions, sizeof(uint64_t));
     if (!view || !endings->excess || (ending->marks[MARKS_DRAWN].length && !jslm_count_lasting(ending)))
         return false;
-    Trial trial = {question, &view->overlay, ending->lasting, .excess = endings->excess};
-    jslm_gauge_limits(timeline, question->binding, question->workspaces[0], &trial.limits);
+    Trial trial = {query, &view->overlay, ending->lasting, .excess = endings->excess};
+    jslm_gauge_limits(timeline, query->binding, query->workspaces[0], &trial.limits);
     try_rivals(&trial, ending, (Ender *const *)endings->rivals.data,
                endings->rivals.length / sizeof(Ender *));
     if (!view->overlay.failed)

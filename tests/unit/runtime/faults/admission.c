@@ -49,7 +49,7 @@ static void story(const void *context, jslm_buffer *record)
         {"node 3 { core }", "few,thin", ADMITTED},  {"core", "none", REFUSED_UNKNOWN_QUEUE},
     };
     jslm_cluster *cluster = cluster_with_queues();
-    Schedule schedule = {.cluster = cluster, .workspace = jslm_workspace_new(cluster)};
+    Schedule schedule = {.cluster = cluster, .workspace = jslm_workspace_new(cluster), .records_waits = true};
     cr_assert_eq(schedule_start(&schedule), JSLM_OK);
     Gate *gate = NULL;
     ATTEMPT(MADE(gate = gate_new(cluster)), 0);

@@ -168,8 +168,10 @@ static void story(const void *context, jslm_buffer *record)
     Life life = {.limiter.limit = 1, .record = record};
     for (int is_second = 0; is_second <= 1; is_second++) {
         jslm_cluster *cluster = four_nodes(is_second);
-        life.schedule = (Schedule){
-            .cluster = cluster, .workspace = jslm_workspace_new(cluster), .now = is_second ? 150 : 0};
+        life.schedule = (Schedule){.cluster = cluster,
+                                   .workspace = jslm_workspace_new(cluster),
+                                   .now = is_second ? 150 : 0,
+                                   .records_waits = true};
         (is_second ? second_run : first_run)(&life);
         schedule_free(&life.schedule);
         jslm_binding_free(life.binding);
@@ -180,6 +182,32 @@ static void story(const void *context, jslm_buffer *record)
     limiter_free(&life.limiter);
     jslm_buffer_free(&life.plan);
     jslm_buffer_free(&life.text);
+}
+
+static void story_of_waits(const void *context, jslm_buffer *record)
+{
+    (void)context;
+    jslm_cluster *cluster = four_nodes(false);
+    Life life = {{cluster, jslm_workspace_new(cluster), .records_waits = true}, .record = record};
+    ATTEMPT(start(&life.schedule, &life.text), digest(&life.schedule));
+    add_job(&life, (JobRequest){.request = request(&life, "narrow", 1, 0)}, BOOKING_ALLOCATED, 0);
+    add_job(&life, (JobRequest){.request = request(&life, "wide", 3, 0)}, BOOKING_ALLOCATED, 0);
+    const Booking *last =
+        add_job(&life, (JobRequest){.request = request(&life, "last", 2, 0)}, BOOKING_RESERVED, 100);
+    cr_assert(last->waits.kind == WAIT_RESOURCES && last->waits.jobs->count == 1);
+    drop(&life, "wide", 0);
+    cr_assert_null(last->waits.jobs->items->booking);
+    cr_assert_str_eq(last->waits.jobs->items->name, "wide");
+    schedule_free(&life.schedule);
+    jslm_binding_free(life.binding);
+    jslm_buffer_free(&life.plan);
+    jslm_workspace_free(life.schedule.workspace);
+    jslm_cluster_free(cluster);
+}
+
+Test(faults, what_a_job_waits_for_survives_a_lack_of_memory)
+{
+    fail_each_allocation(story_of_waits, NULL, "waits");
 }
 
 Test(faults, a_schedule_survives_a_lack_of_memory)
