@@ -9,13 +9,19 @@ static const char *key_of(Arena *arena, const char *event, int64_t time, const c
     return arena_printf(arena, "%s %jd %s", event, (intmax_t)time, name);
 }
 
+/* One that is resized or asked for again is no longer `kept`. */
+static bool is_new(const Booking *booking)
+{
+    return !booking->kept && !booking->continues && !booking->stored.length;
+}
+
 static void fill(Namesakes *namesakes)
 {
     Arena *arena = namesakes->arena;
     namesakes->is_filled = true;
     EACH (item, namesakes->schedule->bookings) {
         const Booking *booking = *item;
-        if (!(booking->kept || booking->is_reservation) || booking->end <= namesakes->schedule->now)
+        if (is_new(booking) || booking->end <= namesakes->schedule->now)
             continue;
         map_put(arena, &namesakes->kept, key_of(arena, "end", booking->end, booking->name), booking);
         map_put(arena, &namesakes->kept, key_of(arena, "start", booking->start, booking->name), booking);
