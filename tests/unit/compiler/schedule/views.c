@@ -98,15 +98,20 @@ Test(views, unused_time_is_split_among_users)
     expect_shown("\"node_hours\":0.5,\"open_ended\":true}");
 }
 
-Test(views, the_critical_path_prefers_a_dependency)
+static void set_wait(Booking *job, WaitKind kind, const Booking *awaited)
 {
-    book("first", WHOLE_NODES(4), 0, 60);
-    book("holder", WHOLE_NODES(1), 60, 120);
+    AwaitedList *list = arena_alloc(&arena, sizeof *list + sizeof(Awaited));
+    list->items[list->count++] = (Awaited){awaited->name, awaited};
+    job->waits = (Waits){kind, list};
+}
+
+Test(views, the_critical_path_follows_what_is_recorded)
+{
+    Booking *first = book("first", WHOLE_NODES(4), 0, 60);
+    book("bystander", WHOLE_NODES(1), 60, 120);
     Booking *needed = book("needed", WHOLE_NODES(1), 60, 120);
-    Booking *last = book("last", WHOLE_NODES(1), 120, 180);
-    BookingSource source = {0};
-    PUSH(&arena, source.waits, needed);
-    last->context = &source;
+    set_wait(needed, WAIT_RESOURCES, first);
+    set_wait(book("last", WHOLE_NODES(1), 120, 180), WAIT_DEPENDENCY, needed);
     schedule_show_html(&schedule, &out);
     expect_shown("\"path\":[{\"booking\":0,\"cause\":\"none\"},{\"booking\":2,\"cause\":\"resources\"},"
                  "{\"booking\":3,\"cause\":\"dependency\"}]");
