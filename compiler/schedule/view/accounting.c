@@ -3,7 +3,7 @@
 
 #include "compiler/base/json.h"
 #include "compiler/schedule/view/grid.h"
-#include "compiler/schedule/view/survey.h"
+#include "compiler/schedule/view/overlap.h"
 #include "compiler/schedule/view/time_axis.h"
 #include "compiler/schedule/view/views.h"
 
@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     Survey survey;
+    Overlap overlap;
     VECTOR(Charge) charges;
     Map banks;
 } Ledger;
@@ -31,13 +32,20 @@ static bool is_open_ended(const Booking *booking)
     return booking->end == FOREVER;
 }
 
+static double mean_nodes(const Ledger *ledger, const Entry *entry)
+{
+    const Booking *booking = entry->booking;
+    double excess = ledger->overlap.node_seconds[entry->number];
+    return entry->footprint.nodes - (excess > 0 ? excess / ((double)booking->end - (double)booking->start) : 0);
+}
+
 /* Of the part of an entry that lies in `window`. */
-static double node_seconds_during(const Entry *entry, const Booking *window)
+static double node_seconds_during(const Ledger *ledger, const Entry *entry, const Booking *window)
 {
     const Booking *booking = entry->booking;
     int64_t start = booking->start > window->start ? booking->start : window->start;
     int64_t end = booking->end < window->end ? booking->end : window->end;
-    return end > start && end != FOREVER ? entry->footprint.nodes * ((double)end - (double)start) : 0;
+    return end > start && end != FOREVER ? mean_nodes(ledger, entry) * ((double)end - (double)start) : 0;
 }
 
 static void add_charge(Ledger *ledger, Charge charge)
@@ -75,17 +83,17 @@ static void add_charges(Ledger *ledger)
         const Booking *job = (*entry)->booking;
         if (job->is_reservation || !job->allocation)
             continue;
-        add_charge(ledger, (Charge){job, job->user, NULL, (*entry)->footprint.nodes,
-                                    node_seconds_during(*entry, job)});
+        add_charge(ledger, (Charge){job, job->user, NULL, mean_nodes(ledger, *entry),
+                                    node_seconds_during(ledger, *entry, job)});
         const Entry *reservation = survey_find(survey, job->within);
         if (reservation)
-            used[reservation->number] += node_seconds_during(*entry, job->within);
+            used[reservation->number] += node_seconds_during(ledger, *entry, job->within);
     }
     EACH (entry, survey->entries) {
         const Booking *booking = (*entry)->booking;
         if (booking->is_reservation && booking->allocation)
             split_unused(ledger, booking,
-                         fmax(0, node_seconds_during(*entry, booking) - used[(*entry)->number]));
+                         fmax(0, node_seconds_during(ledger, *entry, booking) - used[(*entry)->number]));
     }
 }
 
@@ -191,6 +199,7 @@ static void show_tables(Ledger *ledger, Text *out)
 void schedule_show_accounting(const Schedule *schedule, bool as_json, Text *out)
 {
     Ledger ledger = {.survey = survey_of(schedule, SURVEY_WITH_ENDED)};
+    ledger.overlap = overlap_of(&ledger.survey);
     add_charges(&ledger);
     if (as_json) {
         EACH (charge, ledger.charges)

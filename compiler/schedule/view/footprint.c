@@ -1,96 +1,46 @@
-/* Which hosts an allocation holds, and how much of each: what the views draw and what accounting charges. */
+#include "compiler/schedule/view/footprint.h"
+
+#include <math.h>
 #include <stdlib.h>
-
-#include "compiler/schedule/view/survey.h"
-
-/* In the order that a host's pieces are looked at. */
-typedef enum { PIECE_WHOLE_HOST, PIECE_CORE, PIECE_GPU, PIECE_OTHER } PieceKind;
-
-typedef struct Place {
-    uint32_t host; /* JSLM_NONE outside hosts */
-    uint32_t end;
-    uint64_t size, cores_before; /* in its host */
-    PieceKind kind;              /* of what holding it exclusively gives */
-    bool down;
-} Place;
 
 /* Something held in a host. */
 typedef struct {
-    uint32_t host, vertex;
-    PieceKind kind;
+    uint32_t host, kind, vertex;
+    Hold hold;
     uint64_t amount;
 } Piece;
+
+typedef VECTOR(uint32_t) TakeNumbers;
 
 typedef struct {
     const HostIndex *index;
     Arena *arena, scratch;
     VECTOR(Piece) pieces;
+    TakeNumbers before, here; /* those that reach the host before this one, and this one */
     Strings names;
     Footprint footprint;
 } Tracer;
 
-static PieceKind kind_of(uint32_t vertex, const jslm_vertex_info *info)
+static void add_piece(Tracer *tracer, uint32_t vertex, bool exclusive, uint64_t amount)
 {
-    if (info->host == vertex)
-        return PIECE_WHOLE_HOST;
-    if (same_text(info->type, "core"))
-        return PIECE_CORE;
-    return same_text(info->type, "gpu") ? PIECE_GPU : PIECE_OTHER;
-}
-
-/* Its parent and its host have their places already. */
-static void place_vertex(HostIndex *index, uint32_t vertex)
-{
-    jslm_vertex_info info = vertex_info(index->cluster, vertex);
-    Place *place = &index->places[vertex];
-    place->host = info.host == JSLM_NONE ? JSLM_NONE : index->places[info.host].host;
-    place->end = info.end;
-    place->size = info.size;
-    place->kind = kind_of(vertex, &info);
-    place->down = info.down || (info.parent != JSLM_NONE && index->places[info.parent].down);
-    if (place->host >= index->hosts.count)
-        return;
-    Host *host = &index->hosts.items[place->host];
-    place->cores_before = host->cores;
-    if (place->kind == PIECE_WHOLE_HOST)
-        *host = (Host){.name = info.name, .down = place->down};
-    else if (place->kind == PIECE_CORE)
-        host->cores += info.size;
-    else if (place->kind == PIECE_GPU)
-        host->gpus += info.size;
-}
-
-HostIndex host_index_of(Arena *arena, const jslm_cluster *cluster)
-{
-    uint32_t vertex_count = jslm_cluster_vertex_count(cluster);
-    HostIndex index = {.cluster = cluster, .places = arena_alloc(arena, vertex_count * sizeof(Place))};
-    for (uint32_t host = 0; host < jslm_cluster_host_count(cluster); host++) {
-        index.places[jslm_cluster_host(cluster, host)].host = host;
-        PUSH(arena, index.hosts, (Host){0});
-    }
-    for (uint32_t vertex = 0; vertex < vertex_count; vertex++)
-        place_vertex(&index, vertex);
-    return index;
-}
-
-static void add_piece(Tracer *tracer, uint32_t vertex, PieceKind kind, uint64_t amount)
-{
-    uint32_t host = tracer->index->places[vertex].host;
-    if (host != JSLM_NONE)
-        PUSH(&tracer->scratch, tracer->pieces, (Piece){host, vertex, kind, amount});
+    const VertexPlace *place = &tracer->index->places[vertex];
+    uint32_t kind = place->kind == KIND_HOST && !exclusive ? KIND_NONE : place->kind;
+    Hold hold = exclusive ? HOLD_OWN : HOLD_SHARED;
+    if (place->host != JSLM_NONE)
+        PUSH(&tracer->scratch, tracer->pieces,
+             (Piece){place->host, kind, vertex, place->pool ? HOLD_DRAWN : hold, amount});
 }
 
 static void add_grant(Tracer *tracer, const jslm_grant *grant)
 {
-    const Place *places = tracer->index->places;
-    const Place *granted = &places[grant->vertex];
-    bool shares_host = granted->kind == PIECE_WHOLE_HOST && !grant->exclusive;
-    add_piece(tracer, grant->vertex, shares_host ? PIECE_OTHER : granted->kind, grant->amount);
-    if (!grant->exclusive || granted->kind == PIECE_WHOLE_HOST)
+    const VertexPlace *places = tracer->index->places;
+    const VertexPlace *granted = &places[grant->vertex];
+    add_piece(tracer, grant->vertex, grant->exclusive, grant->amount);
+    if (!grant->exclusive || granted->kind == KIND_HOST)
         return;
     for (uint32_t inner = grant->vertex + 1; inner < granted->end;) {
-        add_piece(tracer, inner, places[inner].kind, places[inner].size);
-        inner = places[inner].kind == PIECE_WHOLE_HOST ? places[inner].end : inner + 1;
+        add_piece(tracer, inner, true, places[inner].size);
+        inner = places[inner].kind == KIND_HOST ? places[inner].end : inner + 1;
     }
 }
 
@@ -121,57 +71,96 @@ static void merge_pieces(Tracer *tracer)
     tracer->pieces.count = (uint32_t)(last - pieces) + 1;
 }
 
-static void add_patch(Tracer *tracer, uint32_t host, double offset, double share)
+static void add_patch(Tracer *tracer, Patch patch)
 {
     Footprint *footprint = &tracer->footprint;
     Patch *last = footprint->patches.count ? &footprint->patches.items[footprint->patches.count - 1] : NULL;
-    if (last && last->first_host + last->host_count == host && last->offset == offset && last->share == share)
+    if (last && last->first_host + last->host_count == patch.first_host && last->share == patch.share &&
+        last->may_overlap == patch.may_overlap)
         last->host_count++;
     else
-        PUSH(tracer->arena, footprint->patches, (Patch){host, 1, offset, share});
-    footprint->nodes += share;
+        PUSH(tracer->arena, footprint->patches, patch);
+    footprint->nodes += patch.share;
 }
 
-/* Takes the neighbouring cores that start at `piece`, and returns the piece after them. */
-static const Piece *add_cores(Tracer *tracer, const Piece *piece, const Piece *end)
+static bool continues(const Take *take, const Take *run)
 {
-    const Place *places = tracer->index->places;
-    uint32_t host = piece->host;
-    uint64_t first = places[piece->vertex].cores_before;
-    uint64_t count = 0;
-    do
-        count += piece++->amount;
-    while (piece < end && piece->kind == PIECE_CORE && places[piece->vertex].cores_before == first + count);
-    double all = (double)tracer->index->hosts.items[host].cores;
-    add_patch(tracer, host, (double)first / all, (double)count / all);
-    tracer->footprint.cores += count;
-    return piece;
+    return run->first_host + run->host_count == take->first_host && run->kind == take->kind &&
+           run->hold == take->hold && run->offset == take->offset && run->amount == take->amount;
 }
 
-static void add_host(Tracer *tracer, const Piece *piece, const Piece *end)
+static void add_take(Tracer *tracer, Take take)
 {
-    const Host *host = &tracer->index->hosts.items[piece->host];
-    PUSH(&tracer->scratch, tracer->names, host->name);
-    if (piece->kind == PIECE_WHOLE_HOST) {
-        add_patch(tracer, piece->host, 0, 1);
-        tracer->footprint.cores += host->cores;
-        tracer->footprint.gpus += host->gpus;
-        return;
+    Footprint *footprint = &tracer->footprint;
+    EACH (number, tracer->before) {
+        if (continues(&take, &footprint->takes.items[*number])) {
+            footprint->takes.items[*number].host_count++;
+            PUSH(&tracer->scratch, tracer->here, *number);
+            return;
+        }
     }
-    uint32_t number = piece->host;
-    bool has_cores = piece->kind == PIECE_CORE;
-    uint64_t gpus = 0;
-    while (piece < end && piece->kind == PIECE_CORE)
-        piece = add_cores(tracer, piece, end);
-    for (; piece < end && piece->kind == PIECE_GPU; piece++)
-        gpus += piece->amount;
-    tracer->footprint.gpus += gpus;
-    if (!has_cores)
-        add_patch(tracer, number, 0, gpus ? (double)gpus / (double)host->gpus : 0);
+    PUSH(&tracer->scratch, tracer->here, footprint->takes.count);
+    PUSH(tracer->arena, footprint->takes, take);
+}
+
+/* Adds the pieces of one kind, neighbours as one take, and returns their sum. What is shared stays apart. */
+static uint64_t add_takes(Tracer *tracer, const Piece *piece, const Piece *end)
+{
+    const VertexPlace *places = tracer->index->places;
+    uint64_t sum = 0;
+    while (piece < end) {
+        Take take = {piece->host, 1, piece->kind, piece->hold, places[piece->vertex].offset, 0};
+        do
+            take.amount += piece++->amount;
+        while (piece < end && take.hold != HOLD_SHARED && piece->hold == take.hold &&
+               places[piece->vertex].offset == take.offset + take.amount);
+        add_take(tracer, take);
+        sum += take.amount;
+    }
+    return sum;
+}
+
+static void add_whole_host(Tracer *tracer, uint32_t host)
+{
+    add_take(tracer, (Take){host, 1, KIND_HOST, HOLD_OWN, 0, 1});
+    add_patch(tracer, (Patch){host, 1, 1, false});
+    for (uint32_t kind = 0; kind < tracer->index->kinds.count; kind++)
+        tracer->footprint.amounts[kind] += tracer->index->hosts.items[host].stock[kind];
+}
+
+static void add_part_of_host(Tracer *tracer, const Piece *first, const Piece *end)
+{
+    const uint64_t *stock = tracer->index->hosts.items[first->host].stock;
+    Patch patch = {first->host, 1, 0, first->kind != KIND_CORE};
+    if (first->kind == KIND_NONE)
+        add_take(tracer, (Take){first->host, 1, KIND_HOST, HOLD_SHARED, 0, 1});
+    for (const Piece *piece = first, *next = first; piece < end && piece->kind != KIND_NONE; piece = next) {
+        for (; next < end && next->kind == piece->kind; next++)
+            patch.may_overlap |= next->kind == KIND_CORE && next->hold == HOLD_SHARED;
+        uint64_t amount = add_takes(tracer, piece, next);
+        tracer->footprint.amounts[piece->kind] += amount;
+        if (amount && (piece == first || first->kind > KIND_GPU))
+            patch.share = fmax(patch.share, (double)amount / (double)stock[piece->kind]);
+    }
+    add_patch(tracer, patch);
+}
+
+static void add_host(Tracer *tracer, const Piece *first, const Piece *end)
+{
+    TakeNumbers spare = tracer->before;
+    tracer->before = tracer->here;
+    tracer->here = spare;
+    tracer->here.count = 0;
+    PUSH(&tracer->scratch, tracer->names, tracer->index->hosts.items[first->host].name);
+    if (first->kind == KIND_HOST)
+        add_whole_host(tracer, first->host);
+    else
+        add_part_of_host(tracer, first, end);
 }
 
 static void add_hosts(Tracer *tracer)
 {
+    tracer->footprint.amounts = arena_alloc(tracer->arena, tracer->index->kinds.count * sizeof(uint64_t));
     const Piece *all_end = tracer->pieces.items + tracer->pieces.count;
     for (const Piece *first = tracer->pieces.items, *end = first; first < all_end; first = end) {
         while (end < all_end && end->host == first->host)

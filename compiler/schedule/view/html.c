@@ -1,7 +1,7 @@
 /* Fills page/page.html with the style, the script and the schedule as JSON, which page/data.js describes. */
 #include "compiler/base/json.h"
 #include "compiler/base/render/render.h"
-#include "compiler/schedule/view/survey.h"
+#include "compiler/schedule/view/overlap.h"
 #include "compiler/schedule/view/views.h"
 
 /* The Makefile embeds these. */
@@ -51,19 +51,31 @@ static void add_strings_member(Text *out, const char *key, const Names *strings)
     text_add_char(out, ']');
 }
 
-static void add_holding(Text *out, const Entry *entry)
+/* One for each kind, or none for NULL. */
+static void add_amounts(Text *out, const HostIndex *index, const uint64_t *amounts)
+{
+    text_add_char(out, '[');
+    for (uint32_t kind = 0; amounts && kind < index->kinds.count; kind++) {
+        separate(out);
+        text_printf(out, "%ju", (uintmax_t)amounts[kind]);
+    }
+    text_add_char(out, ']');
+}
+
+static void add_holding(Text *out, const HostIndex *index, const Entry *entry)
 {
     const Footprint *footprint = &entry->footprint;
     text_printf(out, ",\"held\":{\"start\":%jd", (intmax_t)entry->booking->start);
     if (entry->booking->end != FOREVER)
         text_printf(out, ",\"end\":%jd", (intmax_t)entry->booking->end);
     add_string_member(out, "hostlist", footprint->hostlist);
-    text_printf(out, ",\"nodes\":%.12g,\"cores\":%ju,\"gpus\":%ju,\"patches\":[", footprint->nodes,
-                (uintmax_t)footprint->cores, (uintmax_t)footprint->gpus);
-    EACH (patch, footprint->patches) {
+    text_printf(out, ",\"nodes\":%.12g,\"amounts\":", footprint->nodes);
+    add_amounts(out, index, footprint->amounts);
+    text_add(out, ",\"takes\":[");
+    EACH (take, footprint->takes) {
         separate(out);
-        text_printf(out, "[%u,%u,%.4g,%.4g]", patch->first_host, patch->host_count, patch->offset,
-                    patch->share);
+        text_printf(out, "[%u,%u,%u,%d,%ju,%ju]", take->first_host, take->host_count, take->kind, (int)take->hold,
+                    (uintmax_t)take->offset, (uintmax_t)take->amount);
     }
     text_add(out, "]}");
 }
@@ -85,22 +97,62 @@ static void add_booking(Text *out, const Survey *survey, const Entry *entry)
     add_strings_member(out, "users", &booking->users);
     add_strings_member(out, "groups", &booking->groups);
     if (booking->allocation)
-        add_holding(out, entry);
+        add_holding(out, &survey->index, entry);
     text_add_char(out, '}');
+}
+
+static void add_kinds(Text *out, const HostIndex *index)
+{
+    text_add(out, ",\n\"kinds\":[");
+    EACH (kind, index->kinds) {
+        separate(out);
+        text_add(out, "{\"type\":");
+        add_string(out, kind->type);
+        add_string_member(out, "unit", kind->unit);
+        text_add_char(out, '}');
+    }
+    text_add_char(out, ']');
+}
+
+/* Neighbours that are alike are written once. */
+static void add_stocks(Text *out, const HostIndex *index)
+{
+    size_t size = index->kinds.count * sizeof(uint64_t);
+    const Host *end = index->hosts.items + index->hosts.count;
+    text_add(out, ",\n\"stocks\":[");
+    for (const Host *host = index->hosts.items, *next = host; host < end; host = next) {
+        while (next < end && !memcmp(next->stock, host->stock, size) && !memcmp(next->usable, host->usable, size))
+            next++;
+        separate(out);
+        text_printf(out, "{\"hosts\":%td,\"all\":", next - host);
+        add_amounts(out, index, host->stock);
+        text_add(out, ",\"usable\":");
+        add_amounts(out, index, host->usable);
+        text_add_char(out, '}');
+    }
+    text_add_char(out, ']');
+}
+
+static void add_excesses(Text *out, Survey *survey)
+{
+    Overlap overlap = overlap_of(survey);
+    text_add(out, ",\n\"excesses\":[");
+    EACH (excess, overlap.excesses) {
+        separate(out);
+        text_printf(out, "[%jd,%jd,%.12g,%.12g]", (intmax_t)excess->start, (intmax_t)excess->end, excess->used,
+                    excess->idle);
+    }
+    text_add_char(out, ']');
 }
 
 static void add_hosts(Text *out, const HostIndex *index)
 {
-    uint64_t cores = 0;
-    uint64_t gpus = 0;
     text_add(out, ",\n\"hosts\":[");
     EACH (host, index->hosts) {
         separate(out);
         add_string(out, host->name);
-        cores += host->cores;
-        gpus += host->gpus;
     }
-    text_printf(out, "],\n\"cores\":%ju,\"gpus\":%ju,\"down\":[", (uintmax_t)cores, (uintmax_t)gpus);
+    text_add(out, "],\n\"down\":[");
     for (uint32_t host = 0; host < index->hosts.count; host++) {
         if (!index->hosts.items[host].down)
             continue;
@@ -121,6 +173,9 @@ static void add_data(Text *out, const Schedule *schedule)
     add_string_member(out, "live", survey_live_summary(&survey));
     text_add(out, survey.lists_live ? ",\"listsLive\":true" : "");
     add_hosts(out, &survey.index);
+    add_kinds(out, &survey.index);
+    add_stocks(out, &survey.index);
+    add_excesses(out, &survey);
     text_add(out, ",\n\"bookings\":[");
     EACH (entry, survey.entries)
         add_booking(out, &survey, *entry);
