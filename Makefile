@@ -11,6 +11,7 @@
 # make test-flux  run programs on a Flux instance of four nodes; needs `flux` on PATH
 # make test-same  compare what generated programs see under `jsl run`, in pods, on Slurm and on Flux; SAME_SEED=1
 # make test-editors  test the grammars and the VS Code extension, and drive the language server from Neovim
+# make test-page  open the page of `jsl schedule --html` in Chromium, installed if it is missing
 # make vsix       package the VS Code extension as build/jsl.vsix; needs Node 20
 # make coverage   run the tests, and fail if they reach under 90% of the lines of compiler/ or of runtime/
 # make lint       check format, static analysis and layering
@@ -61,7 +62,8 @@ GENERATED := $(if $(wildcard grammar/parser.y),$(BUILD)/grammar/parser.c $(BUILD
 GENERATED += $(BUILD)/diagnostics_page.c $(BUILD)/shipped_scripts.c $(BUILD)/schedule_page.c
 SHIPPED_SCRIPTS := $(sort $(wildcard $(addprefix compiler/target/*/*.,sh py awk lua)))
 PAGE := compiler/schedule/view/page
-PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js format.js plot.js gantt.js usage.js tables.js main.js)
+PAGE_SCRIPTS := $(addprefix $(PAGE)/,data.js hosts.js format.js lanes.js plot.js gantt.js margin.js usage.js \
+	tooltip.js filter.js tables.js main.js)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CORE := $(call objects,$(COMPILER_SOURCES) $(FLUX_SOURCES) $(SCHEDULE_SOURCES) $(FORMAT_SOURCES)) \

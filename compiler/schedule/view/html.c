@@ -80,7 +80,7 @@ static void add_holding(Text *out, const HostIndex *index, const Entry *entry)
     text_add(out, "]}");
 }
 
-static void add_booking(Text *out, const Survey *survey, const Entry *entry)
+static void add_booking(Text *out, Survey *survey, const Entry *entry)
 {
     const Booking *booking = entry->booking;
     separate(out);
@@ -94,6 +94,7 @@ static void add_booking(Text *out, const Survey *survey, const Entry *entry)
     add_string_member(out, "bank", booking->bank);
     add_string_member(out, "user", booking->user);
     add_string_member(out, "reason", booking->reason);
+    add_string_member(out, "waits", wait_phrase(&survey->arena, entry));
     add_strings_member(out, "users", &booking->users);
     add_strings_member(out, "groups", &booking->groups);
     if (booking->allocation)

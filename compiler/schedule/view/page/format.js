@@ -1,5 +1,8 @@
 // Times and bookings in words. Users' text reaches the page only through element(), and so only as text.
 
+/** @typedef {[term: string, value: string | undefined]} Fact */
+
+const BINARY_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const MINUTE = 60;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
@@ -48,52 +51,86 @@ function counted(number, noun) {
     return `${formatNumber(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** @param {Holding} held */
-function formatSize(held) {
-    const parts = [counted(held.nodes, "node"), counted(held.cores, "core"), counted(held.gpus, "GPU")];
-    return parts.filter((_, at) => [held.nodes, held.cores, held.gpus][at]).join(", ");
+/** @param {number} kind */
+function kindName(kind) {
+    return ["nodes", "cores", "GPUs"][kind] ?? schedule.kinds[kind].type;
 }
 
 /**
- * @param {string} hostlist
- * @param {number} longest
+ * With its unit, if it has one.
+ * @param {number} amount
+ * @param {number} kind
  */
-function shortHostlist(hostlist, longest) {
-    return hostlist.length > longest ? hostlist.slice(0, longest - 1) + "…" : hostlist;
+function formatAmount(amount, kind) {
+    const { unit } = schedule.kinds[kind];
+    const at = BINARY_UNITS.indexOf(unit);
+    const steps = at < 0 ? 0 : Math.min(Math.floor(Math.log2(amount || 1) / 10), BINARY_UNITS.length - 1 - at);
+    return `${formatNumber(amount / 1024 ** steps)} ${BINARY_UNITS[at + steps] ?? unit}`.trim();
+}
+
+/**
+ * @param {number} amount
+ * @param {number} kind
+ */
+function formatHeld(amount, kind) {
+    const noun = ["node", "core", "GPU"][kind];
+    return noun ? counted(amount, noun) : `${formatAmount(amount, kind)} ${kindName(kind)}`;
+}
+
+/**
+ * @param {number} part
+ * @param {number} all
+ * @param {number} kind
+ */
+function formatPart(part, all, kind) {
+    return `${formatAmount(part, kind)} of ${formatHeld(all, kind)}`;
+}
+
+/**
+ * It speaks of nodes only where some are held whole.
+ * @param {Holding} held
+ */
+function formatSize({ nodes, amounts }) {
+    const parts = amounts.map((amount, kind) => amount && formatHeld(kind === WHOLE_HOST ? nodes : amount, kind));
+    return parts.filter(Boolean).join(", ");
+}
+
+/** @param {Booking} booking */
+function labelOf({ name, title }) {
+    return title ? `${name} ${title}` : name;
+}
+
+/** @param {Booking} booking */
+function hasTrouble(booking) {
+    return (Boolean(booking.reason) && booking.status !== "planned") || !booking.held;
+}
+
+/** @param {Booking} booking */
+function whyOf(booking) {
+    return [booking.reason, booking.waits].filter(Boolean).join("; ");
 }
 
 /**
  * @param {Booking} booking
- * @returns {[string, string | undefined][]}
+ * @returns {Fact[]}
  */
-function whoAndWhy(booking) {
+function ownersOf(booking) {
     return [
-        ["Within", schedule.bookings[booking.within ?? -1]?.name],
+        ["Within", reservationOf(booking)?.name],
         ["User", booking.user],
         ["Users", booking.users?.join(", ")],
         ["Groups", booking.groups?.join(", ")],
         ["Bank", booking.bank],
-        [booking.status === "planned" ? "Waits" : "Trouble", booking.reason],
     ];
 }
 
-/** @param {[string, string | undefined][]} facts those without a value are left out */
-function factElements(facts) {
-    return facts.flatMap(([term, value]) => (value ? [element("dt", term), element("dd", value)] : []));
+/** @param {Booking} booking */
+function noteOf(booking) {
+    const owners = ownersOf(booking).map(([term, value]) => value && `${term.toLowerCase()} ${value}`);
+    return [whyOf(booking), booking.reservation && "reservation", ...owners].filter(Boolean).join("; ");
 }
 
-/** @param {Placed} booking */
-function describe(booking) {
-    const { held } = booking;
-    const facts = factElements([
-        [booking.reservation ? "Reservation" : "Job", booking.status],
-        ["Start", formatTime(held.start)],
-        ["End", formatTime(endOf(booking))],
-        ["Duration", formatDuration(endOf(booking) - held.start)],
-        ["Holds", formatSize(held)],
-        ["Hosts", shortHostlist(held.hostlist, 200)],
-        ["Path", critical.has(booking) ? "critical" : ""],
-        ...whoAndWhy(booking),
-    ]);
-    return [element("strong", booking.name), element("dl", ...facts)];
+/** @param {Fact[]} facts those without a value are left out */
+function factElements(facts) {
+    return facts.flatMap(([term, value]) => (value ? [element("dt", term), element("dd", value)] : []));
 }

@@ -3,11 +3,13 @@
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 
 const JOB_COLOURS = ["#8fbce8", "#8fd3c4", "#a9b8f0", "#b4dc9c", "#86cbe0", "#e6d58c", "#c3d2e2"];
+const JOB_INK = "#14202e";
 const THINNEST_DIVIDED_ROW = 8; // in pixels; in a thinner one, a share of a host is drawn as all of it
 const LABEL_HEIGHT = 15;
+const NARROWEST_TAB = 40; // a reservation's name may be this wide, however short the reservation is
 
-const hostRows = Math.max(1, schedule.hosts.length);
-const gantt = new Plot(byId("gantt"), Math.min(hostRows * 48, 520), AXIS_HEIGHT);
+const mostLanes = [...lanes.values()].reduce((most, own) => Math.max(most, own.size), 1);
+const gantt = new Plot(byId("gantt"), Math.min(Math.max(hostRows * mostLanes * 48, 128), 520), AXIS_HEIGHT);
 const downPatches = schedule.down.map((host) => /** @type {Patch} */ ([host, 1, 0, 1]));
 
 /**
@@ -34,35 +36,36 @@ function hostAt(y) {
 
 /**
  * Calls `add` with the top and bottom of each stretch in view, as places among the hosts.
- * @param {Patch[]} patches
+ * @param {Patch[]} own
  * @param {(top: number, bottom: number) => void} add
  */
-function eachStretch(patches, add) {
+function eachStretch(own, add) {
     const divided = rowHeight() >= THINNEST_DIVIDED_ROW;
-    for (const [first, count, offset, share] of patches) {
+    for (const [first, count, offset, share] of own) {
         const end = Math.min(first + count, Math.ceil(view.bottom));
         const start = Math.max(first, Math.floor(view.top));
         if (start >= end) continue;
         if (share === 1 || !divided) add(start, end);
-        else for (let host = start; host < end; host++) add(host + offset, host + offset + (share || 0.1));
+        else for (let host = start; host < end; host++) add(host + offset, host + offset + share);
     }
 }
 
 /**
- * @param {Patch[]} patches
+ * @param {Patch[]} own
  * @param {number} start
  * @param {number} end
  */
-function boxesOf(patches, start, end) {
+function boxesOf(own, start, end) {
     /** @type {Box[]} */
     const boxes = [];
     const x = gantt.xOf(start);
     const width = Math.max(1, gantt.xOf(end) - x);
-    eachStretch(patches, (top, bottom) => {
+    eachStretch(own, (top, bottom) => {
         const y = yOfHost(top);
         const height = Math.max(1, yOfHost(bottom) - y);
         const last = boxes[boxes.length - 1];
-        if (last && y <= last.y + last.height + 0.25) last.height = Math.max(last.height, y + height - last.y);
+        const joins = last && y >= last.y && y <= last.y + last.height + 0.25;
+        if (joins) last.height = Math.max(last.height, y + height - last.y);
         else boxes.push({ x, y, width, height });
     });
     return boxes;
@@ -80,22 +83,6 @@ function inset({ x, y, width, height }, margin) {
     return [x + across, y + down, width - 2 * across, height - 2 * down];
 }
 
-/** Each host, or round runs of hosts where rows are too thin for a name. */
-function drawHosts() {
-    const least = (rowHeight() >= LABEL_HEIGHT ? 1 : 2) * (LABEL_HEIGHT / rowHeight());
-    const power = 10 ** Math.max(0, Math.floor(Math.log10(least)));
-    const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-    const count = schedule.hosts.length;
-    for (let first = Math.floor(view.top / step) * step; first < Math.min(view.bottom, count); first += step) {
-        const end = Math.min(first + step, count);
-        const [top, bottom] = [yOfHost(Math.max(first, view.top)), yOfHost(Math.min(end, view.bottom))];
-        const names = schedule.hosts[first] + (end - first > 1 ? ` – ${schedule.hosts[end - 1]}` : "");
-        gantt.rule(top);
-        if (bottom - top >= LABEL_HEIGHT - 1) gantt.labelMargin(names, (top + bottom) / 2);
-    }
-    gantt.rule(gantt.top + gantt.height);
-}
-
 function drawDownHosts() {
     const { pen } = gantt;
     pen.save();
@@ -107,7 +94,7 @@ function drawDownHosts() {
     pen.fill();
     pen.globalAlpha = 0.8;
     pen.beginPath();
-    for (let x = 0; x < LEFT_MARGIN + gantt.width + gantt.height; x += 8) {
+    for (let x = 0; x < leftMargin + gantt.width + gantt.height; x += 8) {
         pen.moveTo(x, gantt.top);
         pen.lineTo(x - gantt.height, gantt.top + gantt.height);
     }
@@ -129,26 +116,54 @@ function outline(boxes, ink, margin) {
 }
 
 /**
- * Writes in each box that has room for a few letters.
- * @param {Placed} booking
- * @param {Box[]} boxes
- * @param {string} ink
+ * The part of a box that is in view.
+ * @param {Box} box
+ * @returns {Box}
  */
-function writeName(booking, boxes, ink) {
-    const { pen } = gantt;
-    pen.fillStyle = ink;
-    for (const box of boxes) {
-        const x = Math.max(box.x, LEFT_MARGIN) + 7;
-        const right = Math.min(box.x + box.width, LEFT_MARGIN + gantt.width) - 4;
-        if (box.height < LABEL_HEIGHT - 3 || right - x < 8) continue;
-        const text = booking.name + (endOf(booking) === Infinity ? " (no end) →" : "");
-        const letters = [...text];
-        const fit = Math.floor((letters.length * (right - x)) / pen.measureText(text).width);
-        if (fit < Math.min(letters.length, 6)) continue;
-        const y = booking.reservation ? box.y + box.height - LABEL_HEIGHT * 0.7 : box.y + box.height / 2;
-        const shown = fit < letters.length ? letters.slice(0, fit - 2).join("") + "…" : text;
-        pen.fillText(shown, booking.reservation ? right - 3 - pen.measureText(shown).width : x, y + 0.5);
+function inView({ x, y, width, height }) {
+    const [left, top] = [Math.max(x, leftMargin), Math.max(y, gantt.top)];
+    const right = Math.min(x + width, leftMargin + gantt.width);
+    const bottom = Math.min(y + height, gantt.top + gantt.height);
+    return { x: left, y: top, width: right - left, height: bottom - top };
+}
+
+/** @param {Placed} booking */
+function captionOf(booking) {
+    return labelOf(booking) + (endOf(booking) === Infinity ? " (no end) →" : "");
+}
+
+/**
+ * Writes in each box that has room for a few letters.
+ * @param {Placed} job
+ * @param {Box[]} boxes
+ */
+function nameJob(job, boxes) {
+    const caption = captionOf(job);
+    gantt.pen.fillStyle = JOB_INK;
+    for (const { x, y, width, height } of boxes.map(inView)) {
+        if (height < LABEL_HEIGHT - 4 || width < 16) continue;
+        const text = gantt.shorten(caption, width - 9);
+        if (text === caption || text.length > 5) gantt.pen.fillText(text, x + 6, y + height / 2 + 0.5);
     }
+}
+
+/**
+ * On a tab in the corner of its tallest box, so that it shows over the jobs that fill it.
+ * @param {Placed} reservation
+ * @param {Box[]} boxes
+ */
+function nameReservation(reservation, boxes) {
+    const { pen } = gantt;
+    const [box] = boxes.map(inView).sort((a, b) => b.height - a.height);
+    const text = box && gantt.shorten(captionOf(reservation), Math.max(box.width - 8, NARROWEST_TAB));
+    if (!text) return;
+    const width = pen.measureText(text).width + 8;
+    const x = Math.max(leftMargin, box.x + box.width - width);
+    const y = Math.max(gantt.top, box.y + box.height - LABEL_HEIGHT);
+    pen.fillStyle = colour("reservation");
+    pen.fillRect(x, y, width, LABEL_HEIGHT);
+    pen.fillStyle = colour("card");
+    pen.fillText(text, x + 4, y + LABEL_HEIGHT / 2 + 0.5);
 }
 
 /** Reservations lie under the jobs, which leave their edge in sight. */
@@ -168,11 +183,10 @@ function drawBookings() {
         else if (critical.has(booking)) outline(boxes, orange, marginOf(booking) + 1);
         if (booking === chosen) outline(boxes, colour("ink"), 1);
     }
-    for (const { booking, boxes } of drawn) writeName(booking, boxes, booking.reservation ? purple : "#14202e");
+    for (const { booking, boxes } of drawn) if (!booking.reservation) nameJob(booking, boxes);
+    for (const { booking, boxes } of drawn) if (booking.reservation) nameReservation(booking, boxes);
 }
 
-const jobs = placed.filter((booking) => !booking.reservation);
-const reservations = placed.filter((booking) => booking.reservation);
 const fills = new Map(jobs.map((job, at) => [job, JOB_COLOURS[at % JOB_COLOURS.length]]));
 
 function drawGantt() {
@@ -181,7 +195,7 @@ function drawGantt() {
     drawHosts();
     drawn = [...reservations, ...jobs]
         .filter((booking) => booking.held.start < view.to && endOf(booking) > view.from)
-        .map((booking) => ({ booking, boxes: boxesOf(booking.held.patches, booking.held.start, endOf(booking)) }));
+        .map((booking) => ({ booking, boxes: boxesOf(patchesOf(booking), booking.held.start, endOf(booking)) }));
     gantt.clipped(() => {
         drawBookings();
         drawDownHosts();
@@ -189,16 +203,12 @@ function drawGantt() {
 }
 
 /**
- * The uppermost booking at a point, or else the host.
+ * The uppermost booking at a point.
  * @param {number} x
  * @param {number} y
  */
-function describeGanttAt(x, y) {
+function bookingAt(x, y) {
     /** @param {Box} box */
     const hit = (box) => x >= box.x && x <= box.x + box.width + 1 && y >= box.y && y <= box.y + box.height + 1;
-    const host = Math.floor(hostAt(y));
-    if (y < gantt.top || host >= schedule.hosts.length) return [];
-    for (let at = drawn.length - 1; at >= 0; at--)
-        if (drawn[at].boxes.some(hit)) return describe(drawn[at].booking);
-    return [element("strong", schedule.hosts[host]), schedule.down.includes(host) ? " is down" : " is free"];
+    return drawn.filter(({ boxes }) => boxes.some(hit)).pop()?.booking;
 }

@@ -7,6 +7,7 @@ const SMALLEST_DRAG = 6; // pixels
 let drag;
 
 function draw() {
+    fitMargin();
     drawGantt();
     for (const chart of usageCharts) chart.draw();
 }
@@ -28,7 +29,7 @@ function setView(change) {
     const { from, to, top, bottom } = { ...view, ...change };
     [view.from, view.to] = confine([from, to], [whole.from, whole.to], SHORTEST_VIEW);
     [view.top, view.bottom] = confine([top, bottom], [whole.top, whole.bottom], 1);
-    byId("tooltip").hidden = true;
+    hideTooltip();
     draw();
 }
 
@@ -58,29 +59,14 @@ function move({ from, to, top, bottom }, across, down) {
 
 /** @param {Placed} booking */
 function zoomTo(booking) {
-    const { start, patches } = booking.held;
+    const { start } = booking.held;
     const end = Math.min(endOf(booking), whole.to);
-    const [first] = patches[0] ?? [whole.top];
-    const [last, count] = patches[patches.length - 1] ?? [whole.bottom, 0];
-    const [seconds, hosts] = [(end - start) / 2, Math.max(4, Math.round((last + count - first) / 2))];
+    const [[first]] = patchesOf(booking);
+    const last = patchesOf(booking).reduce((most, [host, count]) => Math.max(most, host + count), first);
+    const [seconds, hosts] = [(end - start) / 2, Math.max(4, Math.round((last - first) / 2))];
     chosen = booking;
-    setView({ from: start - seconds, to: end + seconds, top: first - hosts, bottom: last + count + hosts });
+    setView({ from: start - seconds, to: end + seconds, top: first - hosts, bottom: last + hosts });
     gantt.canvas.scrollIntoView({ block: "center" });
-}
-
-/**
- * @param {MouseEvent} event
- * @param {(Node | string)[]} contents
- */
-function showTooltip(event, contents) {
-    const tooltip = byId("tooltip");
-    tooltip.replaceChildren(...contents);
-    tooltip.hidden = !contents.length || event.offsetX < LEFT_MARGIN;
-    tooltip.style.left = "0";
-    const { offsetWidth: width, offsetHeight: height } = tooltip;
-    const fitsRight = event.clientX + width + 32 < innerWidth;
-    tooltip.style.left = `${Math.max(0, fitsRight ? event.clientX + 14 : event.clientX - width - 14)}px`;
-    tooltip.style.top = `${Math.max(0, Math.min(event.clientY + 14, innerHeight - height - 8))}px`;
 }
 
 /** @param {PointerEvent} event */
@@ -94,7 +80,7 @@ function onPointerMove(event) {
 }
 
 /**
- * A flat drag zooms only time, and an upright one only hosts.
+ * A flat drag zooms only time, and an upright one only hosts. A tap, or a click, asks what is there.
  * @param {PointerEvent} event
  */
 function onPointerUp(event) {
@@ -103,7 +89,9 @@ function onPointerUp(event) {
         const [upper, lower] = [drag.y, event.offsetY].sort((a, b) => a - b);
         const times = { from: gantt.timeAt(left), to: gantt.timeAt(right) };
         const hosts = { top: Math.floor(hostAt(upper)), bottom: Math.ceil(hostAt(lower)) };
-        setView({ ...(right - left > SMALLEST_DRAG && times), ...(lower - upper > SMALLEST_DRAG && hosts) });
+        const [isWide, isTall] = [right - left > SMALLEST_DRAG, lower - upper > SMALLEST_DRAG];
+        setView({ ...(isWide && times), ...(isTall && hosts) });
+        if (!isWide && !isTall) showTooltip(event, describeGanttAt(event.offsetX, event.offsetY));
     }
     drag = undefined;
 }
@@ -136,14 +124,21 @@ function listenToCharts() {
     };
     canvas.onpointermove = onPointerMove;
     canvas.onpointerup = onPointerUp;
-    canvas.onpointercancel = () => (drag = undefined);
+    canvas.onpointercancel = () => {
+        drag = undefined;
+        setView({});
+    };
     canvas.onwheel = onWheel;
     canvas.onkeydown = onKey;
     canvas.ondblclick = () => setView(whole);
     for (const chart of usageCharts)
-        chart.canvas.onpointermove = (event) => showTooltip(event, chart.describeAt(event.offsetX));
+        for (const type of /** @type {const} */ (["pointermove", "pointerup"]))
+            chart.canvas.addEventListener(type, (event) => showTooltip(event, chart.describeAt(event.offsetX)));
+    // A finger leaves as soon as it has tapped, so its tooltip stays until the next touch.
     for (const chart of [gantt, ...usageCharts])
-        chart.canvas.onpointerleave = () => (byId("tooltip").hidden = true);
+        chart.canvas.onpointerleave = (event) => event.pointerType === "mouse" && hideTooltip();
+    addEventListener("pointerdown", hideTooltip);
+    addEventListener("wheel", hideTooltip);
 }
 
 function listenToControls() {

@@ -1,18 +1,55 @@
-// Use over time: a step chart each for nodes, cores and GPUs, on the Gantt chart's time axis.
+// Use over time: step charts of nodes, cores, GPUs and each kind that has a lane, on the Gantt chart's time axis.
 
 /** @typedef {{time: number, used: number, idle: number}} Level from `time` on; `idle` is reserved but unused */
 
-/** @param {Measure} measure */
-function levelsOf(measure) {
-    const changes = placed.flatMap((booking) => {
-        const amount = booking.held[measure];
-        const used = booking.reservation ? 0 : amount;
-        const idle = booking.reservation ? amount : booking.within === undefined ? 0 : -amount;
-        return [
-            { time: booking.held.start, used, idle },
-            { time: endOf(booking), used: -used, idle: -idle },
-        ];
+/** @typedef {[start: number, end: number, used: number, idle: number]} Use */
+
+/**
+ * @param {Booking} booking
+ * @param {Span} span
+ * @param {number} amount
+ * @returns {Use}
+ */
+function useBy(booking, [start, end], amount) {
+    if (booking.reservation) return [start, end, 0, amount];
+    return [start, end, amount, booking.within === undefined ? 0 : -amount];
+}
+
+/**
+ * A core or GPU that several share counts only for the first of them, until that one ends.
+ * @param {number} kind
+ */
+function usesOf(kind) {
+    /** @type {Map<string, number>} */
+    const countedUntil = new Map();
+    return [...placed].sort((a, b) => a.held.start - b.held.start).flatMap((booking) => {
+        const { start, amounts, takes } = booking.held;
+        const end = endOf(booking);
+        const uses = [useBy(booking, [start, end], amounts[kind] ?? 0)];
+        for (const [first, count, , , offset] of takes.filter((take) => take[2] === kind && take[3] === SHARED)) {
+            for (let host = first; host < first + count; host++) {
+                const key = `${host} ${offset} ${booking.reservation}`;
+                const until = countedUntil.get(key) ?? start;
+                if (until > start) uses.push(useBy(booking, [start, Math.min(until, end)], -1));
+                countedUntil.set(key, Math.max(until, end));
+            }
+        }
+        return uses;
     });
+}
+
+/** @returns {Use[]} */
+function usesOfNodes() {
+    const shares = placed.map((booking) => useBy(booking, [booking.held.start, endOf(booking)], booking.held.nodes));
+    return shares.concat(schedule.excesses.map(([start, end, used, idle]) => [start, end, -used, -idle]));
+}
+
+/** @param {Use[]} uses */
+function levelsOf(uses) {
+    const changes = uses.flatMap(([start, end, used, idle]) => [
+        { time: start, used, idle },
+        { time: end, used: -used, idle: -idle },
+    ]);
     /** @type {Level[]} */
     const levels = [{ time: -Infinity, used: 0, idle: 0 }];
     for (const change of changes.filter(({ time }) => time < Infinity).sort((a, b) => a.time - b.time)) {
@@ -24,18 +61,16 @@ function levelsOf(measure) {
 }
 
 class UsageChart extends Plot {
-    /**
-     * @param {Measure} measure
-     * @param {string} title
-     */
-    constructor(measure, title) {
+    /** @param {number} kind */
+    constructor(kind) {
         const first = !byId("usage").children.length;
         super(byId("usage").appendChild(element("canvas")), 64, first ? AXIS_HEIGHT : 14);
-        this.title = title;
-        this.capacity = capacity[measure];
-        this.levels = levelsOf(measure);
+        this.kind = kind;
+        this.title = kindName(kind).replace(/^./, (letter) => letter.toUpperCase());
+        this.capacity = capacityOf(kind);
+        this.levels = levelsOf(kind === WHOLE_HOST ? usesOfNodes() : usesOf(kind));
         this.canvas.setAttribute("role", "img");
-        this.canvas.setAttribute("aria-label", `${title} in use over time`);
+        this.canvas.setAttribute("aria-label", `${this.title} in use over time`);
     }
 
     /** @param {(level: Level) => number} amountOf */
@@ -58,7 +93,7 @@ class UsageChart extends Plot {
         this.drawTimes();
         this.rule(this.top);
         this.rule(this.top + this.height);
-        this.labelMargin(formatNumber(this.capacity), this.top + 5);
+        this.labelMargin(formatAmount(this.capacity, this.kind), this.top + 5);
         this.labelMargin(this.title, this.top + this.height / 2, "ink");
         this.labelMargin("0", this.top + this.height - 5);
         this.clipped(() => {
@@ -73,20 +108,18 @@ class UsageChart extends Plot {
 
     /** @param {number} x */
     describeAt(x) {
-        const time = Math.round(this.timeAt(x));
+        if (x < leftMargin) return [];
+        const time = this.roundTimeAt(x);
         const { used, idle } = this.levels.reduce((found, level) => (level.time <= time ? level : found));
+        const format = (/** @type {number} */ amount) => formatAmount(Math.max(0, amount), this.kind);
         const facts = factElements([
-            [`${this.title} used`, `${formatNumber(Math.max(0, used))} of ${formatNumber(this.capacity)}`],
-            ["Reserved, unused", idle > 1e-6 ? formatNumber(idle) : ""],
+            [`${this.title} used`, `${format(used)} of ${format(this.capacity)}`],
+            ["Reserved, unused", idle > 1e-6 ? format(idle) : ""],
         ]);
         return [element("strong", formatTime(time)), element("dl", ...facts)];
     }
 }
 
-const usageCharts = /** @type {[Measure, string][]} */ ([
-    ["nodes", "Nodes"],
-    ["cores", "Cores"],
-    ["gpus", "GPUs"],
-])
-    .filter(([measure]) => capacity[measure])
-    .map(([measure, title]) => new UsageChart(measure, title));
+const usageCharts = [...schedule.kinds.keys()]
+    .filter((kind) => capacityOf(kind) && (kind <= GPU || [...lanes.values()].some((own) => own.has(kind))))
+    .map((kind) => new UsageChart(kind));
