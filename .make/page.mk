@@ -5,4 +5,4 @@ need-page: | need-test
 	@$(PACKAGES) install page
 
 test-page: $(BUILD)/jsl | need-page
-	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q -p no:cacheprovider tests/page
+	JSL=$(abspath $<) PYTHONPATH=tests/e2e $(PYTHON) -m pytest -q --tb=short -p no:cacheprovider tests/page

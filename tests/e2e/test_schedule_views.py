@@ -62,3 +62,28 @@ def test_a_job_with_no_cores_is_charged_for_its_gpus(jsl):
     source = "cluster c { node { core 8; gpu 4 } }\njob g { gpu; duration 2h; run x }"
     first = jsl("schedule", "--accounting", "--json", "-", stdin=source).objects[0]
     assert first["node_hours"] == 0.5
+
+
+def node_hours(jsl, jobs):
+    source = "cluster c { node { core 8; gpu 2; memory 64GiB } }\n" + jobs
+    lines = schedule(jsl, source, "--accounting", "--json").objects
+    return {line["name"]: line.get("node_hours") for line in lines if line["account"] != "bank"}
+
+
+def test_a_job_with_only_memory_is_charged_for_it(jsl):
+    assert node_hours(jsl, "job m { memory 16GiB; duration 2h; run x }") == {"m": 0.5}
+
+
+def test_shares_that_overfill_a_node_shrink_while_they_do(jsl):
+    jobs = "job c { core 8; duration 1h; run x }\njob g { gpu 2; duration 3h; run x }"
+    assert node_hours(jsl, jobs) == {"c": 0.5, "g": 2.5}
+
+
+def test_a_job_with_no_end_shrinks_the_others_too(jsl):
+    assert node_hours(jsl, "job c { core 8; duration 1h; run x }\njob g { gpu 2; run x }") == {"c": 0.5, "g": None}
+
+
+def test_the_jobs_in_a_reservation_cost_no_more_than_it_does(jsl):
+    assert node_hours(jsl, """
+        reservation dat { start "2027-01-01T01:00Z"; duration 2h; node { core 2; gpu 2 } }
+        job g { within dat; gpu 2; duration 1h; run x }""") == {"g": 0.25, "dat": 0.25}

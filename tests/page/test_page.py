@@ -35,8 +35,9 @@ def show(chromium, tmp_path):
     """Opens a program's page, which must log no error."""
     def open_page(source, **window):
         path = tmp_path / "schedule.html"
-        Jsl(tmp_path)("schedule", "-", "--now", "2027-01-04T08:00Z", "--user", "ann", "--html", "-o", path,
-                      stdin=source, status=None)
+        done = Jsl(tmp_path)("schedule", "-", "--now", "2027-01-04T08:00Z", "--user", "ann", "--html", "-o", path,
+                             stdin=source, status=None)
+        assert path.exists(), done.err
         return Page(chromium, path, **window)
     yield open_page
     assert [line for line in chromium.get_log("browser") if line["level"] == "SEVERE"] == []
@@ -107,7 +108,7 @@ def test_every_waiting_job_says_why_in_its_row_and_its_tooltip(show):
     (dict(a="core 4", b="gpu 1", c="gpu 1", d="core 4"), {"Cores": "8 of 8", "GPUs": "2 of 2"}),
     (dict(a="core 8", b="memory 32GiB", c="memory 16GiB"), {"Memory": "48 GiB of 64 GiB"}),
     (dict(a="core 4; gpu 1", b="gpu 1", c="memory 64GiB"), {"GPUs": "2 of 2"}),
-    (dict(a="node { core 4; gpu 2 shared }", b="node { gpu 2 shared }"), {"GPUs": "2 of 2"}),
+    (dict.fromkeys("ab", "node shared { gpu 2 shared; slot { core 4 } }"), {"GPUs": "2 of 2"}),
 ])
 def test_no_job_covers_another_and_no_node_counts_twice(show, requests, used):
     page = show(ONE_HOST + jobs_of(**requests))
@@ -127,7 +128,8 @@ def test_a_job_with_only_gpus_lies_inside_its_reservation(show):
 
 
 def test_a_job_that_holds_no_host_has_a_row(show):
-    gantt = show("type seat pool\ncluster c { seat 4; node 2 { core 8 } }\n" + jobs_of(a="seat 1", b="seat 2")).gantt
+    cluster = "type scratch { pool bytes }\ncluster c { scratch 4TiB; node 2 { core 8 } }\n"
+    gantt = show(cluster + jobs_of(a="scratch 1TiB", b="scratch 2TiB")).gantt
     assert gantt.find("a").y < gantt.find("no host").y < gantt.find("b").y
     assert gantt.point(*gantt.find("b").at)[""] == "b"
 

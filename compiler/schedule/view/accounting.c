@@ -36,7 +36,8 @@ static double mean_nodes(const Ledger *ledger, const Entry *entry)
 {
     const Booking *booking = entry->booking;
     double excess = ledger->overlap.node_seconds[entry->number];
-    return entry->footprint.nodes - (excess > 0 ? excess / ((double)booking->end - (double)booking->start) : 0);
+    return entry->footprint.nodes -
+           (excess > 0 ? excess / ((double)booking->end - (double)booking->start) : 0);
 }
 
 /* Of the part of an entry that lies in `window`. */

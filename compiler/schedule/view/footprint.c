@@ -185,18 +185,3 @@ Footprint footprint_of(Arena *arena, const HostIndex *index, const jslm_allocati
     arena_free(&tracer.scratch);
     return tracer.footprint;
 }
-
-bool footprints_share_a_host(const Footprint *a, const Footprint *b)
-{
-    for (uint32_t in_a = 0, in_b = 0; in_a < a->patches.count && in_b < b->patches.count;) {
-        const Patch *left = &a->patches.items[in_a];
-        const Patch *right = &b->patches.items[in_b];
-        if (left->first_host + left->host_count <= right->first_host)
-            in_a++;
-        else if (right->first_host + right->host_count <= left->first_host)
-            in_b++;
-        else
-            return true;
-    }
-    return false;
-}

@@ -10,7 +10,8 @@ typedef enum {
     HOLD_SHARED, /* others may hold the very same */
 } Hold;
 
-/* The same part of each of some neighbouring hosts. One of which nothing else is held is a shared KIND_HOST. */
+/* The same part of each of some neighbouring hosts. One of which nothing else is held is a shared KIND_HOST.
+ */
 typedef struct {
     uint32_t first_host, host_count, kind;
     Hold hold;
@@ -34,6 +35,5 @@ typedef struct {
 } Footprint;
 
 Footprint footprint_of(Arena *arena, const HostIndex *index, const jslm_allocation *allocation);
-bool footprints_share_a_host(const Footprint *a, const Footprint *b);
 
 #endif

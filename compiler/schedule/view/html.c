@@ -74,8 +74,8 @@ static void add_holding(Text *out, const HostIndex *index, const Entry *entry)
     text_add(out, ",\"takes\":[");
     EACH (take, footprint->takes) {
         separate(out);
-        text_printf(out, "[%u,%u,%u,%d,%ju,%ju]", take->first_host, take->host_count, take->kind, (int)take->hold,
-                    (uintmax_t)take->offset, (uintmax_t)take->amount);
+        text_printf(out, "[%u,%u,%u,%d,%ju,%ju]", take->first_host, take->host_count, take->kind,
+                    (int)take->hold, (uintmax_t)take->offset, (uintmax_t)take->amount);
     }
     text_add(out, "]}");
 }
@@ -122,7 +122,8 @@ static void add_stocks(Text *out, const HostIndex *index)
     const Host *end = index->hosts.items + index->hosts.count;
     text_add(out, ",\n\"stocks\":[");
     for (const Host *host = index->hosts.items, *next = host; host < end; host = next) {
-        while (next < end && !memcmp(next->stock, host->stock, size) && !memcmp(next->usable, host->usable, size))
+        while (next < end && !memcmp(next->stock, host->stock, size) &&
+               !memcmp(next->usable, host->usable, size))
             next++;
         separate(out);
         text_printf(out, "{\"hosts\":%td,\"all\":", next - host);
@@ -140,8 +141,8 @@ static void add_excesses(Text *out, Survey *survey)
     text_add(out, ",\n\"excesses\":[");
     EACH (excess, overlap.excesses) {
         separate(out);
-        text_printf(out, "[%jd,%jd,%.12g,%.12g]", (intmax_t)excess->start, (intmax_t)excess->end, excess->used,
-                    excess->idle);
+        text_printf(out, "[%jd,%jd,%.12g,%.12g]", (intmax_t)excess->start, (intmax_t)excess->end,
+                    excess->used, excess->idle);
     }
     text_add_char(out, ']');
 }
