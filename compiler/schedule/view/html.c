@@ -119,14 +119,14 @@ static void add_kinds(Text *out, const HostIndex *index)
 static void add_stocks(Text *out, const HostIndex *index)
 {
     size_t size = index->kinds.count * sizeof(uint64_t);
-    const Host *end = index->hosts.items + index->hosts.count;
     text_add(out, ",\n\"stocks\":[");
-    for (const Host *host = index->hosts.items, *next = host; host < end; host = next) {
-        while (next < end && !memcmp(next->stock, host->stock, size) &&
-               !memcmp(next->usable, host->usable, size))
+    for (uint32_t first = 0, next = 0; first < index->hosts.count; first = next) {
+        const Host *host = &index->hosts.items[first];
+        while (next < index->hosts.count && !memcmp(index->hosts.items[next].stock, host->stock, size) &&
+               !memcmp(index->hosts.items[next].usable, host->usable, size))
             next++;
         separate(out);
-        text_printf(out, "{\"hosts\":%td,\"all\":", next - host);
+        text_printf(out, "{\"hosts\":%u,\"all\":", next - first);
         add_amounts(out, index, host->stock);
         text_add(out, ",\"usable\":");
         add_amounts(out, index, host->usable);

@@ -141,7 +141,7 @@ function nameJob(job, boxes) {
     const caption = captionOf(job);
     gantt.pen.fillStyle = JOB_INK;
     for (const { x, y, width, height } of boxes.map(inView)) {
-        if (height < LABEL_HEIGHT - 4 || width < 16) continue;
+        if (height < LABEL_HEIGHT - (job.within === undefined ? 4 : 0) || width < 16) continue;
         const text = gantt.shorten(caption, width - 9);
         if (text === caption || text.length > 5) gantt.pen.fillText(text, x + 6, y + height / 2 + 0.5);
     }

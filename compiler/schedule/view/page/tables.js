@@ -89,7 +89,8 @@ function showBookings(filter) {
 /** @param {PathStep} step */
 function pathCells(step) {
     const booking = schedule.bookings[step.booking];
-    return [nameCell(booking), ...timeCells(booking), whyOf(booking) || (booking.reservation ? "reservation" : "")];
+    const why = whyOf(booking) || (booking.reservation ? "its window is fixed" : "");
+    return [nameCell(booking), ...timeCells(booking), why];
 }
 
 function showPath() {
