@@ -78,12 +78,15 @@ void text_add_quoted(Text *text, const char *string)
 
 void text_printf(Text *text, const char *format, ...)
 {
+    char small[512];
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vsnprintf(small, sizeof small, format, arguments);
     va_end(arguments);
-    if (length <= 0)
+    if (length < (int)sizeof small) {
+        text_add_bytes(text, small, length > 0 ? (size_t)length : 0);
         return;
+    }
     va_start(arguments, format);
     vsnprintf(text_extend(text, (size_t)length), (size_t)length + 1, format, arguments);
     va_end(arguments);

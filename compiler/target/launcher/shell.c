@@ -24,6 +24,8 @@ bool shell_mentions(const char *text, size_t length, const char *word)
     return false;
 }
 
+enum { LONGEST_NAME = 64 }; /* longer than that of any function */
+
 typedef struct {
     const char *comment, *start, *end;
     bool is_called;
@@ -45,9 +47,13 @@ static void read_library(Arena *arena, const char *library, Map *functions)
 
 static void mark_called(const Map *functions, const char *code, size_t length)
 {
-    EACH (entry, functions->entries) {
-        Function *function = entry->value;
-        if (function->is_called || !shell_mentions(code, length, entry->key))
+    char word[LONGEST_NAME + 1];
+    for (size_t at = 0, size; at < length; at += size + 1) {
+        for (size = 0; at + size < length && is_in_name(code[at + size]); size++)
+            word[size < LONGEST_NAME ? size : LONGEST_NAME] = code[at + size];
+        word[size < LONGEST_NAME ? size : 0] = '\0';
+        Function *function = *word ? map_get(functions, word) : NULL;
+        if (!function || function->is_called)
             continue;
         function->is_called = true;
         mark_called(functions, function->start, (size_t)(function->end - function->start));
