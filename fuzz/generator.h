@@ -250,7 +250,7 @@ static void say_settings(Generator *generator)
         {"attr user.a.b = [1, 2]", "attr user.x = json('{\"y\": 0.1}')", "option slurm '--mail-type=END'"},
         {"signal 'USR1', 10s", "file 'in' = \"a\\n\"", "not-before '2027-01-05T08:00Z'"},
         {"retry 2", "retry 0", "retry 100"},
-        {"setup 'export A=$B'", "setup <<END\n echo \"'\nEND",
+        {"setup 'export A=$B'", "setup <<END\n echo \"'\nEND\nsetup 'b'",
          "modules([s.name for s in rows]); venv('-$(v)')"},
         {"container-command ['ch-run', '{{image}}', '--']", "env R = rows[0]",
          "env F = join([stem(f) for f in glob('*') if f != ''], ',')"},

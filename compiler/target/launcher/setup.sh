@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC1090,SC1091,SC2034,SC2154,SC2317 # software.c writes the lines between these functions
+# shellcheck shell=bash disable=SC1090,SC1091,SC2034,SC2064,SC2154,SC2317,SC2319 # software.c writes the lines between these functions
 # What runs a task's `setup` and then becomes its command. It is shipped with only the functions that it calls.
 
 # COMMAND... A setup's own trap would replace ours, and the task would not keep it.
