@@ -5,8 +5,8 @@ import pytest
 SPINE = {"node", "socket", "core", "hardware-thread"}
 BYTES = "B KB MB GB TB PB KiB MiB GiB TiB PiB".split()
 TIMES = "ms s m h d".split()
-EXPRESSION = ("min max ceil floor len unique json number table lines glob basename dirname stem split join replace quote "
-              "true false not").split()
+EXPRESSION = ("min max ceil floor len unique json number table lines glob basename dirname stem split join "
+              "replace quote true false not").split()
 
 
 def ask(lsp, method, marked):
