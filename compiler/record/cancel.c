@@ -73,6 +73,14 @@ bool history_cancel(History *history, Entries *chosen, bool takes_all_waiters)
     }
     EACH (record, records)
         choose_waiters(*record, chosen, takes_all_waiters);
+    EACH (record, records) {
+        const Tracker *tracker = history->tracker_of((*record)->system);
+        const char *refusal = tracker->refuse_to_cancel ? tracker->refuse_to_cancel(*record) : NULL;
+        if (refusal) {
+            history_complain(history, "%s", refusal);
+            return false;
+        }
+    }
     /* After a failure the earlier ones stay, or their ends would start what could not be cancelled. */
     for (uint32_t i = records.count; i-- > 0;)
         if (!cancel_chosen(history, records.items[i]))

@@ -137,6 +137,8 @@ typedef struct {
     const char *(*show_log)(Record *record, const Entry *entry, bool follows);
     /* Whether a new submission could wait for that record's jobs by their ids. NULL if it never can. */
     bool (*is_at_hand)(Record *record);
+    /* Why the jobs that are chosen cannot be cancelled without others, or NULL. May be NULL. */
+    const char *(*refuse_to_cancel)(Record *record);
 } Tracker;
 
 /* ---- For an author in C ---- */

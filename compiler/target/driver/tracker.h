@@ -36,6 +36,6 @@ bool ordered_is_at_hand(const OrderedSystem *system, Record *record);
     {                                                                                                        \
         return ordered_is_at_hand(&(system), record);                                                        \
     }                                                                                                        \
-    static const Tracker tracker = {look, cancel, NULL, show_log, is_at_hand}
+    static const Tracker tracker = {look, cancel, NULL, show_log, is_at_hand, NULL}
 
 #endif

@@ -159,21 +159,26 @@ static const char *look(Record *record, const Entries *entries)
     return fault;
 }
 
-static const char *cancel(Record *record, const Entries *entries)
+static const char *refuse_to_cancel(Record *record)
 {
     Map spared = {0}; /* by the id of its batch */
     EACH (entry, record->entries)
-        if (!(*entry)->is_doomed && state_is_active((*entry)->now.state) &&
+        if (!(*entry)->is_doomed && !(*entry)->is_chosen && state_is_active((*entry)->now.state) &&
             note_on(record, "batch", (*entry)->id))
             map_put(record->arena, &spared, (*entry)->id, *entry);
-    EACH (entry, *entries) {
-        const Entry *other = (*entry)->id ? map_get(&spared, (*entry)->id) : NULL;
+    EACH (entry, record->entries) {
+        const Entry *other = (*entry)->is_chosen && (*entry)->id ? map_get(&spared, (*entry)->id) : NULL;
         if (other)
             return arena_printf(record->arena,
                                 "`%s` and `%s` are in the batch that their reservation became, which can "
                                 "only be cancelled whole",
                                 (*entry)->name, other->name);
     }
+    return NULL;
+}
+
+static const char *cancel(Record *record, const Entries *entries)
+{
     return ask(record, request_to("cancel"), entries, &(char *){NULL});
 }
 
@@ -205,4 +210,4 @@ static bool is_at_hand(Record *record)
     return !ask(record, request_to("is-at-hand"), &record->entries, &answer) && answer && *answer;
 }
 
-const Tracker flux_job_tracker = {look, cancel, mend, show_log, is_at_hand};
+const Tracker flux_job_tracker = {look, cancel, mend, show_log, is_at_hand, refuse_to_cancel};
