@@ -168,6 +168,11 @@ static inline const Shape *shape_of(const jslm_cluster *cluster, uint32_t vertex
     return &cluster->shapes[cluster->vertices[vertex].shape];
 }
 
+static inline uint64_t amount_at(const jslm_cluster *cluster, uint32_t position)
+{
+    return shape_of(cluster, cluster->vertex_at[position])->amount;
+}
+
 static inline bool is_leaf(const jslm_cluster *cluster, uint32_t vertex)
 {
     return cluster->vertices[vertex].end == vertex + 1;

@@ -1,9 +1,7 @@
-/*
- * Says why a job was refused: what was asked, what there is, and which request is to blame. Each explain_*
- * function looks for one cause and returns whether it found it; the plainest causes are looked for first.
+/* Chooses what a refused job is measured against, and says what stands around the claim: hosts and choices.
  */
+#include "runtime/explain/explain.h"
 #include "runtime/explain/phrase.h"
-#include "runtime/links/links.h"
 
 enum { MAX_LISTED = 12 };
 
@@ -12,13 +10,6 @@ static bool blame(Explainer *explainer, jslm_cause cause, uint32_t request)
     explainer->reason->cause = cause;
     explainer->reason->request = request;
     return true;
-}
-
-/* Leaves out edges and flows, until the counts are next reset. */
-static void keep_to_containment(Explainer *explainer)
-{
-    if (explainer->search.binding->links)
-        jslm_relax(explainer->search.binding, explainer->search.counts);
 }
 
 /* The first wanted request beneath `parent` that `explain` has something to say of. */
@@ -39,6 +30,45 @@ static bool explain_any_request(Explainer *explainer, bool (*explain)(Explainer 
            explain_any(explainer, binding->per_node, explain);
 }
 
+/* ---- Alternatives ---- */
+
+/* The innermost alternative that a request was written in, or JSLM_NONE. */
+static uint32_t alternative_around(const Search *search, uint32_t request)
+{
+    uint32_t parent;
+    while ((parent = search->requests[request].written_parent) != JSLM_NONE &&
+           search->requests[parent].kind != JSLM_CHOICE)
+        request = parent;
+    return parent == JSLM_NONE ? JSLM_NONE : request;
+}
+
+/* Speaks of alternatives only if one is among the requests from `first` up to `end` that are wanted. */
+static void say_alternative(Explainer *explainer, uint32_t first, uint32_t end)
+{
+    const Search *search = &explainer->search;
+    bool any = false, later = false;
+    for (uint32_t i = first; search->binding->has_choices && i < end; i++) {
+        uint32_t chosen = job_total(search, i) ? alternative_around(search, i) : JSLM_NONE;
+        any |= chosen != JSLM_NONE;
+        later |=
+            chosen != JSLM_NONE && search->requests[search->requests[chosen].parent].first_child != chosen;
+    }
+    if (any)
+        jslm_say(explainer, "no alternative fits; for the first%s, ", later ? " that ever could" : "");
+}
+
+/* ---- What is lacking altogether ---- */
+
+static void say_lacking(Explainer *explainer, uint32_t request)
+{
+    say_alternative(explainer, request, request + 1);
+    if (explainer->search.requests[request].kind == JSLM_EDGE)
+        jslm_say(explainer, "via %s %s", jslm_written(explainer, request, REQUEST_SUBSYSTEM),
+                 jslm_noun(explainer, request));
+    else
+        jslm_say_written(explainer, request);
+}
+
 static bool explain_flaw(Explainer *explainer, uint32_t index)
 {
     const jslm_cluster *cluster = explainer->search.cluster;
@@ -46,7 +76,7 @@ static bool explain_flaw(Explainer *explainer, uint32_t index)
     const char *type = jslm_written(explainer, index, REQUEST_TYPE);
     if (!request->flaw)
         return false;
-    jslm_say_units(explainer, index, explainer->search.counts[index]);
+    say_lacking(explainer, index);
     if (request->flaw == FLAW_POOL_CONTENTS) {
         jslm_say(explainer,
                  " asked with something inside it; on this cluster %s is a pool, which holds nothing", type);
@@ -95,15 +125,6 @@ static void say_known_values(Explainer *explainer, uint32_t index)
                  string_at(&cluster->strings, values[i]));
 }
 
-/* How many units of a request the whole job needs; for one per node, each node. */
-static uint64_t job_total(const Search *search, uint32_t request)
-{
-    uint64_t total = 1;
-    for (; request != JSLM_NONE; request = search->requests[request].parent)
-        total = times(total, search->counts[request]);
-    return total;
-}
-
 static bool explain_test(Explainer *explainer, uint32_t index)
 {
     const jslm_cluster *cluster = explainer->search.cluster;
@@ -111,149 +132,45 @@ static bool explain_test(Explainer *explainer, uint32_t index)
     if (!request->passes)
         return false;
     const Type *type = &cluster->types[request->type];
-    uint64_t passing = 0;
     for (uint32_t position = type->first; position < type->end; position++)
-        if (has_bit(request->passes, position - type->first / WORD_BITS * WORD_BITS))
-            passing += shape_of(cluster, cluster->vertex_at[position])->amount;
-    uint64_t total = job_total(&explainer->search, index);
-    if (passing >= (request->kind == JSLM_EDGE ? 1 : total) || passing == type->amount)
-        return false;
-    jslm_say_units(explainer, index, total);
+        if (passes_tests_at(cluster, request, position))
+            return false;
+    say_lacking(explainer, index);
     jslm_say_tests(explainer, index);
     jslm_say(explainer, " asked; of the cluster's ");
-    jslm_say_amount(explainer, request->type, type->amount);
-    jslm_say(explainer, passing ? ", only " : ", none passes");
-    if (passing) {
-        jslm_say_amount(explainer, request->type, passing);
-        jslm_say(explainer, passing == 1 ? " passes" : " pass");
-    } else {
-        say_known_values(explainer, index);
-    }
+    jslm_say_amount(explainer, index, type->amount);
+    jslm_say(explainer, ", none passes");
+    say_known_values(explainer, index);
     return blame(explainer, JSLM_CAUSE_TEST, index);
 }
 
-static uint32_t first_of_type(const Search *search, uint32_t parent, uint32_t type)
+static bool explain_subsystem(Explainer *explainer, uint32_t index)
 {
-    for (uint32_t child = first_child(search, parent); child != JSLM_NONE;
-         child = next_sibling(search, child)) {
-        uint32_t found = search->requests[child].type == type ? child : first_of_type(search, child, type);
-        if (found != JSLM_NONE)
-            return found;
-    }
-    return JSLM_NONE;
-}
-
-static bool explain_shortfall(Explainer *explainer)
-{
-    const Search *search = &explainer->search;
-    const jslm_binding *binding = search->binding;
-    Shortfall lack;
-    keep_to_containment(explainer);
-    if (!jslm_find_shortfall(binding, search->counts, &lack))
+    const jslm_cluster *cluster = explainer->search.cluster;
+    if (explainer->search.requests[index].kind != JSLM_EDGE || explainer->search.binding->links[index].match)
         return false;
-    uint32_t request = first_of_type(search, lack.within, lack.type);
-    uint32_t around = search->requests[lack.within].type;
-    const char *container = around == JSLM_NONE ? "node" : type_name(search->cluster, around);
-    jslm_say_units(explainer, request, lack.needed);
-    if (lack.within == binding->job) {
-        jslm_say(explainer, " asked; the cluster has ");
-        jslm_say_amount(explainer, lack.type, lack.most);
-        return blame(explainer, JSLM_CAUSE_TOO_MANY, request);
-    }
-    if (around == JSLM_NONE && lack.within != binding->per_node)
-        jslm_say(explainer, " per slot asked, and a slot lies on one node; ");
-    else
-        jslm_say(explainer, " per %s asked; ", container);
-    jslm_say(explainer, lack.most ? "the largest %s has " : "no %s has any", container);
-    if (lack.most)
-        jslm_say_amount(explainer, lack.type, lack.most);
-    return blame(explainer, JSLM_CAUSE_TOO_MANY_WITHIN, request);
+    for (uint32_t edge = 0; edge < cluster->edge_count; edge++)
+        if (cluster->edges[edge].subsystem == explainer->search.binding->links[index].subsystem)
+            return false;
+    say_lacking(explainer, index);
+    jslm_say(explainer, " asked; the cluster has no %s links",
+             jslm_written(explainer, index, REQUEST_SUBSYSTEM));
+    return blame(explainer, JSLM_CAUSE_NO_LINK, index);
 }
 
-/* A request of which the whole cluster has too few, even with nothing else to place. */
-typedef struct {
-    uint32_t request;
-    uint64_t asked, found;
-} Scarcity;
-
-/* Innermost first, or outermost first: what is lacking, or how much of the job there is room for. */
-static bool find_scarcity(const Search *search, uint32_t parent, bool innermost, Scarcity *scarcity)
+static bool explain_unreserved(Explainer *explainer, uint32_t index)
 {
-    for (uint32_t child = first_child(search, parent); child != JSLM_NONE;
-         child = next_sibling(search, child)) {
-        const Request *request = &search->requests[child];
-        /* A lone slot or a choice says less than what it holds. */
-        bool wrapper = request->kind != JSLM_RESOURCE && search->counts[child] == 1;
-        if ((innermost || wrapper) && find_scarcity(search, child, innermost, scarcity))
-            return true;
-        uint64_t asked = job_total(search, child);
-        *scarcity = (Scarcity){child, asked, jslm_capacity(search, child, ROOT, asked)};
-        if (scarcity->found < asked)
-            return true;
-    }
-    return false;
+    const jslm_cluster *cluster = explainer->search.cluster;
+    uint32_t type = explainer->search.requests[index].type;
+    if (type == JSLM_NONE ||
+        jslm_bitset_next(&explainer->idle->open, cluster->types[type].first) < cluster->types[type].end)
+        return false;
+    say_lacking(explainer, index);
+    jslm_say(explainer, " asked; the reservation holds no %s", type_name(cluster, type));
+    return blame(explainer, JSLM_CAUSE_NOT_OFFERED, index);
 }
 
-/* Slots of one node each are what `node 8` comes to, so they are spoken of as nodes. */
-static uint32_t as_written(const Search *search, uint32_t request)
-{
-    uint32_t only = search->requests[request].kind == JSLM_SLOT ? first_child(search, request) : JSLM_NONE;
-    bool is_one_node = only != JSLM_NONE && next_sibling(search, only) == JSLM_NONE &&
-                       search->counts[only] == 1 && search->requests[only].kind == JSLM_RESOURCE &&
-                       search->requests[only].type != JSLM_NONE &&
-                       search->requests[only].type == search->cluster->node_type;
-    return is_one_node ? only : request;
-}
-
-static void say_asked(Explainer *explainer, Scarcity scarcity)
-{
-    scarcity.request = as_written(&explainer->search, scarcity.request);
-    const Request *request = &explainer->search.requests[scarcity.request];
-    jslm_say_units(explainer, scarcity.request, scarcity.asked);
-    if (request->exclusive && request->type != JSLM_NONE &&
-        explainer->search.cluster->types[request->type].holds)
-        jslm_say(explainer, " exclusive");
-    jslm_say_tests(explainer, scarcity.request);
-    jslm_say_contents(explainer, scarcity.request);
-    jslm_say(explainer, " asked; ");
-}
-
-/* Says what is scarce, between two phrases; or if nothing is, that the parts do not fit together. */
-static uint32_t say_scarcity(Explainer *explainer, bool innermost, const char *before, const char *after)
-{
-    const Search *search = &explainer->search;
-    const jslm_binding *binding = search->binding;
-    Scarcity scarcity;
-    keep_to_containment(explainer);
-    if (find_scarcity(search, binding->job, innermost, &scarcity) ||
-        find_scarcity(search, binding->per_node, innermost, &scarcity)) {
-        say_asked(explainer, scarcity);
-        jslm_say(explainer, "%s %s", before, scarcity.found ? "only " : "none");
-        if (scarcity.found)
-            jslm_say_amount(explainer, search->requests[scarcity.request].type, scarcity.found);
-        jslm_say(explainer, "%s", after);
-        return scarcity.request;
-    }
-    if (binding->links && jslm_explain_links(explainer))
-        return explainer->reason->request;
-    jslm_say(explainer, "the job");
-    jslm_say_contents(explainer, binding->job);
-    if (search->per_node) {
-        jslm_say(explainer, " and per node");
-        jslm_say_contents(explainer, binding->per_node);
-    }
-    jslm_say(explainer, " asked; %s each part%s, but not all of them together", before, after);
-    return first_child(search, search->per_node ? binding->per_node : binding->job);
-}
-
-static bool fits(Explainer *explainer, const Availability *available)
-{
-    Search trial = explainer->search;
-    bool fitting = jslm_try_alternatives(&trial, available, false) == FITS;
-    explainer->search.out_of_memory |= trial.out_of_memory;
-    jslm_reset_counts(&explainer->search);
-    return fitting;
-}
+/* ---- Hosts ---- */
 
 static bool is_allowed(const Explainer *explainer, uint32_t host)
 {
@@ -274,83 +191,156 @@ static uint32_t count_queue_hosts(const jslm_binding *binding)
     return count;
 }
 
-static bool explain_constraint(Explainer *explainer)
+static bool is_held_only_by_queue(const Explainer *explainer)
 {
-    Search *search = &explainer->search;
-    const jslm_binding *binding = search->binding;
-    search->hosts = NULL;
-    if (!binding->constrained || !fits(explainer, search->available))
-        return false;
-    search->hosts = &binding->hosts;
-    uint32_t allowed = jslm_say_hosts(explainer, is_allowed, true);
-    uint32_t all = search->cluster->host_count, in_queue = binding->queue ? count_queue_hosts(binding) : all;
-    bool is_only_queue = in_queue == allowed && !*binding->unknown && !binding->outsider;
+    const jslm_binding *binding = explainer->search.binding;
+    uint32_t allowed = 0;
+    for (uint32_t host = 0; host < binding->cluster->host_count; host++)
+        allowed += is_allowed(explainer, host);
+    return binding->queue && !*binding->unknown && !binding->outsider &&
+           count_queue_hosts(binding) == allowed;
+}
+
+/* Returns how many hosts it allows. */
+static uint32_t say_constraint(Explainer *explainer)
+{
+    const jslm_binding *binding = explainer->search.binding;
+    uint32_t allowed = jslm_say_hosts(explainer, is_allowed, true), all = binding->cluster->host_count;
+    bool is_only_queue = is_held_only_by_queue(explainer);
     if (*binding->unknown)
         jslm_say(explainer, "the cluster has no %s, so ", binding->unknown);
     else if (binding->outsider)
         jslm_say(explainer, "%.64s is outside the queue %.64s, so ", binding->outsider, binding->queue);
-    else if (in_queue != all && !is_only_queue)
+    else if (binding->queue && count_queue_hosts(binding) != all && !is_only_queue)
         jslm_say(explainer, "the job is in the queue %.64s, so ", binding->queue);
-    if (is_only_queue && binding->queue)
+    if (is_only_queue)
         jslm_say(explainer, "the queue %.64s has ", binding->queue);
     else
         jslm_say(explainer, "the constraint allows ");
-    uint32_t scarce = JSLM_NONE;
     if (allowed == 0) {
         jslm_say(explainer, "none of the %u hosts", all);
     } else {
         jslm_say(explainer, "%u of the %u hosts (", allowed, all);
         jslm_say_hosts(explainer, is_allowed, false);
         jslm_say(explainer, "): ");
-        scarce = say_scarcity(explainer, false, "there is room there for", "");
     }
-    return blame(explainer, *binding->unknown ? JSLM_CAUSE_UNKNOWN_HOST : JSLM_CAUSE_CONSTRAINT,
-                 is_only_queue ? scarce : JSLM_NONE);
+    return allowed;
 }
 
-static void explain_never(Explainer *explainer)
+static void say_where(Explainer *explainer, const Claim *claim)
 {
-    explainer->search.available = &explainer->search.cluster->everything;
-    if (explain_any_request(explainer, explain_flaw) || explain_any_request(explainer, explain_test) ||
-        explain_shortfall(explainer) || explain_constraint(explainer))
-        return;
-    Scarcity scarcity;
-    keep_to_containment(explainer);
-    bool scarce = find_scarcity(&explainer->search, explainer->search.binding->job, true, &scarcity);
-    explainer->reason->cause =
-        scarce ? JSLM_CAUSE_TOO_MANY : JSLM_CAUSE_OTHER; /* unless a link is to blame */
-    explainer->reason->request = say_scarcity(explainer, true, "the cluster has room for", "");
+    if (claim->constrained && is_held_only_by_queue(explainer))
+        jslm_say(explainer, " in the queue %.64s", explainer->search.binding->queue);
+    else if (claim->constrained)
+        jslm_say(explainer, " on the hosts that the constraint allows");
 }
 
-/* Whether a host that the job may use is down, wholly or in part. */
+/* Whether a host that the part could use is down, wholly or in part. */
 static bool is_down(const Explainer *explainer, uint32_t host)
 {
     const jslm_cluster *cluster = explainer->search.cluster;
-    return is_allowed(explainer, host) &&
-           !bitset_has(&explainer->state->up.idle, cluster->vertices[cluster->hosts[host].vertex].position);
+    const Availability *idle = explainer->idle, *up = &explainer->state->up;
+    uint32_t vertex = cluster->hosts[host].vertex, position = cluster->vertices[vertex].position;
+    return is_allowed(explainer, host) && (!explainer->usable || explainer->usable[vertex]) &&
+           (bitset_has(&idle->idle, position) > bitset_has(&up->idle, position) ||
+            bitset_has(&idle->open, position) > bitset_has(&up->open, position));
 }
 
-/* Says how much of the job there is room for in what is available. */
-static void explain_room(Explainer *explainer, const Availability *available, jslm_cause cause,
-                         const char *before)
+/* Of a part that is measured inside one of each request, any host that has a little of it may matter. */
+static void say_what_is_down(Explainer *explainer, const Claim *claim)
 {
-    explainer->search.available = available;
-    const char *where = explainer->search.hosts ? " on the hosts that the constraint allows" : "";
-    blame(explainer, cause, say_scarcity(explainer, false, before, where));
-}
-
-static void explain_busy(Explainer *explainer)
-{
-    const jslm_state *state = explainer->state;
-    if (state->down_count == 0 || fits(explainer, &state->up)) {
-        explain_room(explainer, &state->now, JSLM_CAUSE_IN_USE, "other jobs leave room for");
-        return;
-    }
-    explain_room(explainer, &state->up, JSLM_CAUSE_DOWN, "there is room for");
+    Search *search = &explainer->search;
+    search->available = explainer->idle;
+    for (uint32_t at = claim->subject; claim->kind == CLAIM_ROOM && at != JSLM_NONE;
+         at = search->requests[at].parent)
+        search->counts[at] = at == claim->subject ? claim->room + 1 : 1;
+    explainer->usable = jslm_mark_usable_hosts(search);
     uint32_t hosts = jslm_say_hosts(explainer, is_down, true);
     jslm_say(explainer, hosts ? " while " : " while part of the cluster");
     jslm_say_hosts(explainer, is_down, hosts == 0);
     jslm_say(explainer, hosts > 1 ? " are down" : " is down");
+}
+
+/* ---- Verdicts ---- */
+
+/* Of the whole job. If it fits, the counts are left with the alternatives that do; else with the first. */
+static Outcome try_job(Explainer *explainer, const Availability *available, const Bitset *hosts)
+{
+    Search trial = explainer->search;
+    trial.hosts = hosts;
+    trial.steps = 0;
+    trial.budget = TRIAL_STEPS;
+    Outcome outcome =
+        trial.binding->hopeless ? DOES_NOT_FIT : jslm_try_alternatives(&trial, available, false);
+    explainer->search.out_of_memory |= trial.out_of_memory;
+    if (outcome != FITS)
+        jslm_reset_counts(&explainer->search);
+    return outcome;
+}
+
+static Claim derive_claim(Explainer *explainer, Setting setting, const Availability *available)
+{
+    explainer->setting = setting;
+    explainer->search.available = available;
+    Claim claim = jslm_derive_claim(&explainer->search);
+    say_alternative(explainer, 0, explainer->search.binding->job);
+    return claim;
+}
+
+static void explain_in_cluster(Explainer *explainer)
+{
+    const jslm_binding *binding = explainer->search.binding;
+    Claim claim = derive_claim(explainer, IN_CLUSTER, explainer->idle);
+    bool has_hosts = !claim.constrained || say_constraint(explainer) > 0;
+    if (has_hosts)
+        jslm_say_claim(explainer, &claim);
+    if (claim.constrained && (!has_hosts || try_job(explainer, explainer->idle, NULL) == FITS))
+        blame(explainer, *binding->unknown ? JSLM_CAUSE_UNKNOWN_HOST : JSLM_CAUSE_CONSTRAINT,
+              has_hosts && is_held_only_by_queue(explainer) ? explainer->reason->request : JSLM_NONE);
+}
+
+static void explain_in_reservation(Explainer *explainer)
+{
+    if (explain_any_request(explainer, explain_unreserved))
+        return;
+    Claim claim = derive_claim(explainer, IN_RESERVATION, explainer->idle);
+    jslm_say_claim(explainer, &claim);
+    say_where(explainer, &claim);
+    if (try_job(explainer, &explainer->search.cluster->everything, explainer->search.hosts) == FITS)
+        explainer->reason->cause = JSLM_CAUSE_NOT_OFFERED;
+}
+
+static void explain_never(Explainer *explainer)
+{
+    if (explain_any_request(explainer, explain_flaw) || explain_any_request(explainer, explain_test) ||
+        explain_any_request(explainer, explain_subsystem))
+        return;
+    if (explainer->idle == &explainer->search.cluster->everything)
+        explain_in_cluster(explainer);
+    else
+        explain_in_reservation(explainer);
+}
+
+static void explain_busy(Explainer *explainer)
+{
+    const Search *search = &explainer->search;
+    const jslm_state *state = explainer->state;
+    Outcome when_up = state->down_count ? try_job(explainer, &state->up, search->hosts) : FITS;
+    /* An alternative that could never fit says nothing of what is in the way. */
+    if (search->binding->has_choices && (when_up != FITS || !state->down_count))
+        try_job(explainer, explainer->idle, search->hosts);
+    Claim claim =
+        when_up == DOES_NOT_FIT
+            ? derive_claim(explainer, IN_WHAT_IS_UP, &state->up)
+            : derive_claim(explainer, when_up == FITS ? IN_WHAT_IS_FREE : IN_WHAT_IS_LEFT, &state->now);
+    jslm_say_claim(explainer, &claim);
+    say_where(explainer, &claim);
+    if (when_up == DOES_NOT_FIT)
+        say_what_is_down(explainer, &claim);
+    explainer->reason->cause = when_up == DOES_NOT_FIT ? JSLM_CAUSE_DOWN : JSLM_CAUSE_IN_USE;
+    if (search->workspace->doubted == search->binding)
+        jslm_say(explainer, " (whether it fits the idle %s was left undecided)",
+                 explainer->idle == &search->cluster->everything ? "cluster" : "reservation");
 }
 
 jslm_status jslm_explain(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
@@ -369,14 +359,12 @@ jslm_status jslm_explain_within(const jslm_state *state, const Availability *off
     if (verdict == JSLM_ALLOCATED || (unsigned)verdict > JSLM_UNDECIDED)
         return jslm_fail(error, JSLM_INVALID, "only a refusal has a reason");
     jslm_reason found = {.cause = JSLM_CAUSE_BUDGET};
-    Explainer explainer = {jslm_begin_search(binding, workspace, JSLM_DEFAULT_BUDGET), state, &found, 0};
+    Explainer explainer = {.search = jslm_begin_search(binding, workspace, JSLM_DEFAULT_BUDGET),
+                           .state = state,
+                           .idle = offered ? offered : &state->cluster->everything,
+                           .reason = &found};
     jslm_reset_counts(&explainer.search);
-    if (verdict != JSLM_UNDECIDED && binding->has_choices)
-        jslm_say(&explainer, "no alternative fits; for the first, ");
-    if (verdict == JSLM_NEVER && offered && !binding->hopeless &&
-        fits(&explainer, &state->cluster->everything))
-        explain_room(&explainer, offered, JSLM_CAUSE_NOT_OFFERED, "the reservation has room for");
-    else if (verdict == JSLM_NEVER)
+    if (verdict == JSLM_NEVER)
         explain_never(&explainer);
     else if (verdict == JSLM_BUSY)
         explain_busy(&explainer);

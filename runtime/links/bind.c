@@ -1,5 +1,5 @@
 /* Binds what reaches outside containment: edges, flows, and requests matched down another subsystem. */
-#include "runtime/links/links.h"
+#include "runtime/links/parts.h"
 
 /* Settling compares every request with every other, so a larger plan does without. */
 enum { MAX_SETTLED_REQUESTS = 512 };
@@ -156,7 +156,7 @@ Link *jslm_new_links(uint32_t count)
 {
     Link *links = new_array(count, sizeof *links);
     for (uint32_t i = 0; links && i < count; i++)
-        links[i] = (Link){.supplier = JSLM_NONE, .target = JSLM_NONE, .common = JSLM_NONE};
+        links[i] = NO_LINK;
     return links;
 }
 
@@ -341,7 +341,7 @@ static jslm_status bind_links(jslm_binding *binding, const Precomputed *known,
     return JSLM_OK;
 }
 
-static const LinkFunctions link_functions = {bind_links, jslm_place_linked, jslm_linked_bound};
+static const LinkFunctions link_functions = {bind_links, jslm_place_linked, jslm_linked_bound, jslm_settle};
 
 jslm_status jslm_bind(const jslm_cluster *cluster, const jslm_plan *plan, jslm_binding **binding,
                       jslm_error *error)

@@ -12,12 +12,12 @@
  *   sites.c           the vertices that a request could use
  *   leaps.c           passes over many of them at once
  *   bounds.c          how many units they could take at most
- *   shares.c          how many one tie allows, or one target of a label
+ *   shares.c          how many one target of a label allows
  *   search.c          the goals and the backtracking
  *   result.c          sets a search up, and turns its picks into an allocation
  *   resize.c          gives a placed job another count
  *   pins.c            holds what such a job keeps in its place
- *   explain/links.c   says which link or flow is to blame
+ *   parts.h           refutes a job, with links or without, by its parts
  *
  * The roots pick nothing, so their Picks record other things: the job's are links (see state/allocation.h),
  * and while the search runs the per-node root's are landings (see search.c).
@@ -42,6 +42,8 @@ struct Link {
     bool linked;  /* it or something in it is apart or a target */
     bool settled; /* it is not linked, and competes only with siblings that are settled too */
 };
+
+#define NO_LINK ((Link){.supplier = JSLM_NONE, .target = JSLM_NONE, .common = JSLM_NONE})
 
 enum { SHORT_PATH = 4 };
 
@@ -253,14 +255,8 @@ uint32_t jslm_exceeded_budget(const Linker *linker);
 /* False if counting over the whole job rules it out. */
 bool jslm_totals_allow(Linker *linker);
 
-/* ---- shares.c. Each count is of the units of `asker`, up to `limit`, that one of its ties allows. ---- */
+/* ---- shares.c ---- */
 
-/* With every other tie left out, but those that lie in this one if `with_contents`. Sets `tightest`. */
-uint64_t jslm_capacity_by_tie(Linker *linker, uint32_t tie, uint32_t asker, uint64_t limit,
-                              bool with_contents);
-/* Likewise, the most that any one target of a label serves. */
-uint64_t jslm_most_on_one_target(Linker *linker, uint32_t tie, uint32_t asker, uint64_t limit,
-                                 bool with_contents);
 /* False if a label's targets cannot serve all that ask for it. With one, searching is as quick. */
 bool jslm_labels_allow(Linker *linker);
 

@@ -1,8 +1,8 @@
-/* Counts what fits with one tie alone, to rule a job out early or to say which tie is to blame. */
+/* Counts what fits with one tie alone, to rule a job out early. */
 #include "runtime/links/links.h"
 
-uint64_t jslm_capacity_by_tie(Linker *linker, uint32_t tie, uint32_t asker, uint64_t limit,
-                              bool with_contents)
+/* The units of `asker`, up to `limit`, with every tie left out but this one and those in it. */
+static uint64_t capacity_by_tie(Linker *linker, uint32_t tie, uint32_t asker, uint64_t limit)
 {
     Linker alone = *linker;
     size_t used = alone.search->scratch_used;
@@ -12,20 +12,17 @@ uint64_t jslm_capacity_by_tie(Linker *linker, uint32_t tie, uint32_t asker, uint
         return limit;
     memcpy(alone.wanted, linker->wanted, total * sizeof(uint64_t));
     for (uint32_t i = 0; i < total; i++)
-        if (alone.requests[i].parent == tie ? !with_contents : i != tie && is_tie(alone.search->binding, i))
+        if (alone.requests[i].parent != tie && i != tie && is_tie(alone.search->binding, i))
             alone.wanted[i] = 0;
     alone.ties = &tie;
     alone.tie_count = 1;
-    alone.tightest = JSLM_NONE;
     uint64_t found = jslm_linked_capacity(&alone, asker, ANYWHERE, limit);
-    linker->tightest = alone.tightest;
     alone.search->scratch_used = used;
     return found;
 }
 
-/* It pretends that the label means each target in turn. */
-uint64_t jslm_most_on_one_target(Linker *linker, uint32_t tie, uint32_t asker, uint64_t limit,
-                                 bool with_contents)
+/* The most that any one target of a label serves. It pretends that the label means each target in turn. */
+static uint64_t most_on_one_target(Linker *linker, uint32_t tie, uint32_t asker, uint64_t limit)
 {
     Search *search = linker->search;
     const Link *link = &linker->links[tie];
@@ -41,7 +38,7 @@ uint64_t jslm_most_on_one_target(Linker *linker, uint32_t tie, uint32_t asker, u
         jslm_change(search, &linker->progress[link->target].vertex, target);
         jslm_change(search, &linker->notes[target].granted_to, link->target + 1);
         if (jslm_site_capacity(linker, link->target, ANYWHERE, target, 1))
-            most = larger(most, jslm_capacity_by_tie(linker, tie, asker, limit, with_contents));
+            most = larger(most, capacity_by_tie(linker, tie, asker, limit));
         jslm_roll_back(search, before);
     }
     return most;
@@ -55,7 +52,7 @@ static bool overloads_label(Linker *linker, uint32_t tie, uint32_t asker)
     if (targets == 0 || askers <= targets)
         return false;
     uint64_t share = (askers - 1) / targets + 1;
-    return jslm_most_on_one_target(linker, tie, asker, share, true) < share;
+    return most_on_one_target(linker, tie, asker, share) < share;
 }
 
 bool jslm_labels_allow(Linker *linker)

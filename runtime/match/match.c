@@ -82,8 +82,7 @@ static bool place_plain(Search *search, bool keep)
     return placed;
 }
 
-/* Tries the counts as they stand, and leaves the workspace clear. */
-static Outcome attempt(Search *search, bool keep)
+Outcome jslm_attempt(Search *search, bool keep)
 {
     search->stopped = search->out_of_memory;
     if (search->binding->links ? search->binding->link_functions->place(search, keep)
@@ -92,15 +91,21 @@ static Outcome attempt(Search *search, bool keep)
     return search->stopped ? UNKNOWN : DOES_NOT_FIT;
 }
 
+static Outcome settle(Search *search, bool keep)
+{
+    const LinkFunctions *functions = search->binding->link_functions;
+    return functions ? functions->settle(search, keep) : jslm_attempt(search, keep);
+}
+
 Outcome jslm_try_alternatives(Search *search, const Availability *available, bool keep)
 {
     search->available = available;
     jslm_reset_counts(search);
-    Outcome outcome = attempt(search, keep);
+    Outcome outcome = settle(search, keep);
     for (uint32_t tried = 1; outcome == DOES_NOT_FIT && next_alternatives(search); tried++) {
         /* Reading down one list of alternatives is no backtracking; trying combinations of several is. */
         bool affordable = tried < search->binding->job || spend_step(search);
-        outcome = affordable ? attempt(search, keep) : UNKNOWN;
+        outcome = affordable ? settle(search, keep) : UNKNOWN;
     }
     return outcome;
 }
@@ -131,7 +136,7 @@ static void grow(Search *search, uint32_t request)
     for (uint64_t low = best, middle = high; low < high; middle = high - (high - low) / 2) {
         uint64_t count = jslm_largest_count(plan, record, middle);
         set_count(search, request, count);
-        if (count == best || attempt(search, true) == FITS) {
+        if (count == best || jslm_attempt(search, true) == FITS) {
             best = count;
             low = middle;
         } else {
@@ -155,7 +160,7 @@ static void follow_policy(Search *search)
 {
     search->policy = search->workspace->policy;
     if (search->policy)
-        attempt(search, true);
+        jslm_attempt(search, true);
 }
 
 Outcome jslm_place_job(Search *search, const Availability *available)
@@ -175,11 +180,14 @@ static jslm_verdict decide(Search *search, const jslm_state *state)
     Outcome outcome = jslm_place_job(search, &state->now);
     if (outcome == FITS)
         return JSLM_ALLOCATED;
-    if (outcome == DOES_NOT_FIT && !state_is_pristine(state))
-        outcome = jslm_try_alternatives(search, &search->cluster->everything, false);
     if (outcome == UNKNOWN)
         return JSLM_UNDECIDED;
-    return outcome == FITS ? JSLM_BUSY : JSLM_NEVER;
+    if (!state_is_pristine(state)) {
+        search->budget =
+            smaller(search->budget, plus(search->steps, idle_budget(search->budget, search->steps)));
+        outcome = jslm_try_alternatives(search, &search->cluster->everything, false);
+    }
+    return verdict_when_idle(search->workspace, search->binding, outcome);
 }
 
 jslm_status jslm_check_same_cluster(const jslm_state *state, const jslm_binding *binding,

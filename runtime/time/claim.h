@@ -30,9 +30,4 @@ bool jslm_claim_owns(const Claim *claim, uint32_t position);
 bool jslm_claim_fits(const Claim *claim, const jslm_cluster *cluster, const Availability *available,
                      bool vectors);
 
-static inline uint64_t amount_at(const jslm_cluster *cluster, uint32_t position)
-{
-    return shape_of(cluster, cluster->vertex_at[position])->amount;
-}
-
 #endif

@@ -1,5 +1,5 @@
 /* The earliest start: each that neither the memo nor the gauges rule out is searched, in order of time. */
-#include "runtime/explain/phrase.h"
+#include "runtime/explain/explain.h"
 #include "runtime/links/links.h"
 #include "runtime/time/timeline.h"
 
@@ -71,6 +71,7 @@ static uint64_t types_read(const jslm_binding *binding, const jslm_workspace *wo
 static Outcome search_in(Inquiry *inquiry, View *view)
 {
     uint64_t budget = inquiry->options.budget ? inquiry->options.budget : JSLM_DEFAULT_BUDGET;
+    budget = view ? budget : idle_budget(budget, inquiry->steps);
     Search search = jslm_begin_search(inquiry->binding, inquiry->workspace, budget);
     if (view && inquiry->workspace->policy)
         jslm_policy_watch(inquiry->workspace->policy, &view->overlay.state);
@@ -145,9 +146,12 @@ static jslm_verdict decide(Inquiry *inquiry, int64_t *start)
     if (inquiry->binding->hopeless)
         return JSLM_NEVER;
     Outcome outcome = find_start(inquiry, start);
-    Outcome possible = outcome == DOES_NOT_FIT ? fits_when_idle(inquiry) : outcome;
+    if (outcome == UNKNOWN)
+        return JSLM_UNDECIDED;
+    Outcome possible = outcome == FITS ? FITS : fits_when_idle(inquiry);
+    jslm_verdict refusal = verdict_when_idle(inquiry->workspace, inquiry->binding, possible);
     if (possible != FITS)
-        return possible == UNKNOWN ? JSLM_UNDECIDED : JSLM_NEVER;
+        return refusal;
     Window refused = {options->earliest, outcome == FITS ? *start : window_of(options->latest, 1).until};
     if (!is_empty(refused))
         jslm_note_refusal(inquiry->family, inquiry->binding, refused, options->duration);

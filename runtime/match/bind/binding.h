@@ -59,6 +59,8 @@ typedef struct {
 typedef struct Link Link;
 typedef struct Search Search;
 
+typedef enum { FITS, DOES_NOT_FIT, UNKNOWN } Outcome;
+
 /* How the core reaches links/, which a program that has no use for it then does not link. */
 typedef struct {
     /* Sets a binding's `links`, and studies its requests. */
@@ -66,6 +68,7 @@ typedef struct {
                         jslm_error *error);
     bool (*place)(Search *search, bool keep);
     uint64_t (*bound)(Search *search, uint32_t request, uint64_t limit);
+    Outcome (*settle)(Search *search, bool keep); /* for any plan; see links/parts.h */
 } LinkFunctions;
 
 struct jslm_binding {

@@ -68,6 +68,7 @@ struct jslm_workspace {
     char *scratch;              /* a stack for the search */
     size_t scratch_size;
     jslm_buffer allocation;
+    const jslm_binding *doubted; /* of the latest refusal, if that left the idle cluster undecided */
 
     /* For writing R. */
     Bitset listed_hosts;  /* by rank order */
@@ -234,11 +235,29 @@ bool jslm_split(Search *search, Demand *demands, size_t count, uint32_t scope);
 
 /* ---- match.c and result.c ---- */
 
-typedef enum { FITS, DOES_NOT_FIT, UNKNOWN } Outcome;
+/*
+ * The steps for telling `busy` from `never`, once a job has been refused in `spent`. It cannot start either
+ * way, so a quick refusal is not held up for the whole budget.
+ */
+static inline uint64_t idle_budget(uint64_t budget, uint64_t spent)
+{
+    enum { LEAST = 1 << 14, SHARE = 16 };
+    return smaller(budget, plus(LEAST + budget / SHARE, times(spent, 2)));
+}
+
+/* Of a job that is ruled out for now, given how it did on the idle cluster. */
+static inline jslm_verdict verdict_when_idle(jslm_workspace *workspace, const jslm_binding *binding,
+                                             Outcome outcome)
+{
+    workspace->doubted = outcome == UNKNOWN ? binding : NULL;
+    return outcome == DOES_NOT_FIT ? JSLM_NEVER : JSLM_BUSY;
+}
 
 jslm_status jslm_check_same_cluster(const jslm_state *state, const jslm_binding *binding,
                                     const jslm_workspace *workspace, jslm_error *error);
 Search jslm_begin_search(const jslm_binding *binding, jslm_workspace *workspace, uint64_t budget);
+/* Tries the counts as they stand, and leaves the workspace clear. */
+Outcome jslm_attempt(Search *search, bool keep);
 /* Tries each choice of alternatives in turn, and leaves the counts of the one that fits. */
 Outcome jslm_try_alternatives(Search *search, const Availability *available, bool keep);
 /* Likewise; then grows the ranges, follows the policy and keeps the allocation. */

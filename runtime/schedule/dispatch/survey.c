@@ -78,7 +78,7 @@ static void say_shortage(Dispatcher *dispatcher, const Class *class, jslm_time_o
     bool is_down = !find_room(dispatcher, timeline, class->binding, afterwards, NULL);
     jslm_timeline_explain(timeline, class->binding, dispatcher->workspace, is_down ? &afterwards : &moment,
                           JSLM_BUSY, &reason, NULL);
-    const char *amounts = !is_down && reason.cause == JSLM_CAUSE_IN_USE ? strstr(reason.text, "; ") : NULL;
+    const char *amounts = !is_down && reason.cause == JSLM_CAUSE_IN_USE ? strrchr(reason.text, ';') : NULL;
     bool is_reserved = false;
     for (uint32_t i = 0; !class->within && i < dispatcher->reservations.count; i++)
         is_reserved |= ((const Reservation *)dispatcher->reservations.items[i])->has_opened;

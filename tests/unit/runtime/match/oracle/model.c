@@ -156,12 +156,17 @@ typedef struct {
     const char *values[MODEL_CONSTRAINTS];
 } Description;
 
+const char *model_grade_text(int grade, bool numeric)
+{
+    return (numeric ? quantities : versions)[grade];
+}
+
 static jslm_test test_of(const ModelRequest *request)
 {
     return (jslm_test){
         .key = request->numeric ? "cache" : "version",
         .comparison = request->comparison,
-        .value = (request->numeric ? quantities : versions)[request->grade],
+        .value = model_grade_text(request->grade, request->numeric),
         .numeric = request->numeric,
     };
 }

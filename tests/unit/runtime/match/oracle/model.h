@@ -91,6 +91,8 @@ typedef struct {
 } ModelJob;
 
 const char *model_kind_name(Kind kind);
+/* What a test compares with. */
+const char *model_grade_text(int grade, bool numeric);
 bool model_is_pool(Kind kind);
 bool model_is_flow(Kind kind);
 /* The subsystem that a kind supplies, or flows in. */

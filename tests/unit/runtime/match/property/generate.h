@@ -8,6 +8,8 @@ typedef struct {
     uint64_t state;
 } Dice;
 
+/* A number from the environment, such as JSL_SEED. */
+long dice_setting(const char *name, long otherwise);
 /* From `low` to `high`, both included. */
 int dice_roll(Dice *dice, int low, int high);
 bool dice_chance(Dice *dice, int percent);

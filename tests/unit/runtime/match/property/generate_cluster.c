@@ -4,7 +4,15 @@
  */
 #include "tests/unit/runtime/match/property/generate.h"
 
+#include <stdlib.h>
+
 enum { MOST_NODES = 5, LARGEST_NODE = 20 };
+
+long dice_setting(const char *name, long otherwise)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}
 
 /* SplitMix64. */
 int dice_roll(Dice *dice, int low, int high)

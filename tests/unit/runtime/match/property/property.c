@@ -5,7 +5,6 @@
  * many failures to stop.
  */
 #include <criterion/criterion.h>
-#include <stdlib.h>
 
 #include "tests/unit/runtime/match/property/generate.h"
 #include "tests/unit/runtime/match/property/story.h"
@@ -51,18 +50,12 @@ static bool play_seed(const Genre *genre, long seed, Tally *tally)
     return false;
 }
 
-static long setting(const char *name, long otherwise)
-{
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : otherwise;
-}
-
 static void play(const Genre *genre)
 {
-    long first = setting("JSL_SEED", 1), stories = setting("JSL_STORIES", DEFAULT_STORIES);
+    long first = dice_setting("JSL_SEED", 1), stories = dice_setting("JSL_STORIES", DEFAULT_STORIES);
     Tally tally = {0};
     int failures = 0;
-    for (long seed = first; seed < first + stories && failures < setting("JSL_FAILURES", 3); seed++)
+    for (long seed = first; seed < first + stories && failures < dice_setting("JSL_FAILURES", 3); seed++)
         failures += !play_seed(genre, seed, &tally);
     cr_assert_eq(failures, 0, "the matcher failed the stories printed above");
     if (stories >= DEFAULT_STORIES)

@@ -263,7 +263,9 @@ static void start_job(Story *story, const Event *event)
     jslm_verdict verdict = check_every_policy(story, &trial);
     jslm_match_options hurry = {.budget = (uint64_t)event->luck % 8 + 1, .dry_run = true};
     jslm_verdict hurried = match(story, trial.binding, hurry).verdict;
-    if (expect(story, hurried == verdict || hurried == JSLM_UNDECIDED || verdict == JSLM_UNDECIDED,
+    if (expect(story,
+               hurried == verdict || hurried == JSLM_UNDECIDED || verdict == JSLM_UNDECIDED ||
+                   (hurried == JSLM_BUSY && verdict == JSLM_NEVER),
                "a small budget gave a false verdict"))
         place_job(story, &trial);
     jslm_binding_free(trial.binding);
