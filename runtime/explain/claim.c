@@ -126,15 +126,6 @@ static void keep_first_failing_child(Inquest *inquest, uint32_t parent)
     }
 }
 
-static void drop_needless_children(Inquest *inquest, uint32_t parent)
-{
-    EACH_CHILD(child, inquest->search, parent)
-    try_without(inquest, child);
-    EACH_CHILD(child, inquest->search, parent)
-    if (inquest->search->binding->links && inquest->search->binding->links[child].holds_target)
-        try_without(inquest, child);
-}
-
 static uint64_t least_count(const Inquest *inquest, uint32_t request)
 {
     return larger(facts_of(inquest, request).inside, 1);
@@ -144,7 +135,8 @@ static void shrink(Inquest *inquest, uint32_t parent, bool lowers)
 {
     Search *search = inquest->search;
     keep_first_failing_child(inquest, parent);
-    drop_needless_children(inquest, parent);
+    EACH_CHILD (child, search, parent)
+try_without(inquest, child);
     EACH_CHILD(child, search, parent)
     {
         bool may_lower = lowers && inquest->claim.subject == JSLM_NONE && !jslm_is_led_to(search, child);
@@ -158,6 +150,21 @@ static void shrink(Inquest *inquest, uint32_t parent, bool lowers)
         if (first_child(search, child) != JSLM_NONE)
             shrink(inquest, child, may_lower);
     }
+}
+
+/* What had to stay for the sake of a link may go once the link has, so with links it takes two rounds. */
+static int rounds_for(const Search *search)
+{
+    return search->binding->links ? 2 : 1;
+}
+
+static void shrink_job(Inquest *inquest)
+{
+    for (int round = 0; round < rounds_for(inquest->search); round++) {
+        shrink(inquest, inquest->search->binding->job, true);
+        shrink(inquest, inquest->search->binding->per_node, true);
+    }
+    save_counts(inquest, inquest->shrunk);
 }
 
 /* ---- Measuring ---- */
@@ -236,11 +243,22 @@ static bool is_in_tie(const Search *search, uint32_t request)
     return asks_tie(search, request) || (search->binding->links && search->binding->links[request].in_edge);
 }
 
+/* A tie beside the subject, in a node or the like, only narrows where the subject is looked for. */
+static bool only_narrows(const Search *search, uint32_t tie, uint32_t subject)
+{
+    if (lies_within(search, tie, subject))
+        return false;
+    while ((subject = search->requests[subject].parent) != JSLM_NONE)
+        if (search->requests[subject].type != JSLM_NONE || search->requests[subject].anchoring == ANCHOR_HOST)
+            return true;
+    return false;
+}
+
 /* An amount says more than the bare link that it may come with. */
 static void suspect(Inquest *inquest, uint32_t request)
 {
     uint32_t *culprit = &inquest->claim.culprit;
-    if (is_in_tie(inquest->search, request) &&
+    if (is_in_tie(inquest->search, request) && !only_narrows(inquest->search, request, inquest->claim.subject) &&
         (*culprit == JSLM_NONE || !inquest->search->requests[*culprit].pool))
         *culprit = request;
 }
@@ -271,7 +289,7 @@ static void conclude(Inquest *inquest, ClaimKind kind)
     Claim *claim = &inquest->claim;
     claim->kind = kind;
     suspect(inquest, claim->subject);
-    if (kind == CLAIM_ROOM) {
+    for (int round = 0; kind == CLAIM_ROOM && round < rounds_for(search); round++) {
         prune(inquest, search->binding->job);
         prune(inquest, search->binding->per_node);
     }
@@ -335,7 +353,7 @@ static bool claim_total(Inquest *inquest)
     if (!has_several_parts(search))
         return false;
     ask_failing_parts(inquest);
-    if (!jslm_find_excess(search, true, &excess))
+    if (!jslm_find_excess(search, true, &excess) || !excess.reached)
         return false;
     Search anywhere = *search;
     anywhere.hosts = NULL;
@@ -358,7 +376,7 @@ static bool claim_none(Inquest *inquest)
     jslm_restore_counts(search, inquest->shrunk);
     EACH_CHILD(part, search, search->binding->job)
     {
-        if (!asks_tie(search, part) && !jslm_is_led_to(search, part)) {
+        if (!asks_tie(search, part) && !jslm_is_led_to(search, part) && search->counts[part] == 1) {
             inquest->claim.subject = part;
             inquest->claim.at_any_size = true;
             conclude(inquest, CLAIM_ROOM);
@@ -388,9 +406,7 @@ Claim jslm_derive_claim(Search *search)
     inquest.shrunk = jslm_copy_counts(search);
     inquest.saved = jslm_copy_counts(search);
     if (inquest.saved && !claim_budget(&inquest) && !claim_common(&inquest)) {
-        shrink(&inquest, search->binding->job, true);
-        shrink(&inquest, search->binding->per_node, true);
-        save_counts(&inquest, inquest.shrunk);
+        shrink_job(&inquest);
         if (!claim_total(&inquest) && !claim_room(&inquest))
             ask_as_written(&inquest, inquest.shrunk);
     }

@@ -181,20 +181,28 @@ static bool is_inside_host(const Search *search, uint32_t request)
     return false;
 }
 
-bool jslm_is_on_one_node(const Search *search, uint32_t request)
+/* What keeps a slot's contents together, beyond what is around it. Ties have no say in that. */
+static Anchoring own_anchoring(Search search, uint32_t request)
 {
-    return request < search->binding->job && is_slot(search, request) && !is_inside_host(search, request) &&
-           anchoring_of(search, request) == ANCHOR_HOST;
+    if (request >= search.binding->job || !is_slot(&search, request) || is_inside_host(&search, request))
+        return ANCHOR_PARENT;
+    if (search.requests[request].anchoring == ANCHOR_VARIES && !jslm_relax_copy(&search))
+        return ANCHOR_LOWEST;
+    return anchoring_of(&search, request);
 }
 
-/* Whether a slot adds nothing to what it holds. The compiler makes such slots where none was written. */
-static bool is_transparent(const Search *search, uint32_t request)
+
+
+bool jslm_is_transparent(const Search *search, uint32_t request)
 {
     if (!is_slot(search, request) || search->counts[request] != 1)
         return false;
-    uint32_t only = only_child(search, request);
-    return search->requests[request].kind == JSLM_CHOICE || is_inside_host(search, request) ||
-           (only != JSLM_NONE && !jslm_is_on_one_node(search, request));
+    EACH_CHILD (child, search, request)
+if (asks_tie(search, child))
+return false;
+uint32_t only = only_child(search, request);
+return search->requests[request].kind == JSLM_CHOICE || is_inside_host(search, request) ||
+           (only != JSLM_NONE && own_anchoring(*search, request) == ANCHOR_PARENT);
 }
 
 Shown jslm_shown(const Search *search, uint32_t request)
@@ -202,8 +210,8 @@ Shown jslm_shown(const Search *search, uint32_t request)
     Shown shown = {request, search->counts[request]};
     for (uint32_t only;
          is_slot(search, shown.request) && (only = only_child(search, shown.request)) != JSLM_NONE;) {
-        bool is_one = search->counts[only] == 1 && !search->requests[only].pool;
-        if (!is_one && !(shown.count == 1 && is_transparent(search, shown.request)))
+        bool is_one = search->counts[only] == 1 && !search->requests[only].pool && (!is_slot(search, only) || own_anchoring(*search, shown.request) == ANCHOR_PARENT);
+        if (!is_one && !(shown.count == 1 && jslm_is_transparent(search, shown.request)))
             break;
         shown = (Shown){only, times(shown.count, search->counts[only])};
     }
@@ -227,11 +235,12 @@ static bool is_said_to_be_exclusive(const Explainer *explainer, uint32_t index)
 {
     const Search *search = &explainer->search;
     const Request *request = &search->requests[index];
-    if (!request->exclusive || request->covered || request->type == JSLM_NONE ||
-        (request->kind != JSLM_EDGE && !search->cluster->types[request->type].holds))
+    if (!request->exclusive || request->type == JSLM_NONE)
         return false;
-    return explainer->setting != IN_CLUSTER || shuts_others_out(search, index) ||
-           (search->hosts && search->cluster->types[request->type].outside_hosts);
+    const Type *type = &search->cluster->types[request->type];
+    if (request->covered || (type->inside_hosts && !type->holds))
+        return shuts_others_out(search, index);
+    return explainer->setting != IN_CLUSTER || shuts_others_out(search, index) || (search->hosts && type->outside_hosts);
 }
 
 static void say_label(Explainer *explainer, uint32_t request)
@@ -268,7 +277,7 @@ static void say_statements(Explainer *explainer, uint32_t parent, const char **s
         if (explainer->length > MAX_CONTENTS_LENGTH) {
             jslm_say(explainer, "%s...", *separator);
             *separator = "";
-        } else if (is_transparent(&explainer->search, child)) {
+        } else if (jslm_is_transparent(&explainer->search, child)) {
             say_statements(explainer, child, separator);
         } else {
             jslm_say(explainer, "%s", *separator);

@@ -42,8 +42,8 @@ void jslm_say_rounding(Explainer *explainer, uint32_t request);
 /* ' where model == "a100"', or nothing. */
 void jslm_say_tests(Explainer *explainer, uint32_t request);
 
-/* Whether a request is a slot that is what keeps its contents on one node. */
-bool jslm_is_on_one_node(const Search *search, uint32_t request);
+/* Whether a slot adds nothing to what it holds, and so is not quoted. The compiler makes many such. */
+bool jslm_is_transparent(const Search *search, uint32_t request);
 
 /* What a request is quoted as: `slot 8 { node 1 }` and `slot 1 { node 8 }` are both 8 nodes. */
 typedef struct {

@@ -37,8 +37,7 @@ static uint32_t container_of(const Search *search, uint32_t subject)
         jslm_shown(search, subject).count == jslm_shown(search, part_around(search, subject)).count)
         return JSLM_NONE;
     uint32_t around = search->requests[subject].parent;
-    while (around != head && search->counts[around] == 1 && search->requests[around].type == JSLM_NONE &&
-           !jslm_is_on_one_node(search, around))
+    while (around != head && jslm_is_transparent(search, around))
         around = search->requests[around].parent;
     return around;
 }
@@ -73,13 +72,7 @@ static bool say_shortfall(Explainer *explainer, const Claim *claim)
     if (explainer->setting != IN_CLUSTER || claim->constrained || claim->culprit != JSLM_NONE)
         return false;
     Search relaxed = *search;
-    if (binding->links) {
-        relaxed.counts = jslm_copy_counts(&relaxed);
-        if (!relaxed.counts)
-            return false;
-        jslm_relax(binding, relaxed.counts);
-    }
-    if (!jslm_find_shortfall(binding, relaxed.counts, &lack) || lack.most != claim->room ||
+    if (!jslm_relax_copy(&relaxed) || !jslm_find_shortfall(binding, relaxed.counts, &lack) || lack.most != claim->room ||
         lack.type != search->requests[shown.request].type ||
         lack.needed != (is_total ? claim->total : shown.count) || (is_total && lack.within != binding->job) ||
         !lies_within(search, claim->subject, lack.within))
@@ -91,7 +84,7 @@ static bool say_shortfall(Explainer *explainer, const Claim *claim)
     bool is_resource = search->requests[lack.within].type != JSLM_NONE;
     const char *container = is_resource ? jslm_noun(explainer, lack.within) : "node";
     if (lack.within == binding->job)
-        jslm_say(explainer, " asked; the cluster has ");
+        jslm_say(explainer, " asked%s; the cluster has ", is_total ? " in all" : "");
     else if (is_resource || lack.within == binding->per_node)
         jslm_say(explainer, " per %s asked; the largest %s has ", container, container);
     else if (job_total(search, lack.within) == 1)
@@ -184,8 +177,9 @@ static void say_measured(Explainer *explainer, const Claim *claim)
         say_room_in(explainer, claim);
         jslm_say(explainer, "at most ");
         jslm_say_units(explainer, jslm_shown(search, claim->subject).request, claim->room);
-        jslm_say(explainer, " %s any one %s", asks_tie(search, claim->subject) ? "for" : "in",
-                 jslm_noun(explainer, container));
+        uint32_t type = search->requests[container].type;
+jslm_say(explainer, " %s any such %s", asks_tie(search, claim->subject) ? "for" : "in",
+                 type == JSLM_NONE ? "slot" : type_name(search->cluster, type));
     }
     say_supplier(explainer, claim);
 }

@@ -507,7 +507,7 @@ jslm_status jslm_resize(jslm_state *state, const jslm_binding *binding, jslm_wor
                         jslm_result *result, jslm_error *error);
 
 typedef enum {
-    JSLM_CAUSE_OTHER,           /* each part fits, but not all together */
+    JSLM_CAUSE_OTHER,           /* none of the others, or the steps ran out before one was found */
     JSLM_CAUSE_UNKNOWN_TYPE,    /* the cluster has none of a type */
     JSLM_CAUSE_UNIT,            /* the amount does not convert to the pool's unit */
     JSLM_CAUSE_TEST,            /* too few pass a `where` test */
@@ -529,7 +529,7 @@ typedef struct {
     jslm_cause cause;
     uint32_t request;       /* to blame, or JSLM_NONE for the constraint; see jslm_plan_position */
     jslm_position position; /* of that, in the plan that was bound */
-    char text[512];         /* "6 gpu per node asked; the largest node has 4" */
+    char text[512];         /* "6 gpus per node asked; the largest node has 4" */
 } jslm_reason;
 
 /* Says why a match just gave `verdict`, any but JSLM_ALLOCATED. It leaves the state as it is. */

@@ -119,15 +119,21 @@ static bool is_counted(const Census *census, uint32_t index)
     return true;
 }
 
+static bool is_asked(const Census *census, uint32_t index)
+{
+    const Request *request = &census->linker.requests[index];
+    Search unrelaxed = {.requests = census->linker.requests, .counts = census->linker.wanted};
+    return request->kind == JSLM_RESOURCE && request->type == census->type && job_total(&unrelaxed, index);
+}
+
 static uint32_t list_counted(const Census *census, uint32_t counted[MOST_COUNTED])
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < census->binding.job; i++) {
-        if (!is_counted(census, i))
-            continue;
-        if (count == MOST_COUNTED)
-            return census->as_written ? 0 : count;
-        counted[count++] = i;
+        if (count < MOST_COUNTED && is_counted(census, i))
+            counted[count++] = i;
+        else if (census->as_written && is_asked(census, i))
+            return 0;
     }
     return count;
 }

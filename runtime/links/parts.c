@@ -16,6 +16,16 @@ void jslm_restore_counts(Search *search, const uint64_t *counts)
     memcpy(search->counts, counts, request_total(search->binding) * sizeof *counts);
 }
 
+bool jslm_relax_copy(Search *search)
+{
+    if (!search->binding->links)
+        return true;
+    search->counts = jslm_copy_counts(search);
+    if (search->counts)
+        jslm_relax(search->binding, search->counts);
+    return search->counts != NULL;
+}
+
 bool jslm_is_led_to(const Search *search, uint32_t request)
 {
     const Link *links = search->binding->links;
@@ -76,6 +86,31 @@ static bool has_other_resource(const Search *search, uint32_t request)
     return false;
 }
 
+static bool lands_on_hosts(const Search *search, uint32_t parent, uint32_t except)
+{
+    EACH_CHILD (child, search, parent) {
+        uint32_t type = search->requests[child].type;
+        if (child != except && !asks_tie(search, child) &&
+            ((type != JSLM_NONE && !search->cluster->types[type].outside_hosts) || lands_on_hosts(search, child, except)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a tie of the job, or of a slot around a request, would have no host to leave from without it. */
+static bool strands_tie(const Search *search, uint32_t request)
+{
+    for (uint32_t at = request; search->binding->links && (at = search->requests[at].parent) != JSLM_NONE;) {
+        bool has_tie = false;
+        EACH_CHILD (child, search, at)
+            has_tie |= asks_tie(search, child);
+        if (has_tie && search->requests[at].kind == JSLM_SLOT && !lands_on_hosts(search, at, request) &&
+            lands_on_hosts(search, at, JSLM_NONE))
+            return true;
+    }
+    return false;
+}
+
 static bool may_drop(Search *search, uint32_t request)
 {
     const Request *requests = search->requests;
@@ -83,7 +118,9 @@ static bool may_drop(Search *search, uint32_t request)
         return false;
     if (asks_tie(search, request))
         return true;
-    uint32_t above = requests[request].parent;
+    if (strands_tie(search, request))
+ return false;
+uint32_t above = requests[request].parent;
     if (above == search->binding->job)
         return has_other_resource(search, request);
     for (; above < search->binding->job &&
@@ -115,11 +152,8 @@ bool jslm_drop_siblings(Search *search, uint32_t request)
 
 static bool shapes_rule_out(Search search)
 {
-    uint64_t *counts = search.binding->links ? jslm_copy_counts(&search) : search.counts;
     Shortfall lack;
-    if (counts && search.binding->links)
-        jslm_relax(search.binding, counts);
-    return counts && jslm_find_shortfall(search.binding, counts, &lack) &&
+    return jslm_relax_copy(&search) && jslm_find_shortfall(search.binding, search.counts, &lack) &&
            lack.within != search.binding->per_node;
 }
 

@@ -45,6 +45,8 @@ static inline uint64_t job_total(const Search *search, uint32_t request)
 /* A copy of the search's counts on its scratch stack, or NULL. */
 uint64_t *jslm_copy_counts(Search *search);
 void jslm_restore_counts(Search *search, const uint64_t *counts);
+/* Gives a copy of a search counts of its own, without what stands apart. False if there is no room. */
+bool jslm_relax_copy(Search *search);
 /* Whether a `via` from outside leads to a label in this request, so that fewer of it would be asking more. */
 bool jslm_is_led_to(const Search *search, uint32_t request);
 /* Leaves a request out, unless the rest would then mean something else. Returns whether it did. */

@@ -146,7 +146,7 @@ def test_a_new_time_limit_moves_the_estimate_and_outlives_a_reload(flux):
 
 
 def test_a_job_that_can_never_run_is_denied_or_refused(flux):
-    assert flux.denial(flux.submit("-N5")) == "unsatisfiable request: 5 node asked; the cluster has 4"
+    assert flux.denial(flux.submit("-N5")) == "unsatisfiable request: 5 nodes asked; the cluster has 4"
     flux.configure('ingest.validator.plugins = ["feasibility", "jobspec"]')
     assert "the cluster has 4" in flux.attempt("flux", "submit", "-N5", "true").stderr
     assert flux.started(flux.submit("-N4")) == "0-3"

@@ -36,10 +36,10 @@ def submit(tmp_path):
     ('queue "short"; option slurm "--time=2:00:00"', "never-fits", "2h asked"),
     ('queue "short"; duration 1h; option slurm "--qos=normal"', "never-fits", "1h asked"),
     ('duration 1h; option slurm "-p short"', "never-fits", "1h asked"),
-    ("node 3 { slot { core } }; node 3 { slot { core 2 } }", "never-fits", "6 node asked; the cluster has 4"),
+    ("node 3 { slot { core } }; node 3 { slot { core 2 } }", "never-fits", "6 nodes asked in all; the cluster has 4"),
     ("node 5", "never-fits", "the largest request that would fit has `node 4`"),
     ('queue "debgu"', "never-fits", "did you mean `debug`?"),
-    ("core; memory 500GiB", "never-fits", "the largest node has 65536 MiB"),
+    ("core; memory 500GiB", "never-fits", "the largest node has 64 GiB"),
     ('gpu where model == "h100"', "never-fits", 'model is "a100"'),
     ('option slurm "--licenses=none"', "refused", "Invalid license specification"),
 ])

@@ -11,7 +11,7 @@
 #include "tests/unit/runtime/match/property/audit.h"
 #include "tests/unit/runtime/match/property/generate.h"
 
-enum { DEFAULT_STORIES = 1500, JOBS = 10 };
+enum { DEFAULT_STORIES = 4000, JOBS = 10 };
 
 typedef struct {
     long sayings[SAYING_COUNT], causes[JSLM_CAUSE_NOT_OFFERED + 1];
@@ -126,12 +126,14 @@ static const char *check_total(const Refusal *refusal)
     return total == reading->total && total > reading->room ? NULL : "the total is wrong";
 }
 
-static int count_flows(const ModelJob *job)
+/* ABSENT unless there is just one. */
+static int only_flow(const ModelJob *job)
 {
-    int flows = 0;
+    int flow = ABSENT, flows = 0;
     for (int i = 0; i < job->count; i++)
-        flows += oracle_is_flow(&job->requests[i]);
-    return flows;
+        if (oracle_is_flow(&job->requests[i]) && flows++ == 0)
+            flow = i;
+    return flows == 1 ? flow : ABSENT;
 }
 
 static bool has_choice(const ModelJob *job)
@@ -145,9 +147,62 @@ static bool has_choice(const ModelJob *job)
 /* This reason quotes nothing, so it is checked where no other flow or alternative could be meant too. */
 static const char *check_common(const Refusal *refusal)
 {
-    if (count_flows(refusal->job) > 1 || has_choice(refusal->job))
+    int flow = only_flow(refusal->job);
+return flow == ABSENT || has_choice(refusal->job) ? NULL : check_room(refusal, refusal->job, flow);
+}
+
+static int count_children(const ModelJob *job, int parent)
+{
+    int count = 0;
+    for (int i = 0; i < job->count; i++)
+        count += job->requests[i].parent == parent;
+    return count;
+}
+
+/* The number holds of the job as it was written, with all that the reason leaves out of its quotation. */
+static const char *check_whole_job(const Refusal *refusal)
+{
+    const ModelJob *job = refusal->job;
+    if (count_children(job, ABSENT) > 1 || has_choice(job) || job->requests->form != JSLM_RESOURCE)
         return NULL;
-    return check_room(refusal, refusal->job, (int)refusal->reason.request);
+    ModelJob most = with_count(*job, 0, refusal->reading.room);
+    return fits(refusal, &most) ? NULL : "the job does not fit with the count that there is room for";
+}
+
+static ModelJob without(ModelJob job, int leaf)
+{
+    job.count--;
+    memmove(job.requests + leaf, job.requests + leaf + 1, (size_t)(job.count - leaf) * sizeof *job.requests);
+    for (ModelRequest *request = job.requests; request < job.requests + job.count; request++) {
+        request->parent -= request->parent > leaf;
+        request->target -= request->target > leaf;
+    }
+    return job;
+}
+
+/* Nothing that is quoted is a bystander: without any one GPU, amount or link, one more would fit. */
+static const char *check_smallest(const Refusal *refusal)
+{
+    ModelJob part = with_count(refusal->reading.part, 0, refusal->reading.room + 1);
+    for (int i = 1; i < part.count; i++) {
+        const ModelRequest *leaf = &part.requests[i];
+        if (count_children(&part, i) || leaf->parent == ABSENT || part.requests[leaf->parent].form == JSLM_SLOT ||
+            (leaf->form != JSLM_EDGE && leaf->kind != SSD && leaf->kind < GPU))
+            continue;
+        ModelJob smaller = without(part, i);
+        if (!fits(refusal, &smaller))
+            return "a smaller part fails too";
+    }
+    return NULL;
+}
+
+static const char *check_part(const Refusal *refusal)
+{
+    const char *fault = check_room(refusal, &refusal->reading.part, 0);
+    if (fault || !refusal->reading.room)
+        return fault;
+    fault = check_whole_job(refusal);
+    return fault ? fault : check_smallest(refusal);
 }
 
 static const char *check_claim(const Refusal *refusal)
@@ -163,7 +218,7 @@ static const char *check_claim(const Refusal *refusal)
     case SAYS_COMMON:
         return check_common(refusal);
     case SAYS_ROOM:
-        return check_room(refusal, &reading->part, 0);
+ return check_part(refusal);
     case SAYS_ROOM_IN:
         return check_room_in(refusal);
     case SAYS_TOTAL:
@@ -192,7 +247,7 @@ static jslm_result match(const Site *site, const ModelJob *job, bool dry_run, js
     return result;
 }
 
-/* Takes the constraint away, or asks for one of the blamed request and of the slots that stand for it. */
+/* Takes the constraint away, or asks for one of the blamed request and of each around it. */
 static bool relax(const Refusal *refusal, ModelJob *job)
 {
     *job = *refusal->job;
@@ -200,16 +255,18 @@ static bool relax(const Refusal *refusal, ModelJob *job)
         job->constraint_count = 0;
         return true;
     }
-    const Reading *reading = &refusal->reading;
     int blamed = (int)refusal->reason.request;
-    if (!reading->room || reading->saying == SAYS_BUDGET || reading->saying == SAYS_TOTAL ||
-        reading->saying == SAYS_CAPACITY)
-        return false;
-    for (; blamed != ABSENT; blamed = job->requests[blamed].parent)
-        if (job->requests[blamed].form != JSLM_CHOICE)
+    /* Other requests may come to the same total. */
+if (!refusal->reading.room || strstr(refusal->reason.text, " in all"))
+return false;
+    bool lowered = false;
+    for (; blamed != ABSENT; blamed = job->requests[blamed].parent) {
+        if (job->requests[blamed].form != JSLM_CHOICE && oracle_least_count(&job->requests[blamed].count) > 1) {
             *job = with_count(*job, blamed, 1);
-    return memcmp(job, refusal->job, sizeof *job) != 0 &&
-           job->requests[refusal->reason.request].form != JSLM_EDGE;
+            lowered = true;
+        }
+    }
+    return lowered;
 }
 
 static const char *check_relaxing(const Refusal *refusal)

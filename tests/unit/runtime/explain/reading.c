@@ -198,7 +198,7 @@ static Saying read_quotation(Reader *reader)
         return SAYS_REFUSED;
     if (take(reader, "at most ")) {
         reading->room = take_units(reader);
-        skip_past(reader, " any one ");
+        skip_past(reader, " any such ");
         reading->container = take_kind(reader);
         return SAYS_ROOM_IN;
     }
@@ -214,6 +214,8 @@ static Saying read_claim(Reader *reader)
     if (strstr(text, "; the cluster has no ") || strstr(text, "none passes") ||
         strstr(text, "allows none of"))
         return SAYS_LACKING;
+    if (strstr(text, "..."))
+        return SAYS_TOO_MUCH;
     if (take(reader, "a budget of ")) {
         reading->room = take_units(reader);
         skip_past(reader, "less than the ");

@@ -6,6 +6,7 @@
 
 typedef enum {
     SAYS_NOTHING_KNOWN,
+    SAYS_TOO_MUCH, /* to be quoted in full */
     SAYS_LACKING,  /* the cluster has no such type or link, or none passes a test */
     SAYS_BUDGET,   /* a budget of `room` is less than the `total` inside it */
     SAYS_COMMON,   /* the blamed flow can be `room` */

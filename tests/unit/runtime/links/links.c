@@ -87,7 +87,7 @@ Test(links, budgets_are_drawn_once_and_bound_ranges)
     cr_expect(debited("node") == 100 && debited("pdu") == 100 && debited("panel") == 900);
     lands_on("node 2.. { power 50W }; power 160W", "node[0-2]");
     never("node 2; power 1001W", JSLM_CAUSE_FLOW, "panel0 has 1000 W");
-    never("pdu { node 5 }", JSLM_CAUSE_FEW_LINKED, "1 pdu with power links to 5 node asked");
+    never("pdu { node 5 }", JSLM_CAUSE_FEW_LINKED, "at most 4 nodes in any such pdu");
 }
 
 Test(links, a_supplier_that_is_down_gives_nothing)
@@ -138,7 +138,7 @@ Test(links, a_match_function_overrules_the_edges)
     uint32_t chosen = jslm_cluster_find_host(sketch.cluster, "node2");
     jslm_subsystem storage = {"storage", is_far, &chosen};
     sketch.bind_options = (jslm_bind_options){JSLM_API, &storage, 1};
-    never("node 2 { via storage rabbit }", JSLM_CAUSE_FEW_LINKED, "the cluster has only 1");
+    never("node 2 { via storage rabbit }", JSLM_CAUSE_FEW_LINKED, "the cluster has room for only 1");
     lands_on("node { via storage rabbit }", "node2");
 }
 
@@ -148,14 +148,14 @@ Test(links, large_refusals_take_few_steps)
         sketch_cluster("panel { power 1999600W }; chassis 700 { pdu { power 6000W }; rabbit { ssd 1000GiB }; "
                        "node 16 { core 2 } }");
     sketch.options.budget = 5000;
-    never("node 5000 { power 400W }", JSLM_CAUSE_FLOW, "enough for only 4999, as panel0 has 1999600 W");
+    never("node 5000 { power 400W }", JSLM_CAUSE_FLOW, "room for only 4999, as panel0 has 1999600 W");
     never("slot 5000 { node; power 400W }", JSLM_CAUSE_FLOW, "only 4999");
     never("slot 10000 { core }; power 400W/node", JSLM_CAUSE_FLOW, "only 9998");
     verdict("node 3000 { power 400W }; node 2000 { power 400W }", "never");
     never("slot 17 { node { via storage #r } }; rabbit 1#r", JSLM_CAUSE_FEW_LINKED,
-          "no rabbit has more than 16");
+          "beside 1 rabbit as r; the cluster has room for only 16");
     never("node 4201 { via storage rabbit { ssd 150GiB } }", JSLM_CAUSE_LINKED_AMOUNT,
-          "too little rabbit storage: 150 GiB of ssd asked for each of 4201 node");
+          "too little ssd: 4201 nodes { via storage rabbit { ssd 150GiB } } asked; the cluster has room for only 4200");
     verdict("node 4999 { power 400W }", "allocated");
     cr_expect_eq(sketch.result.steps, 0);
 }

@@ -46,7 +46,7 @@ Test(rules, levels_may_be_skipped_and_siblings_differ)
 Test(rules, pools_convert_round_up_and_span_vertices)
 {
     sketch = sketch_cluster("node { socket 2 { core 8; memory 64GIB } }");
-    refused("memory 1TiB", "never", JSLM_CAUSE_TOO_MANY, "1 TiB of memory asked; the cluster has 128 GIB");
+    refused("memory 1TiB", "never", JSLM_CAUSE_TOO_MANY, "1 TiB of memory asked; the cluster has 0.125 TiB");
     refused("memory 5W", "never", JSLM_CAUSE_UNIT,
             "5 W of memory asked; the cluster measures memory in GIB, which W does not convert to");
     verdict("memory 512MiB", "allocated");
@@ -72,7 +72,7 @@ Test(rules, a_slot_lies_on_one_node_and_prefers_a_socket)
 {
     sketch = sketch_cluster("node 2 { socket 2 { core 4 } }");
     refused("slot { core 9 }", "never", JSLM_CAUSE_TOO_MANY_WITHIN,
-            "9 core per slot asked, and a slot lies on one node; the largest node has 8");
+            "9 cores on one node asked; the largest node has 8");
     gets("slot { core 2 }", "'core':'0-1'");
     gets("slot { core 3 }", "'core':'4-6'");
     gets("slot { core 3 }", "{'rank':'0','children':{'core':'2-3,7'}}");
@@ -110,7 +110,7 @@ Test(rules, per_node_is_asked_of_each_node_used)
 {
     sketch = sketch_cluster("node 2 { core 4; memory 64GiB }");
     refused("slot { core }; memory 65G/node", "never", JSLM_CAUSE_TOO_MANY_WITHIN,
-            "65 G of memory per node asked; the largest node has 64 GiB");
+            "65 G of memory per node asked; the largest node has 64 G");
     gets("slot 6 { core }; memory 60G/node", "'nslots':6");
     verdict("slot { core; memory 5G }", "busy");
     verdict("slot { core; memory 4G }", "allocated");
@@ -182,13 +182,13 @@ Test(rules, refusals_name_their_cause)
 {
     sketch = sketch_cluster("node 2 @big { core 4; gpu 4 }; node { core 8 }");
     refused("node { gpu 6 }", "never", JSLM_CAUSE_TOO_MANY_WITHIN,
-            "6 gpu per node asked; the largest node has 4");
+            "6 gpus per node asked; the largest node has 4");
     cr_expect_eq(sketch.reason.position.column, 8);
-    refused("node 4", "never", JSLM_CAUSE_TOO_MANY, "4 node asked; the cluster has 3");
+    refused("node 4", "never", JSLM_CAUSE_TOO_MANY, "4 nodes asked; the cluster has 3");
     refused("fpga", "never", JSLM_CAUSE_UNKNOWN_TYPE,
             "1 fpga asked; the cluster has no fpga, only core, gpu, node");
-    refused("node { core 8; gpu }", "never", JSLM_CAUSE_TOO_MANY,
-            "1 node { core 8; gpu 1 } asked; the cluster has room for none");
+    refused("node { core 8; gpu }", "never", JSLM_CAUSE_TOO_MANY_WITHIN,
+            "1 node { core 8; gpu 1 } asked; the cluster has room for at most 4 cores in any such node");
     sketch.constraint =
         &(jslm_constraint){JSLM_HOSTLIST, .values = (const char *[]){"node9"}, .value_count = 1};
     refused("node", "never", JSLM_CAUSE_UNKNOWN_HOST,
@@ -197,8 +197,8 @@ Test(rules, refusals_name_their_cause)
         &(jslm_constraint){JSLM_PROPERTIES, .values = (const char *[]){"big"}, .value_count = 1};
     refused(
         "node 3", "never", JSLM_CAUSE_CONSTRAINT,
-        "the constraint allows 2 of the 3 hosts (node[0-1]): 3 node asked; there is room there for only 2");
+        "the constraint allows 2 of the 3 hosts (node[0-1]): 3 nodes asked; that is room for only 2");
     sketch.constraint = NULL;
     jslm_state_set_down(sketch.state, jslm_cluster_find_host(sketch.cluster, "node1"), true);
-    refused("node 3", "busy", JSLM_CAUSE_DOWN, "3 node asked; there is room for only 2 while node1 is down");
+    refused("node 3", "busy", JSLM_CAUSE_DOWN, "3 nodes asked; there is room for only 2 while node1 is down");
 }
