@@ -135,8 +135,8 @@ static void shrink(Inquest *inquest, uint32_t parent, bool lowers)
 {
     Search *search = inquest->search;
     keep_first_failing_child(inquest, parent);
-    EACH_CHILD (child, search, parent)
-try_without(inquest, child);
+    EACH_CHILD(child, search, parent)
+    try_without(inquest, child);
     EACH_CHILD(child, search, parent)
     {
         bool may_lower = lowers && inquest->claim.subject == JSLM_NONE && !jslm_is_led_to(search, child);
@@ -206,10 +206,9 @@ static void ask_as_written(Inquest *inquest, const uint64_t *part)
         inquest->search->counts[i] = part[i] ? inquest->whole[i] : 0;
 }
 
-static void ask_one_around_subject(Inquest *inquest)
+static void ask_one_around(Search *search, uint32_t request)
 {
-    Search *search = inquest->search;
-    for (uint32_t at = inquest->claim.subject; (at = search->requests[at].parent) != JSLM_NONE;)
+    for (uint32_t at = request; (at = search->requests[at].parent) != JSLM_NONE;)
         search->counts[at] = 1;
 }
 
@@ -227,12 +226,12 @@ static void ask_failing_parts(Inquest *inquest)
 static bool measure_subject(Inquest *inquest)
 {
     ask_failing_parts(inquest);
-    ask_one_around_subject(inquest);
+    ask_one_around(inquest->search, inquest->claim.subject);
     if (measure(inquest) && inquest->claim.room)
         return true;
     /* Something else in the part is wrong too, and is left for the next reason. */
     ask_as_written(inquest, inquest->shrunk);
-    ask_one_around_subject(inquest);
+    ask_one_around(inquest->search, inquest->claim.subject);
     return measure(inquest);
 }
 
@@ -258,7 +257,8 @@ static bool only_narrows(const Search *search, uint32_t tie, uint32_t subject)
 static void suspect(Inquest *inquest, uint32_t request)
 {
     uint32_t *culprit = &inquest->claim.culprit;
-    if (is_in_tie(inquest->search, request) && !only_narrows(inquest->search, request, inquest->claim.subject) &&
+    if (is_in_tie(inquest->search, request) &&
+        !only_narrows(inquest->search, request, inquest->claim.subject) &&
         (*culprit == JSLM_NONE || !inquest->search->requests[*culprit].pool))
         *culprit = request;
 }
@@ -308,6 +308,34 @@ static void conclude_measured(Inquest *inquest, ClaimKind kind)
 
 /* ---- The kinds of claim ---- */
 
+/* Most jobs that never fit ask for more than any node has. If they fit with that much, one trial shows all.
+ */
+static bool claim_shortfall(Inquest *inquest)
+{
+    Search *search = inquest->search;
+    const jslm_binding *binding = search->binding;
+    Shortfall lack;
+    if (search->available != &search->cluster->everything || binding->links || binding->has_choices ||
+        !jslm_find_shortfall(binding, search->counts, &lack) || !lack.most)
+        return false;
+    uint32_t subject = lack.within == binding->job ? 0 : lack.within + 1;
+    while (subject < binding->job && search->requests[subject].type != lack.type)
+        subject++;
+    if (subject >= binding->job || !lies_within(search, subject, lack.within) ||
+        search->counts[subject] != lack.needed)
+        return false;
+    ask_one_around(search, subject);
+    search->counts[subject] = lack.most;
+    Search trial = *search;
+    trial.budget = TRIAL_STEPS;
+    bool fits = jslm_attempt(&trial, false) == FITS;
+    search->out_of_memory |= trial.out_of_memory;
+    jslm_restore_counts(search, inquest->whole);
+    if (fits)
+        inquest->claim = (Claim){CLAIM_ROOM, subject, JSLM_NONE, JSLM_NONE, .room = lack.most};
+    return fits;
+}
+
 static bool claim_budget(Inquest *inquest)
 {
     uint32_t flow = inquest->search->binding->links ? exceeded_budget(*inquest->search) : JSLM_NONE;
@@ -319,6 +347,21 @@ static bool claim_budget(Inquest *inquest)
     return true;
 }
 
+/* Whether some slot has such a flow, and the job itself none. Its parts can then be tried alone. */
+static bool only_slots_have_common_flows(const Inquest *inquest)
+{
+    const Search *search = inquest->search;
+    bool any = false;
+    for (uint32_t i = 0; i < search->binding->job; i++) {
+        if (!facts_of(inquest, i).of_group)
+            continue;
+        if (search->requests[i].parent == search->binding->job)
+            return false;
+        any = true;
+    }
+    return any;
+}
+
 /*
  * Fewer hosts have more suppliers in common, so less of a job with such a flow is not easier to place. Each
  * is left out first, or else is the subject, with the rest of the job as it is.
@@ -326,6 +369,8 @@ static bool claim_budget(Inquest *inquest)
 static bool claim_common(Inquest *inquest)
 {
     bool is_needed = false;
+    if (only_slots_have_common_flows(inquest))
+        keep_first_failing_child(inquest, inquest->search->binding->job);
     for (uint32_t i = 0; i < inquest->search->binding->job; i++) {
         Outcome without = facts_of(inquest, i).of_group ? try_without(inquest, i) : DOES_NOT_FIT;
         is_needed |= without != DOES_NOT_FIT;
@@ -405,7 +450,7 @@ Claim jslm_derive_claim(Search *search)
     inquest.whole = jslm_copy_counts(search);
     inquest.shrunk = jslm_copy_counts(search);
     inquest.saved = jslm_copy_counts(search);
-    if (inquest.saved && !claim_budget(&inquest) && !claim_common(&inquest)) {
+    if (inquest.saved && !claim_shortfall(&inquest) && !claim_budget(&inquest) && !claim_common(&inquest)) {
         shrink_job(&inquest);
         if (!claim_total(&inquest) && !claim_room(&inquest))
             ask_as_written(&inquest, inquest.shrunk);

@@ -191,17 +191,26 @@ static Anchoring own_anchoring(Search search, uint32_t request)
     return anchoring_of(&search, request);
 }
 
-
+static bool draws_on_budget_beside(const Search *search, uint32_t slot)
+{
+    EACH_CHILD(inner, search, slot)
+    {
+        if (!asks_flow(search, inner))
+            continue;
+        EACH_CHILD(outer, search, search->requests[slot].parent)
+        if (search->requests[outer].type == search->requests[inner].type)
+            return true;
+    }
+    return false;
+}
 
 bool jslm_is_transparent(const Search *search, uint32_t request)
 {
-    if (!is_slot(search, request) || search->counts[request] != 1)
+    if (!is_slot(search, request) || search->counts[request] != 1 || draws_on_budget_beside(search, request))
         return false;
-    EACH_CHILD (child, search, request)
-if (asks_tie(search, child))
-return false;
-uint32_t only = only_child(search, request);
-return search->requests[request].kind == JSLM_CHOICE || is_inside_host(search, request) ||
+
+    uint32_t only = only_child(search, request);
+    return search->requests[request].kind == JSLM_CHOICE || is_inside_host(search, request) ||
            (only != JSLM_NONE && own_anchoring(*search, request) == ANCHOR_PARENT);
 }
 
@@ -210,7 +219,8 @@ Shown jslm_shown(const Search *search, uint32_t request)
     Shown shown = {request, search->counts[request]};
     for (uint32_t only;
          is_slot(search, shown.request) && (only = only_child(search, shown.request)) != JSLM_NONE;) {
-        bool is_one = search->counts[only] == 1 && !search->requests[only].pool && (!is_slot(search, only) || own_anchoring(*search, shown.request) == ANCHOR_PARENT);
+        bool is_one = search->counts[only] == 1 && !search->requests[only].pool &&
+                      (!is_slot(search, only) || own_anchoring(*search, shown.request) == ANCHOR_PARENT);
         if (!is_one && !(shown.count == 1 && jslm_is_transparent(search, shown.request)))
             break;
         shown = (Shown){only, times(shown.count, search->counts[only])};
@@ -240,7 +250,8 @@ static bool is_said_to_be_exclusive(const Explainer *explainer, uint32_t index)
     const Type *type = &search->cluster->types[request->type];
     if (request->covered || (type->inside_hosts && !type->holds))
         return shuts_others_out(search, index);
-    return explainer->setting != IN_CLUSTER || shuts_others_out(search, index) || (search->hosts && type->outside_hosts);
+    return explainer->setting != IN_CLUSTER || shuts_others_out(search, index) ||
+           (search->hosts && type->outside_hosts);
 }
 
 static void say_label(Explainer *explainer, uint32_t request)
@@ -289,8 +300,9 @@ static void say_statements(Explainer *explainer, uint32_t parent, const char **s
 
 void jslm_say_contents(Explainer *explainer, uint32_t request)
 {
+    size_t before = explainer->length;
     say_statements(explainer, request, &(const char *){" { "});
-    if (first_child(&explainer->search, request) != JSLM_NONE)
+    if (explainer->length > before)
         jslm_say(explainer, " }");
 }
 

@@ -72,8 +72,8 @@ static bool say_shortfall(Explainer *explainer, const Claim *claim)
     if (explainer->setting != IN_CLUSTER || claim->constrained || claim->culprit != JSLM_NONE)
         return false;
     Search relaxed = *search;
-    if (!jslm_relax_copy(&relaxed) || !jslm_find_shortfall(binding, relaxed.counts, &lack) || lack.most != claim->room ||
-        lack.type != search->requests[shown.request].type ||
+    if (!jslm_relax_copy(&relaxed) || !jslm_find_shortfall(binding, relaxed.counts, &lack) ||
+        lack.most != claim->room || lack.type != search->requests[shown.request].type ||
         lack.needed != (is_total ? claim->total : shown.count) || (is_total && lack.within != binding->job) ||
         !lies_within(search, claim->subject, lack.within))
         return false;
@@ -127,6 +127,8 @@ static void say_asker(Explainer *explainer, const Claim *claim)
     const jslm_binding *binding = search->binding;
     uint32_t asker = search->requests[claim->culprit].parent;
     uint64_t count = search->counts[claim->culprit];
+    while (asker < binding->job && jslm_is_transparent(search, asker))
+        asker = search->requests[asker].parent;
     if (asker != jslm_shown(search, claim->subject).request ||
         first_child(search, binding->job) != claim->subject ||
         next_sibling(search, claim->subject) != JSLM_NONE ||
@@ -178,7 +180,7 @@ static void say_measured(Explainer *explainer, const Claim *claim)
         jslm_say(explainer, "at most ");
         jslm_say_units(explainer, jslm_shown(search, claim->subject).request, claim->room);
         uint32_t type = search->requests[container].type;
-jslm_say(explainer, " %s any such %s", asks_tie(search, claim->subject) ? "for" : "in",
+        jslm_say(explainer, " %s any such %s", asks_tie(search, claim->subject) ? "for" : "in",
                  type == JSLM_NONE ? "slot" : type_name(search->cluster, type));
     }
     say_supplier(explainer, claim);

@@ -451,9 +451,9 @@ jslm_status jslm_bind_with(const jslm_cluster *cluster, const jslm_plan *plan,
 
 typedef enum {
     JSLM_ALLOCATED,
-    JSLM_BUSY,      /* not now, but it fits the idle cluster with every host up */
-    JSLM_NEVER,     /* not even then */
-    JSLM_UNDECIDED, /* the budget ran out */
+    JSLM_BUSY,      /* not now, and not shown to be never; the reason says if that was left open */
+    JSLM_NEVER,     /* not even on the idle cluster with every host up */
+    JSLM_UNDECIDED, /* the budget ran out before it was placed or ruled out for now */
 } jslm_verdict;
 
 /* "allocated", "busy", "never" or "undecided". */
@@ -713,9 +713,9 @@ typedef struct {
 
 /*
  * Finds the earliest start from which the job's minimum fits for its whole duration, and places it there as
- * jslm_match would. It holds nothing. JSLM_ALLOCATED sets `start`, which may be NULL. JSLM_BUSY: it fits what
- * the timeline offers, idle and with every host up, but at no allowed start. JSLM_UNDECIDED: the budget ran
- * out at some start, so no later one is known to be the earliest.
+ * jslm_match would. It holds nothing. JSLM_ALLOCATED sets `start`, which may be NULL. JSLM_BUSY: it fits at
+ * no allowed start, and is not shown to be too much for what the timeline offers, idle and with every host
+ * up. JSLM_UNDECIDED: the budget ran out at some start, so no later one is known to be the earliest.
  */
 jslm_status jslm_timeline_match(jslm_timeline *timeline, const jslm_binding *binding,
                                 jslm_workspace *workspace, const jslm_time_options *options,

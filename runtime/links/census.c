@@ -7,6 +7,12 @@
 /* Requests beyond the eighth share a mark with an earlier one, which only counts them together. */
 enum { MARKS = 8, MARK_SETS = 1 << MARKS, MOST_COUNTED = 256 };
 
+/* How much of a type the sites of an exclusive request hold: `poorest` hold the least, the rest `next` or
+ * more. */
+typedef struct {
+    uint64_t least, poorest, next;
+} Holdings;
+
 typedef struct {
     Search search;
     jslm_binding binding; /* with links, even if it has none that matter */
@@ -17,7 +23,7 @@ typedef struct {
     /* Of the request whose sites are being marked. */
     uint32_t request, type;
     uint8_t mark;
-    uint64_t least_held; /* of the type, in any of them */
+    Holdings holdings;
 } Census;
 
 static uint8_t *new_marks(Search *search)
@@ -43,11 +49,27 @@ static bool begin_census(Census *census, const Search *search, uint8_t *marks)
     return !census->search.stopped && jslm_begin_links(&census->linker, &census->search);
 }
 
+static void note_holding(Holdings *holdings, uint64_t held)
+{
+    if (held < holdings->least)
+        *holdings = (Holdings){held, 1, holdings->least};
+    else if (held == holdings->least)
+        holdings->poorest++;
+    else
+        holdings->next = smaller(holdings->next, held);
+}
+
+static uint64_t least_held_by(Holdings holdings, uint64_t sites)
+{
+    uint64_t poor = smaller(sites, holdings.poorest);
+    return plus(times(poor, holdings.least), times(sites - poor, holdings.next));
+}
+
 static void mark_held(Census *census, uint32_t site)
 {
     const jslm_cluster *cluster = census->search.cluster;
     Range held = range_beneath(cluster, site, census->type);
-    census->least_held = smaller(census->least_held, held.end - held.first);
+    note_holding(&census->holdings, held.end - held.first);
     for (; held.first < held.end; held.first++)
         census->marks[cluster->vertex_at[held.first]] |= census->mark;
 }
@@ -162,11 +184,11 @@ static bool type_is_exceeded(Census *census, Excess *excess)
     for (uint32_t i = 0; i < count; i++) {
         census->request = counted[i];
         census->mark = (uint8_t)(1U << i % MARKS);
-        census->least_held = UINT64_MAX;
+        census->holdings = (Holdings){UINT64_MAX, 0, UINT64_MAX};
         mark_sites(census, census->binding.job, ROOT);
-        uint64_t each = census->linker.requests[counted[i]].type == census->type ? 1 : census->least_held;
-        asked[i % MARKS] =
-            plus(asked[i % MARKS], times(each, jslm_total_wanted(&census->linker, counted[i])));
+        uint64_t units = jslm_total_wanted(&census->linker, counted[i]);
+        bool is_holder = census->linker.requests[counted[i]].type != census->type;
+        asked[i % MARKS] = plus(asked[i % MARKS], is_holder ? least_held_by(census->holdings, units) : units);
     }
     weigh_marks(census, amounts);
     unsigned all = (1U << smaller(count, MARKS)) - 1;

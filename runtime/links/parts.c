@@ -88,10 +88,12 @@ static bool has_other_resource(const Search *search, uint32_t request)
 
 static bool lands_on_hosts(const Search *search, uint32_t parent, uint32_t except)
 {
-    EACH_CHILD (child, search, parent) {
+    EACH_CHILD(child, search, parent)
+    {
         uint32_t type = search->requests[child].type;
         if (child != except && !asks_tie(search, child) &&
-            ((type != JSLM_NONE && !search->cluster->types[type].outside_hosts) || lands_on_hosts(search, child, except)))
+            ((type != JSLM_NONE && !search->cluster->types[type].outside_hosts) ||
+             lands_on_hosts(search, child, except)))
             return true;
     }
     return false;
@@ -102,8 +104,8 @@ static bool strands_tie(const Search *search, uint32_t request)
 {
     for (uint32_t at = request; search->binding->links && (at = search->requests[at].parent) != JSLM_NONE;) {
         bool has_tie = false;
-        EACH_CHILD (child, search, at)
-            has_tie |= asks_tie(search, child);
+        EACH_CHILD(child, search, at)
+        has_tie |= asks_tie(search, child);
         if (has_tie && search->requests[at].kind == JSLM_SLOT && !lands_on_hosts(search, at, request) &&
             lands_on_hosts(search, at, JSLM_NONE))
             return true;
@@ -111,16 +113,28 @@ static bool strands_tie(const Search *search, uint32_t request)
     return false;
 }
 
+/* A lone slot right inside a node lies there whatever it holds, even if that is only ties. */
+static bool is_fixed_slot(const Search *search, uint32_t slot)
+{
+    const Request *request = &search->requests[slot];
+    uint32_t around = slot < search->binding->job ? search->requests[request->parent].type : JSLM_NONE;
+    return request->kind == JSLM_SLOT && request->min == 1 && search->counts[slot] == 1 &&
+           around != JSLM_NONE && !search->cluster->types[around].outside_hosts &&
+           search->requests[request->parent].kind == JSLM_RESOURCE;
+}
+
 static bool may_drop(Search *search, uint32_t request)
 {
     const Request *requests = search->requests;
     if (jslm_is_led_to(search, request))
         return false;
+    uint32_t above = requests[request].parent;
+    if (is_fixed_slot(search, above))
+        return first_child(search, above) != request || next_sibling(search, request) != JSLM_NONE;
     if (asks_tie(search, request))
         return true;
     if (strands_tie(search, request))
- return false;
-uint32_t above = requests[request].parent;
+        return false;
     if (above == search->binding->job)
         return has_other_resource(search, request);
     for (; above < search->binding->job &&

@@ -148,7 +148,7 @@ static bool has_choice(const ModelJob *job)
 static const char *check_common(const Refusal *refusal)
 {
     int flow = only_flow(refusal->job);
-return flow == ABSENT || has_choice(refusal->job) ? NULL : check_room(refusal, refusal->job, flow);
+    return flow == ABSENT || has_choice(refusal->job) ? NULL : check_room(refusal, refusal->job, flow);
 }
 
 static int count_children(const ModelJob *job, int parent)
@@ -186,7 +186,8 @@ static const char *check_smallest(const Refusal *refusal)
     ModelJob part = with_count(refusal->reading.part, 0, refusal->reading.room + 1);
     for (int i = 1; i < part.count; i++) {
         const ModelRequest *leaf = &part.requests[i];
-        if (count_children(&part, i) || leaf->parent == ABSENT || part.requests[leaf->parent].form == JSLM_SLOT ||
+        if (count_children(&part, i) || leaf->parent == ABSENT ||
+            part.requests[leaf->parent].form == JSLM_SLOT ||
             (leaf->form != JSLM_EDGE && leaf->kind != SSD && leaf->kind < GPU))
             continue;
         ModelJob smaller = without(part, i);
@@ -218,7 +219,7 @@ static const char *check_claim(const Refusal *refusal)
     case SAYS_COMMON:
         return check_common(refusal);
     case SAYS_ROOM:
- return check_part(refusal);
+        return check_part(refusal);
     case SAYS_ROOM_IN:
         return check_room_in(refusal);
     case SAYS_TOTAL:
@@ -257,11 +258,12 @@ static bool relax(const Refusal *refusal, ModelJob *job)
     }
     int blamed = (int)refusal->reason.request;
     /* Other requests may come to the same total. */
-if (!refusal->reading.room || strstr(refusal->reason.text, " in all"))
-return false;
+    if (!refusal->reading.room || strstr(refusal->reason.text, " in all"))
+        return false;
     bool lowered = false;
     for (; blamed != ABSENT; blamed = job->requests[blamed].parent) {
-        if (job->requests[blamed].form != JSLM_CHOICE && oracle_least_count(&job->requests[blamed].count) > 1) {
+        if (job->requests[blamed].form != JSLM_CHOICE &&
+            oracle_least_count(&job->requests[blamed].count) > 1) {
             *job = with_count(*job, blamed, 1);
             lowered = true;
         }

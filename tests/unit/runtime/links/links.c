@@ -155,7 +155,8 @@ Test(links, large_refusals_take_few_steps)
     never("slot 17 { node { via storage #r } }; rabbit 1#r", JSLM_CAUSE_FEW_LINKED,
           "beside 1 rabbit as r; the cluster has room for only 16");
     never("node 4201 { via storage rabbit { ssd 150GiB } }", JSLM_CAUSE_LINKED_AMOUNT,
-          "too little ssd: 4201 nodes { via storage rabbit { ssd 150GiB } } asked; the cluster has room for only 4200");
+          "too little ssd: 4201 nodes { via storage rabbit { ssd 150GiB } } asked; the cluster has room for "
+          "only 4200");
     verdict("node 4999 { power 400W }", "allocated");
     cr_expect_eq(sketch.result.steps, 0);
 }

@@ -195,9 +195,8 @@ Test(rules, refusals_name_their_cause)
             "the cluster has no host named node9, so the constraint allows none of the 3 hosts");
     sketch.constraint =
         &(jslm_constraint){JSLM_PROPERTIES, .values = (const char *[]){"big"}, .value_count = 1};
-    refused(
-        "node 3", "never", JSLM_CAUSE_CONSTRAINT,
-        "the constraint allows 2 of the 3 hosts (node[0-1]): 3 nodes asked; that is room for only 2");
+    refused("node 3", "never", JSLM_CAUSE_CONSTRAINT,
+            "the constraint allows 2 of the 3 hosts (node[0-1]): 3 nodes asked; that is room for only 2");
     sketch.constraint = NULL;
     jslm_state_set_down(sketch.state, jslm_cluster_find_host(sketch.cluster, "node1"), true);
     refused("node 3", "busy", JSLM_CAUSE_DOWN, "3 nodes asked; there is room for only 2 while node1 is down");

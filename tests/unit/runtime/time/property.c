@@ -138,9 +138,9 @@ static void book(Diary *diary, const ModelJob *job)
         jslm_status status =
             jslm_timeline_match(diary->timeline, binding, diary->workspace, &options, &result, &start, NULL);
         CHECK(diary, status == JSLM_OK, "the match returned an error");
-        bool is_vaguer = result.verdict == JSLM_UNDECIDED || (result.verdict == JSLM_BUSY && right == JSLM_NEVER);
-CHECK(diary, result.verdict == right || (hurried && is_vaguer),
-              "the verdicts differ");
+        bool is_vaguer =
+            result.verdict == JSLM_UNDECIDED || (result.verdict == JSLM_BUSY && right == JSLM_NEVER);
+        CHECK(diary, result.verdict == right || (hurried && is_vaguer), "the verdicts differ");
         CHECK(diary, !result.allocation || start == right_start, "the start is not the earliest");
     }
     if (result.allocation) {
