@@ -321,18 +321,24 @@ static bool claim_shortfall(Inquest *inquest)
     uint32_t subject = lack.within == binding->job ? 0 : lack.within + 1;
     while (subject < binding->job && search->requests[subject].type != lack.type)
         subject++;
-    if (subject >= binding->job || !lies_within(search, subject, lack.within) ||
-        search->counts[subject] != lack.needed)
+    if (subject >= binding->job || !lies_within(search, subject, lack.within))
         return false;
-    ask_one_around(search, subject);
-    search->counts[subject] = lack.most;
+    uint64_t parents = 1;
+    for (uint32_t at = subject; (at = search->requests[at].parent) != lack.within;)
+        parents = times(parents, search->counts[at]);
+    if (times(parents, search->counts[subject]) != lack.needed || lack.most % parents ||
+        (parents > 1 && lack.within == binding->job))
+        return false;
+    ask_one_around(search, lack.within);
+    search->counts[lack.within] = 1;
+    search->counts[subject] = lack.most / parents;
     Search trial = *search;
     trial.budget = TRIAL_STEPS;
     bool fits = jslm_attempt(&trial, false) == FITS;
     search->out_of_memory |= trial.out_of_memory;
     jslm_restore_counts(search, inquest->whole);
     if (fits)
-        inquest->claim = (Claim){CLAIM_ROOM, subject, JSLM_NONE, JSLM_NONE, .room = lack.most};
+        inquest->claim = (Claim){CLAIM_SHORTFALL, subject, JSLM_NONE, JSLM_NONE, .lack = lack};
     return fits;
 }
 

@@ -8,11 +8,12 @@
 #include "runtime/links/parts.h"
 
 typedef enum {
-    CLAIM_REFUSED, /* the part does not fit; the steps ran out before more was known */
-    CLAIM_ROOM,    /* with one of each request around it, `room` of the subject fit, and no more */
-    CLAIM_TOTAL,   /* several requests, of which the subject is the first, can reach only `room` in all */
-    CLAIM_COMMON,  /* the subject is a flow of several hosts, whose common suppliers can give `room` */
-    CLAIM_BUDGET,  /* the subject is a flow, and less than the `total` that is asked inside it */
+    CLAIM_REFUSED,   /* the part does not fit; the steps ran out before more was known */
+    CLAIM_ROOM,      /* with one of each request around it, `room` of the subject fit, and no more */
+    CLAIM_TOTAL,     /* several requests, of which the subject is the first, can reach only `room` in all */
+    CLAIM_COMMON,    /* the subject is a flow of several hosts, whose common suppliers can give `room` */
+    CLAIM_BUDGET,    /* the subject is a flow, and less than the `total` that is asked inside it */
+    CLAIM_SHORTFALL, /* no vertex is large enough, and the job fits with what the largest has */
 } ClaimKind;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     uint32_t culprit;  /* a tie, or an amount in one, without which one more would fit; or JSLM_NONE */
     uint32_t supplier; /* the vertex that alone limits the room to what it is, or JSLM_NONE */
     uint64_t room, total;
+    Shortfall lack;
     bool at_any_size; /* it would be refused even with every count and amount at 1 */
     bool constrained; /* the hosts that the job may not use might have given more room */
 } Claim;

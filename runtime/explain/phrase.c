@@ -58,10 +58,24 @@ static const char *unit_of(const Explainer *explainer, uint32_t request)
     return *written ? written : pool_unit(explainer, request);
 }
 
+/* A fraction of a TiB, or of a larger unit, reads better in GiB. */
+static bool is_better_in_gibibytes(const Explainer *explainer, uint32_t request, uint64_t amount)
+{
+    Ratio ratio;
+    return *pool_unit(explainer, request) &&
+           amount < jslm_scale_up(1, explainer->search.requests[request].to_pool_unit) &&
+           jslm_unit_ratio(unit_of(explainer, request), "GiB", &ratio) && ratio.numerator > ratio.denominator;
+}
+
 void jslm_say_amount(Explainer *explainer, uint32_t request, uint64_t amount)
 {
     enum { PRECISE = 1000, MOST_DECIMALS = 18 };
     Ratio to_pool = explainer->search.requests[request].to_pool_unit;
+    const char *unit = unit_of(explainer, request);
+    if (is_better_in_gibibytes(explainer, request, amount)) {
+        unit = "GiB";
+        jslm_unit_ratio(unit, pool_unit(explainer, request), &to_pool);
+    }
     Ratio from_pool = {to_pool.denominator, to_pool.numerator};
     uint64_t digits = jslm_scale_down(amount, from_pool), scale = 1;
     int decimals = 0;
@@ -75,7 +89,6 @@ void jslm_say_amount(Explainer *explainer, uint32_t request, uint64_t amount)
         scale *= 10;
         digits = jslm_scale_down(amount * scale, from_pool);
     }
-    const char *unit = unit_of(explainer, request);
     if (decimals == 0)
         say_quantity(explainer, amount == UINT64_MAX ? amount : digits, unit);
     else

@@ -61,8 +61,35 @@ static void say_supplier(Explainer *explainer, const Claim *claim)
 
 /* ---- By the cluster's shapes ---- */
 
+static void say_lack(Explainer *explainer, uint32_t request, Shortfall lack, bool is_total)
+{
+    const Search *search = &explainer->search;
+    const jslm_binding *binding = search->binding;
+    if (search->requests[request].pool && search->counts[request] == lack.needed)
+        jslm_say_written(explainer, request);
+    else
+        jslm_say_units(explainer, request, lack.needed);
+    bool is_resource = search->requests[lack.within].type != JSLM_NONE;
+    const char *container = is_resource ? jslm_noun(explainer, lack.within) : "node";
+    if (lack.within == binding->job)
+        jslm_say(explainer, " asked%s; the cluster has ", is_total ? " in all" : "");
+    else if (is_resource || lack.within == binding->per_node)
+        jslm_say(explainer, " per %s asked; the largest %s has ", container, container);
+    else if (job_total(search, lack.within) == 1)
+        jslm_say(explainer, " on one node asked; the largest node has ");
+    else
+        jslm_say(explainer, " per slot asked, and a slot lies on one node; the largest node has ");
+    jslm_say_amount(explainer, request, lack.most);
+    explainer->reason->cause = lack.within == binding->job ? JSLM_CAUSE_TOO_MANY : JSLM_CAUSE_TOO_MANY_WITHIN;
+}
+
+static void say_shortfall(Explainer *explainer, const Claim *claim)
+{
+    say_lack(explainer, claim->subject, claim->lack, false);
+}
+
 /* The plainest words, if the number that was measured is simply what the cluster or its largest node has. */
-static bool say_shortfall(Explainer *explainer, const Claim *claim)
+static bool say_as_shortfall(Explainer *explainer, const Claim *claim)
 {
     const Search *search = &explainer->search;
     const jslm_binding *binding = search->binding;
@@ -77,22 +104,7 @@ static bool say_shortfall(Explainer *explainer, const Claim *claim)
         lack.needed != (is_total ? claim->total : shown.count) || (is_total && lack.within != binding->job) ||
         !lies_within(search, claim->subject, lack.within))
         return false;
-    if (search->requests[shown.request].pool && !is_total)
-        jslm_say_written(explainer, shown.request);
-    else
-        jslm_say_units(explainer, shown.request, lack.needed);
-    bool is_resource = search->requests[lack.within].type != JSLM_NONE;
-    const char *container = is_resource ? jslm_noun(explainer, lack.within) : "node";
-    if (lack.within == binding->job)
-        jslm_say(explainer, " asked%s; the cluster has ", is_total ? " in all" : "");
-    else if (is_resource || lack.within == binding->per_node)
-        jslm_say(explainer, " per %s asked; the largest %s has ", container, container);
-    else if (job_total(search, lack.within) == 1)
-        jslm_say(explainer, " on one node asked; the largest node has ");
-    else
-        jslm_say(explainer, " per slot asked, and a slot lies on one node; the largest node has ");
-    jslm_say_amount(explainer, shown.request, lack.most);
-    explainer->reason->cause = lack.within == binding->job ? JSLM_CAUSE_TOO_MANY : JSLM_CAUSE_TOO_MANY_WITHIN;
+    say_lack(explainer, shown.request, lack, is_total);
     return true;
 }
 
@@ -252,17 +264,15 @@ static jslm_cause cause_of(const Search *search, const Claim *claim)
 
 void jslm_say_claim(Explainer *explainer, const Claim *claim)
 {
-    static void (*const sayers[])(Explainer *, const Claim *) = {[CLAIM_REFUSED] = say_refused,
-                                                                 [CLAIM_ROOM] = say_measured,
-                                                                 [CLAIM_TOTAL] = say_total,
-                                                                 [CLAIM_COMMON] = say_common,
-                                                                 [CLAIM_BUDGET] = say_budget};
+    static void (*const sayers[])(Explainer *, const Claim *) = {
+        [CLAIM_REFUSED] = say_refused, [CLAIM_ROOM] = say_measured, [CLAIM_TOTAL] = say_total,
+        [CLAIM_COMMON] = say_common,   [CLAIM_BUDGET] = say_budget, [CLAIM_SHORTFALL] = say_shortfall};
     const Search *search = &explainer->search;
     uint32_t blamed = claim->culprit != JSLM_NONE ? claim->culprit : claim->subject;
     explainer->reason->request =
         jslm_shown(search, blamed != JSLM_NONE ? blamed : first_child(search, search->binding->job)).request;
     explainer->reason->cause = cause_of(search, claim);
     bool is_count = claim->kind == CLAIM_ROOM || claim->kind == CLAIM_TOTAL;
-    if (!is_count || !claim->room || !say_shortfall(explainer, claim))
+    if (!is_count || !claim->room || !say_as_shortfall(explainer, claim))
         sayers[claim->kind](explainer, claim);
 }

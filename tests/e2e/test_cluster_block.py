@@ -103,7 +103,7 @@ def test_this_machine_is_the_default(jsl):
 
 @pytest.mark.parametrize("statement, words, largest", [
     ("node 10", ["10 node", "8"], "`node 8`"),
-    ("node 2 { core;\ngpu 6 }", ["6 gpu per node", "4"], "`gpu 4`"),
+    ("node 2 { core;\ngpu 6 }", ["6 gpus per node", "4"], "`gpu 4`"),
     ("core;\nmemory 1TiB", ["memory", "64 GiB"], "`memory 64GiB`"),
     ("slot 100 { core 8 }", [], "`slot 8`"),
     ('queue "batch";\nrequire "host:n7"', ["n7 is outside the queue batch"], None),

@@ -62,4 +62,4 @@ def test_a_person_sees_a_budget_rather_than_its_parts(jsl):
 def test_a_refusal_tells_when_the_amount_was_rounded_up(jsl):
     coarse = PROGRAM.replace("power 400W; ", "")
     (refused,) = jsl("match", "--json", "-", stdin=coarse, status=1).objects
-    assert "150 W of power, rounded up to 1 kW, asked" in refused["reason"]
+    assert "{ power 150W } asked (power comes in whole kW)" in refused["reason"]

@@ -144,7 +144,8 @@ def test_a_host_that_is_down_is_never_booked(jsl):
     source += "job a { node 3; duration 1h; run x }\njob b { node 4; run x }"
     three, four = jsl("schedule", "--json", "--now", NOW, "-", stdin=source).objects
     assert three["R"]["execution"]["nodelist"] == ["n[1-3]"]
-    assert four["status"] == "busy" and four["reason"].startswith("4 node") and "n0 is down" in four["reason"]
+    assert four["status"] == "busy" and four["reason"].startswith("4 exclusive nodes")
+    assert "n0 is down" in four["reason"]
 
 
 def test_a_release_frees_the_live_booking_rather_than_an_ended_one(jsl):

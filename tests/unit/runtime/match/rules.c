@@ -46,7 +46,7 @@ Test(rules, levels_may_be_skipped_and_siblings_differ)
 Test(rules, pools_convert_round_up_and_span_vertices)
 {
     sketch = sketch_cluster("node { socket 2 { core 8; memory 64GIB } }");
-    refused("memory 1TiB", "never", JSLM_CAUSE_TOO_MANY, "1 TiB of memory asked; the cluster has 0.125 TiB");
+    refused("memory 1TiB", "never", JSLM_CAUSE_TOO_MANY, "1 TiB of memory asked; the cluster has 128 GiB");
     refused("memory 5W", "never", JSLM_CAUSE_UNIT,
             "5 W of memory asked; the cluster measures memory in GIB, which W does not convert to");
     verdict("memory 512MiB", "allocated");
