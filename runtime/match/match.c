@@ -85,8 +85,8 @@ static bool place_plain(Search *search, bool keep)
 Outcome jslm_attempt(Search *search, bool keep)
 {
     search->stopped = search->out_of_memory;
-    if (search->binding->links ? search->binding->link_functions->place(search, keep)
-                               : place_plain(search, keep))
+    const LinkFunctions *functions = search->binding->links ? search->binding->link_functions : NULL;
+    if (functions ? functions->place(search, keep) : place_plain(search, keep))
         return FITS;
     return search->stopped ? UNKNOWN : DOES_NOT_FIT;
 }
