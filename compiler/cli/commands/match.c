@@ -5,9 +5,11 @@
 
 static Status match_job(Placement *placement, jslm_state *state, const PlannedJob *job)
 {
+    const char *title = job->job ? job->job->name.text : NULL;
     placement->jobs++;
     if (job->refusal)
         return print_booking(placement, &(Booking){.name = jslm_plan_name(&job->plan),
+                                                   .title = title,
                                                    .plan = job->plan,
                                                    .status = job->refusal->status,
                                                    .reason = job->refusal->reason,
@@ -19,6 +21,7 @@ static Status match_job(Placement *placement, jslm_state *state, const PlannedJo
     if (jslm_match(state, job->binding, placement->workspace, &options, &result, &error) != JSLM_OK)
         return show_runtime_error(&job->plan, &error);
     Booking booking = {.name = jslm_plan_name(&job->plan),
+                       .title = title,
                        .plan = job->plan,
                        .allocation = result.allocation,
                        .status = booking_status_of(result.verdict)};
