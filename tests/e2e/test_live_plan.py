@@ -70,9 +70,9 @@ def test_the_cluster_is_the_schedulers_with_the_queues_of_the_instance(instance)
 def test_the_whole_plan_needs_no_file(instance):
     done = instance("schedule", "--now", NOW)
     rows = [" ".join(row.split()) for row in done.out.splitlines()]
-    for start in ("[dat] reserved 05:00 06:00 n[0-3]", "f1 run of ann running 00:00 02:00 n[0-1]",
-                  "f3 wide of ann planned 02:00 03:00 n[0-3]", "4 nodes are busy",
-                  "f4 guest of ann in [dat] planned 05:00 05:30 n[0-2]", "f5 of bob waiting - - -", "n9 is down",
+    for start in ("[dat] reserved 05:00 06:00 n[0-3]", "f1 (run) of ann running 00:00 02:00 n[0-1]",
+                  "f3 (wide) of ann planned 02:00 03:00 n[0-3]", "4 nodes are busy",
+                  "f4 (guest) of ann in [dat] planned 05:00 05:30 n[0-2]", "f5 of bob waiting - - -", "n9 is down",
                   "The cluster has 2 running jobs, 3 waiting jobs and 1 reservation."):
         assert any(row.startswith(start) for row in rows), start
     assert done.err == "" and "0 jobs" not in done.out

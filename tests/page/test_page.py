@@ -158,14 +158,14 @@ def test_a_drag_zooms_in_and_with_shift_moves(show):
 def test_the_filter(show):
     page = show(SITE)
     found = {
-        "n1": ["prep Meshing"],
+        "n1": ["prep (Meshing)"],
         "N4": ["dat", "hero"],
         "n5": [],
         "n10 reservation": ["dat2"],
         "within dat": ["hero"],
         "within dat2": ["minor"],
-        "bank art": ["prep Meshing"],
-        "mesh allocated": ["prep Meshing"],
+        "bank art": ["prep (Meshing)"],
+        "mesh allocated": ["prep (Meshing)"],
         "never": ["huge"],
     }
     assert {words: page.filter(words) for words in found} == found
@@ -174,8 +174,26 @@ def test_the_filter(show):
 def test_a_name_is_shown_and_stays_text(show):
     name = "</script><b>x</b>"
     page = show(ONE_HOST + jobs_of(a=f'name "{name}"; core 8'))
-    assert list(page.rows()) == list(page.rows("#path")) == [f"a {name}"]
-    assert page.gantt.point(*page.gantt.find(f"a {name}").at)[""] == f"a {name}"
+    assert list(page.rows()) == list(page.rows("#path")) == [f"a ({name})"]
+    assert page.gantt.point(*page.gantt.find(f"a ({name})").at)[""] == f"a ({name})"
+
+
+def test_the_summary_keeps_two_counts_apart(show):
+    page = show('cluster c { hosts "n[1-3]"; down "n3"; node 3 { core 8 } }\njob a { core 1; run x }\n')
+    summary = page.find("#summary").text
+    assert "3 (1 down)" in summary and "1 (1 with no end)" in summary
+
+
+def test_a_reservation_on_the_critical_path_is_outlined(show):
+    page = show(ONE_HOST + jobs_of(a="node 1") + """
+        reservation dat { start "2027-01-04T09:00Z"; duration 1h; node 1 }
+        reservation other { start "2027-01-04T13:00Z"; duration 1h; node 1 }""")
+    assert list(page.rows("#path")) == ["dat", "a"]
+    gantt, orange = page.gantt, (0xe8, 0x59, 0x0c, 255)
+
+    def is_outlined(clock):
+        return any(gantt.pixel(gantt.x_of(clock) + step, gantt.find("n1").y) == orange for step in range(-2, 4))
+    assert is_outlined("09:00") and not is_outlined("13:00")
 
 
 def test_a_long_path_shows_both_its_ends(show):

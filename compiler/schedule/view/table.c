@@ -97,7 +97,7 @@ static const char *name_cell(Table *table, const Booking *booking)
         return arena_printf(arena, "[%s]", booking->name);
     const char *name = booking->name, *title = source_of(booking).title;
     if (title)
-        name = arena_printf(arena, "%s %s", name, title);
+        name = arena_printf(arena, "%s (%s)", name, title);
     if (booking->is_live && booking->user)
         name = arena_printf(arena, "%s of %s", name, booking->user);
     return booking->within ? arena_printf(arena, "%s in [%s]", name, booking->within->name) : name;

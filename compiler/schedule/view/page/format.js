@@ -97,7 +97,7 @@ function formatSize({ nodes, amounts }) {
 
 /** @param {Booking} booking */
 function labelOf({ name, title }) {
-    return title ? `${name} ${title}` : name;
+    return title ? `${name} (${title})` : name;
 }
 
 /** @param {Booking} booking */

@@ -179,8 +179,8 @@ function drawBookings() {
         pen.globalAlpha = 1;
     }
     for (const { booking, boxes } of drawn) {
-        if (booking.reservation) outline(boxes, purple, 1);
-        else if (critical.has(booking)) outline(boxes, orange, marginOf(booking) + 1);
+        if (critical.has(booking)) outline(boxes, orange, booking.reservation ? 1 : marginOf(booking) + 1);
+        else if (booking.reservation) outline(boxes, purple, 1);
         if (booking === chosen) outline(boxes, colour("ink"), 1);
     }
     for (const { booking, boxes } of drawn) if (!booking.reservation) nameJob(booking, boxes);

@@ -104,11 +104,11 @@ function showSummary() {
     const own = jobs.filter((job) => schedule.listsLive || !["running", "planned"].includes(job.status)).length;
     const unlimited = jobs.filter((job) => endOf(job) === Infinity).length;
     const ending = `${formatTime(lastEnd)}, in ${formatDuration(lastEnd - schedule.now)}`;
-    const down = schedule.down.length ? `, ${formatNumber(schedule.down.length)} down` : "";
+    const down = schedule.down.length ? ` (${formatNumber(schedule.down.length)} down)` : "";
     /** @type {Fact[]} */
     const figures = [
         ["Hosts", formatNumber(schedule.hosts.length) + down],
-        ["Jobs placed", formatNumber(own) + (unlimited ? `, ${formatNumber(unlimited)} with no end` : "")],
+        ["Jobs placed", formatNumber(own) + (unlimited ? ` (${formatNumber(unlimited)} with no end)` : "")],
         ["Reservations", formatNumber(reservations.length)],
         ["Not placed", formatNumber(refused)],
         ["Last end", lastEnd > -Infinity ? ending : "–"],
