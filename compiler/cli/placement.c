@@ -40,13 +40,28 @@ static jslm_status add_allocation(Placement *placement, const jslm_allocation *a
     return allocation_write_jgf(cluster, allocation, out);
 }
 
+/* The list is cut short, or the output for a sweep after a sweep would grow with the product of their sizes.
+ */
+static void add_awaited(Text *line, const char *key, const Awaited *jobs, uint32_t count)
+{
+    enum { MOST_LISTED = 100 };
+    text_printf(line, ",\"%s\":[", key);
+    for (uint32_t i = 0; i < count && i < MOST_LISTED; i++)
+        add_json_text(line, i ? "," : "", jobs[i].name);
+    text_add_char(line, ']');
+    if (count > MOST_LISTED)
+        text_printf(line, ",\"more_%s\":%u", key, count - MOST_LISTED);
+}
+
 static void add_waits(Text *line, Waits waits)
 {
+    const AwaitedList *list = waits.jobs;
+    uint32_t left = list ? list->count - list->gone : 0;
     add_json_text(line, ",\"waits\":{\"for\":", wait_kind_name(waits.kind));
-    text_add(line, ",\"jobs\":[");
-    for (uint32_t i = 0; waits.jobs && i < waits.jobs->count; i++)
-        add_json_text(line, i ? "," : "", waits.jobs->items[i].name);
-    text_add(line, "]}");
+    add_awaited(line, "jobs", list ? list->items : NULL, left);
+    if (list && list->gone)
+        add_awaited(line, "gone", list->items + left, list->gone);
+    text_add_char(line, '}');
 }
 
 /* This runs once a job, in less time than jansson takes to build an object. */

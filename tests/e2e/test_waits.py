@@ -98,6 +98,63 @@ def test_a_sweep_that_waits_for_a_sweep_is_kept_with_one_list_of_names(jsl):
     assert "waits for a.1, a.2 and 4 more" in schedule(jsl, FOUR_HOSTS, "--state", "state.json").out
 
 
+@pytest.mark.parametrize(("request_", "kind"), [("node 4", "resources"), ("after a; core 1", "dependency")])
+def test_a_released_job_is_not_waited_for_and_a_later_namesake_is_not_blamed(jsl, request_, kind):
+    state = ("--state", "state.json")
+    schedule(jsl, FOUR_HOSTS + jobs(f"a: node 4; duration 1h\nb: {request_}; duration 1h"), *state)
+    # The namesake ends when `b` starts, and is itself kept in the last round.
+    for source, flags in [("", ["--release", "a"]), (jobs("a: core 1; duration 1h"), []), ("", [])]:
+        results = schedule(jsl, FOUR_HOSTS + source, "--json", *state, *flags).objects
+        assert results[0]["waits"] == {"for": kind, "jobs": [], "gone": ["a"]}
+        assert "\n  was placed after a, since gone or changed\n" in schedule(jsl, FOUR_HOSTS, *state).out
+        assert "b" not in critical_path(jsl, FOUR_HOSTS, *state)[1:]
+
+
+def test_a_job_still_waits_for_those_that_are_not_released(jsl):
+    schedule(jsl, FOUR_HOSTS + jobs("a for i in 1..2: node 2; duration 1h\nb: node 4; duration 1h"), "--state", "s")
+    assert "waits for what a.2 holds" in schedule(jsl, FOUR_HOSTS, "--state", "s", "--release", "a.1").out
+    assert schedule(jsl, FOUR_HOSTS, "--state", "s", "--json").objects[-1]["waits"] == {
+        "for": "resources", "jobs": ["a.2"], "gone": ["a.1"]}
+    assert critical_path(jsl, FOUR_HOSTS, "--state", "s") == ["a.2", "b"]
+
+
+@pytest.mark.parametrize(("size", "more"), [(100, {}), (103, {"more_jobs": 3})])
+def test_json_lists_a_hundred_jobs_and_counts_the_rest(jsl, size, more):
+    source = "cluster c { node 1 { core 128 } }\n" + jobs(
+        f"a for i in 1..{size}: core 1; duration 1h\nb: after a; core 1; duration 1h")
+    assert schedule(jsl, source, "--json").objects[-1]["waits"] == {
+        "for": "dependency", "jobs": [f"a.{i}" for i in range(1, 101)], **more}
+
+
+def test_a_wait_for_a_start_says_so(jsl):
+    source = FOUR_HOSTS + jobs("""a: core 1; duration 1h
+        b: after a; core 1; duration 1h
+        begun: after started b; core 1; duration 1m
+        ended: after b; core 1; duration 1m
+        both: after a; after started b; core 1; duration 1m""")
+    for given in (source, FOUR_HOSTS):
+        assert re.findall(r"^  waits for (.*)", schedule(jsl, given, "--state", "s").out, re.MULTILINE) == [
+            "a", "b to start", "b", "a and b to start or end"]
+
+
+def test_of_several_that_are_waited_for_the_path_takes_the_one_that_starts_last(jsl):
+    assert critical_path(jsl, FOUR_HOSTS + jobs("""long: core 1; duration 2h
+        short: not-before "2027-01-01T01:00Z"; core 1; duration 1h
+        long2: core 1; duration 2h
+        last: after long, short, long2; core 1; duration 1h""")) == ["short", "last"]
+
+
+def test_match_gives_the_name_of_a_job_with_or_without_a_time(jsl):
+    source = ONE_HOST + jobs('a: name "first"; core 1\nb: core 1\nc: name "huge"; core 99')
+    for flags in ([], ["--now", NOW]):
+        results = jsl("match", "--json", *flags, "-", stdin=source, status=1).objects
+        assert [result.get("name") for result in results] == ["first", None, "huge"]
+
+
+def test_the_table_sets_a_name_apart_from_the_id(jsl):
+    assert "\nhot (Hot burn) " in schedule(jsl, ONE_HOST + jobs('hot: name "Hot burn"; core 1; duration 1h')).out
+
+
 def test_a_kept_job_that_has_started_no_longer_waits(jsl):
     schedule(jsl, LIMIT, "--state", "state.json")
     results = jsl("schedule", "--json", "--now", "2027-01-01T01:00Z", "--state", "state.json", "-", stdin=FOUR_HOSTS)

@@ -47,6 +47,7 @@ static Status schedule_all(Placement *placement)
     /* With nothing of the user's to lay out, the cluster's own is what is asked for. */
     const ClusterChoice *choice = &placement->workload.choice;
     bool lists_live = choice->scheduler && !arguments->files.count && !flag_given(arguments, FLAG_STATE);
+    schedule_link_waits(schedule);
     (lists_live ? schedule_list_live : schedule_hide_bystanders)(schedule);
     if (lists_live && !choice->plan.is_known)
         show_line("jsl: this scheduler does not tell its plan, so no waiting job is shown");

@@ -1,6 +1,4 @@
 /* What jobs wait for: its bookings, its words, and which of a live cluster's thousands of jobs are shown. */
-#include "compiler/schedule/view/awaited.h"
-
 #include "compiler/schedule/view/survey.h"
 #include "compiler/schedule/view/views.h"
 
@@ -9,61 +7,106 @@ static const char *key_of(Arena *arena, const char *event, int64_t time, const c
     return arena_printf(arena, "%s %jd %s", event, (intmax_t)time, name);
 }
 
-/* One that is resized or asked for again is no longer `kept`. */
-static bool is_new(const Booking *booking)
+static void remember(Arena *arena, Map *known, const Booking *booking, int64_t now)
 {
-    return !booking->kept && !booking->continues && !booking->stored.length;
+    if (booking->end <= now)
+        return;
+    map_put(arena, known, key_of(arena, "end", booking->end, booking->name), booking);
+    map_put(arena, known, key_of(arena, "start", booking->start, booking->name), booking);
 }
 
-static void fill(Namesakes *namesakes)
+static void find_again(Arena *arena, const Map *known, const Booking *waiting)
 {
-    Arena *arena = namesakes->arena;
-    namesakes->is_filled = true;
-    EACH (item, namesakes->schedule->bookings) {
-        const Booking *booking = *item;
-        if (is_new(booking) || booking->end <= namesakes->schedule->now)
-            continue;
-        map_put(arena, &namesakes->kept, key_of(arena, "end", booking->end, booking->name), booking);
-        map_put(arena, &namesakes->kept, key_of(arena, "start", booking->start, booking->name), booking);
+    AwaitedList *list = (AwaitedList *)waiting->waits.jobs;
+    EACH (awaited, *list) {
+        awaited->booking = map_get(known, key_of(arena, "end", waiting->start, awaited->name));
+        if (!awaited->booking && waiting->waits.kind == WAIT_DEPENDENCY)
+            awaited->booking = map_get(known, key_of(arena, "start", waiting->start, awaited->name));
     }
 }
 
-const Booking *awaited_booking(Namesakes *namesakes, const Booking *waiting, const Awaited *awaited)
+static void put_gone_last(Arena *arena, AwaitedList *list)
 {
-    if (awaited->booking)
-        return awaited->booking;
-    if (!namesakes->is_filled)
-        fill(namesakes);
-    Arena *arena = namesakes->arena;
-    const Booking *found = map_get(&namesakes->kept, key_of(arena, "end", waiting->start, awaited->name));
-    if (!found && waiting->waits.kind == WAIT_DEPENDENCY)
-        found = map_get(&namesakes->kept, key_of(arena, "start", waiting->start, awaited->name));
-    return found == waiting ? NULL : found;
+    VECTOR(Awaited) gone = {0};
+    Awaited *next = list->items;
+    EACH (awaited, *list) {
+        if (awaited->booking)
+            *next++ = *awaited;
+        else
+            PUSH(arena, gone, *awaited);
+    }
+    EACH (awaited, gone)
+        *next++ = *awaited;
+    list->gone = gone.count;
+}
+
+static bool has_kept_wait(const Booking *booking)
+{
+    return booking->status == BOOKING_RESERVED && booking->waits.jobs && booking->waits.jobs->is_kept;
+}
+
+/* A job waits only for what was there before it, so a later namesake is not taken for one that is gone. */
+void schedule_link_waits(Schedule *schedule)
+{
+    Arena arena = {0};
+    Map known = {0};
+    uint32_t end = schedule->bookings.count;
+    while (end && !has_kept_wait(schedule->bookings.items[end - 1]))
+        end--;
+    EACH (booking, schedule->bookings)
+        if (end && (*booking)->is_live)
+            remember(&arena, &known, *booking, schedule->now);
+    const AwaitedList *linked = NULL;
+    for (uint32_t i = 0; i < end; i++) {
+        const Booking *booking = schedule->bookings.items[i];
+        if (has_kept_wait(booking) && booking->waits.jobs != linked) {
+            find_again(&arena, &known, booking);
+            linked = booking->waits.jobs;
+        }
+        remember(&arena, &known, booking, schedule->now);
+    }
+    for (AwaitedList *list = schedule->awaited; list; list = list->older)
+        put_gone_last(&arena, list);
+    arena_free(&arena);
 }
 
 /* ---- Words ---- */
 
-static const char *names_phrase(Arena *arena, const AwaitedList *jobs)
+static const char *names_phrase(Arena *arena, const Awaited *jobs, uint32_t count)
 {
     enum { MOST_NAMES = 3 };
-    uint32_t named = jobs->count <= MOST_NAMES ? jobs->count : MOST_NAMES - 1;
+    uint32_t named = count <= MOST_NAMES ? count : MOST_NAMES - 1;
     Text text = {0};
     for (uint32_t i = 0; i < named; i++)
-        text_printf(&text, "%s%s", i == 0 ? "" : i + 1 == jobs->count ? " and " : ", ", jobs->items[i].name);
-    if (named < jobs->count)
-        text_printf(&text, " and %u more", jobs->count - named);
+        text_printf(&text, "%s%s", i == 0 ? "" : i + 1 == count ? " and " : ", ", jobs[i].name);
+    if (named < count)
+        text_printf(&text, " and %u more", count - named);
     return text_finish(&text, arena);
+}
+
+/* What a job's dependencies must do, unless all must end. */
+static const char *condition_of(const Entry *entry)
+{
+    if (!entry->awaited_starts)
+        return "";
+    return entry->awaited_starts == entry->awaited.count ? " to start" : " to start or end";
 }
 
 const char *wait_phrase(Arena *arena, const Entry *entry)
 {
     const Booking *booking = entry->booking;
-    const AwaitedList *jobs = booking->waits.jobs;
-    const char *names = jobs ? names_phrase(arena, jobs) : NULL;
-    const char *ending = jobs && jobs->count == 1 ? "s" : "";
+    const AwaitedList *jobs = entry->waits_for == WAIT_NONE ? NULL : booking->waits.jobs;
+    uint32_t left = jobs ? jobs->count - jobs->gone : 0;
+    /* Any one that is left still keeps it waiting, except under a limit, where one that is gone makes room.
+     */
+    if (jobs && jobs->gone && (!left || entry->waits_for == WAIT_LIMIT))
+        return arena_printf(arena, "was placed after %s, since gone or changed",
+                            names_phrase(arena, jobs->items + left, jobs->gone));
+    const char *names = left ? names_phrase(arena, jobs->items, left) : NULL;
+    const char *ending = left == 1 ? "s" : "";
     switch (entry->waits_for) {
     case WAIT_DEPENDENCY:
-        return arena_printf(arena, "waits for %s", names ? names : "a dependency");
+        return arena_printf(arena, "waits for %s%s", names ? names : "a dependency", condition_of(entry));
     case WAIT_NOT_BEFORE:
         return "waits for its not-before time";
     case WAIT_LIMIT:
@@ -101,8 +144,6 @@ void schedule_hide_bystanders(Schedule *schedule)
         any_hidden |= (*booking)->is_hidden = (*booking)->is_live && !source_of(*booking).span.origin;
     if (!any_hidden)
         return;
-    Arena arena = {0};
-    Namesakes namesakes = {&arena, .schedule = schedule};
     const AwaitedList *shown = NULL;
     EACH (item, schedule->bookings) {
         const Booking *job = *item;
@@ -116,7 +157,6 @@ void schedule_hide_bystanders(Schedule *schedule)
             continue;
         shown = job->waits.jobs;
         EACH (awaited, *shown)
-            show(awaited_booking(&namesakes, job, awaited));
+            show(awaited->booking);
     }
-    arena_free(&arena);
 }

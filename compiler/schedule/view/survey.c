@@ -2,23 +2,22 @@
 
 #include <stdio.h>
 
-#include "compiler/schedule/view/awaited.h"
-
-static Entries awaited_entries(Survey *survey, Namesakes *namesakes, const Booking *booking)
+static void find_awaited(Survey *survey, Entry *waiting)
 {
-    Entries entries = {0};
+    const Booking *booking = waiting->booking;
     EACH (awaited, *booking->waits.jobs) {
-        const Entry *entry = survey_find(survey, awaited_booking(namesakes, booking, awaited));
-        if (entry)
-            PUSH(&survey->arena, entries, entry);
+        const Entry *entry = survey_find(survey, awaited->booking);
+        if (!entry)
+            continue;
+        PUSH(&survey->arena, waiting->awaited, entry);
+        waiting->awaited_starts +=
+            entry->booking->start == booking->start && entry->booking->end > booking->start;
     }
-    return entries;
 }
 
 static void link_waits(Survey *survey)
 {
     Arena *arena = &survey->arena;
-    Namesakes namesakes = {arena, .schedule = survey->schedule};
     Map by_list = {0};
     EACH (item, survey->entries) {
         Entry *entry = (Entry *)*item;
@@ -32,10 +31,16 @@ static void link_waits(Survey *survey)
             PUSH(arena, entry->awaited, opening);
         if (!booking->waits.jobs)
             continue;
-        const char *key = arena_printf(arena, "%p", (const void *)booking->waits.jobs);
+        const char *key =
+            arena_printf(arena, "%p %jd", (const void *)booking->waits.jobs, (intmax_t)booking->start);
         const Entry *alike = map_get(&by_list, key);
-        entry->awaited = alike ? alike->awaited : awaited_entries(survey, &namesakes, booking);
-        map_put(arena, &by_list, key, entry);
+        if (alike) {
+            entry->awaited = alike->awaited;
+            entry->awaited_starts = alike->awaited_starts;
+        } else {
+            find_awaited(survey, entry);
+            map_put(arena, &by_list, key, entry);
+        }
     }
 }
 

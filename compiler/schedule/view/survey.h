@@ -16,6 +16,7 @@ struct Entry {
     /* Those that it waits for and that are shown, or the reservation whose opening it waits for. Thousands of
      * entries may share the `items` of one long list. */
     Entries awaited;
+    uint32_t awaited_starts; /* how many of those start when it does, as for `after started` */
 };
 
 static inline const char *shown_status(const Booking *booking)

@@ -4,6 +4,10 @@
 
 #include "compiler/schedule/schedule.h"
 
+/* A state keeps only the names of what a job waits for. This finds their bookings, or counts them as `gone`.
+ */
+void schedule_link_waits(Schedule *schedule);
+
 /*
  * Hides a live cluster's own bookings from the views, but for the reservations that jobs are in, the jobs
  * that they depend on, and for each job that waits, one booking whose end lets it start.

@@ -25,7 +25,8 @@ typedef struct {
 typedef struct AwaitedList {
     struct AwaitedList *older;
     uint32_t count;
-    bool is_kept; /* it comes from a state */
+    uint32_t gone; /* the caller's own: so many at the end are no longer booked as they were */
+    bool is_kept;  /* it comes from a state */
     Awaited items[];
 } AwaitedList;
 
