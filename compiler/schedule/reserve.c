@@ -21,6 +21,18 @@ static void report_collision(Diagnostics *diagnostics, const Job *job, const Res
                first->is_live ? "" : ", or drop a kept booking with `--release`");
 }
 
+static void report_misfit(Diagnostics *diagnostics, const Job *job, const jslm_reason *reason)
+{
+    Diagnostic *misfit = report(diagnostics, E_NEVER_FITS, job->span,
+                                "reservation `%s` cannot be made, because %s", job->id, reason->text);
+    bool is_down = reason->cause == JSLM_CAUSE_DOWN;
+    /* The code's own rule, which is the first note, is about a cluster with every host up. */
+    if (misfit && is_down)
+        misfit->notes.items[0].message = "a reservation takes only hosts that are up";
+    add_advice(misfit, "%sask for less, or for other hosts",
+               is_down ? "make it once its hosts are back, or " : "");
+}
+
 static void report_namesake(Diagnostics *diagnostics, const Job *job, const Booking *other)
 {
     Span span = source_of(other).span;
@@ -89,9 +101,7 @@ void scheduler_add_reservation(Scheduler *scheduler, const PlannedJob *planned)
         report_collision(diagnostics, job, &result);
         break;
     case RESERVATION_DOES_NOT_FIT:
-        add_advice(report(diagnostics, E_NEVER_FITS, job->span, "reservation `%s` cannot be made, because %s",
-                          job->id, result.reason.text),
-                   "ask for less, or for other hosts");
+        report_misfit(diagnostics, job, &result.reason);
         break;
     }
 }

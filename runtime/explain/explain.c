@@ -94,7 +94,7 @@ static bool explain_flaw(Explainer *explainer, uint32_t index)
     return blame(explainer, JSLM_CAUSE_UNKNOWN_TYPE, index);
 }
 
-/* Lists the values that the vertices of a type have for the key of the request's first test. */
+/* Lists the values that the vertices of a type have for the key of the request's test. */
 static void say_known_values(Explainer *explainer, uint32_t index)
 {
     const jslm_cluster *cluster = explainer->search.cluster;
@@ -139,8 +139,10 @@ static bool explain_test(Explainer *explainer, uint32_t index)
     jslm_say_tests(explainer, index);
     jslm_say(explainer, " asked; of the cluster's ");
     jslm_say_amount(explainer, index, type->amount);
-    jslm_say(explainer, ", none passes");
-    say_known_values(explainer, index);
+    bool has_one_test = word_at(plan_request(&explainer->search.binding->layout, index), REQUEST_TESTS) == 1;
+    jslm_say(explainer, ", none passes%s", has_one_test ? "" : " all of these tests");
+    if (has_one_test)
+        say_known_values(explainer, index);
     return blame(explainer, JSLM_CAUSE_TEST, index);
 }
 
@@ -346,12 +348,12 @@ static void explain_busy(Explainer *explainer)
 jslm_status jslm_explain(jslm_state *state, const jslm_binding *binding, jslm_workspace *workspace,
                          jslm_verdict verdict, jslm_reason *reason, jslm_error *error)
 {
-    return jslm_explain_within(state, NULL, binding, workspace, verdict, reason, error);
+    return jslm_explain_within(state, NULL, binding, workspace, verdict, (jslm_wording){0}, reason, error);
 }
 
 jslm_status jslm_explain_within(const jslm_state *state, const Availability *offered,
                                 const jslm_binding *binding, jslm_workspace *workspace, jslm_verdict verdict,
-                                jslm_reason *reason, jslm_error *error)
+                                jslm_wording wording, jslm_reason *reason, jslm_error *error)
 {
     jslm_status status = jslm_check_same_cluster(state, binding, workspace, error);
     if (status != JSLM_OK)
@@ -362,6 +364,7 @@ jslm_status jslm_explain_within(const jslm_state *state, const Availability *off
     Explainer explainer = {.search = jslm_begin_search(binding, workspace, JSLM_DEFAULT_BUDGET),
                            .state = state,
                            .idle = offered ? offered : &state->cluster->everything,
+                           .wording = wording,
                            .reason = &found};
     jslm_reset_counts(&explainer.search);
     if (verdict == JSLM_NEVER)

@@ -14,6 +14,6 @@
 /* Like jslm_explain, for a job that may use only what is `offered`, unless that is NULL. */
 jslm_status jslm_explain_within(const jslm_state *state, const Availability *offered,
                                 const jslm_binding *binding, jslm_workspace *workspace, jslm_verdict verdict,
-                                jslm_reason *reason, jslm_error *error);
+                                jslm_wording wording, jslm_reason *reason, jslm_error *error);
 
 #endif

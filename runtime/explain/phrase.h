@@ -19,6 +19,7 @@ typedef struct {
     const jslm_state *state;
     const Availability *idle; /* the cluster, or the reservation */
     Setting setting;
+    jslm_wording wording;
     const uint8_t *usable; /* see jslm_mark_usable_hosts; NULL for all */
     jslm_reason *reason;
     size_t length; /* of the reason's text */

@@ -1,17 +1,24 @@
 /* A claim as a sentence: what was asked, a semicolon, and what there is. */
 #include "runtime/explain/phrase.h"
 
-static const char *const room_in[] = {[IN_CLUSTER] = "the cluster has room for",
-                                      [IN_RESERVATION] = "the reservation has room for",
-                                      [IN_WHAT_IS_UP] = "there is room for",
-                                      [IN_WHAT_IS_FREE] = "other jobs leave room for",
-                                      [IN_WHAT_IS_LEFT] = "what is free and up has room for"};
+static const char *const whose_room[] = {[IN_CLUSTER] = "the cluster has",
+                                         [IN_RESERVATION] = "the reservation has",
+                                         [IN_WHAT_IS_UP] = "there is",
+                                         [IN_WHAT_IS_FREE] = "other jobs leave",
+                                         [IN_WHAT_IS_LEFT] = "what is free and up has"};
 
-/* Under a constraint, the reason has named the hosts already. */
 static void say_room_in(Explainer *explainer, const Claim *claim)
 {
-    bool of_hosts = explainer->setting == IN_CLUSTER && claim->constrained;
-    jslm_say(explainer, "%s ", of_hosts ? "that is room for" : room_in[explainer->setting]);
+    Setting setting = explainer->setting;
+    const char *whose = whose_room[setting];
+    if (setting >= IN_WHAT_IS_FREE && explainer->wording.when)
+        jslm_say(explainer, "%s", explainer->wording.when);
+    if (setting == IN_WHAT_IS_FREE && explainer->wording.holders)
+        whose = explainer->wording.holders;
+    /* Under a constraint, the reason has named the hosts already. */
+    if (setting == IN_CLUSTER && claim->constrained)
+        whose = claim->room ? "that is" : "those hosts have";
+    jslm_say(explainer, "%s room for ", whose);
 }
 
 static void say_room(Explainer *explainer, const Claim *claim)

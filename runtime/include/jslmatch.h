@@ -725,6 +725,28 @@ jslm_status jslm_timeline_explain(jslm_timeline *timeline, const jslm_binding *b
                                   jslm_workspace *workspace, const jslm_time_options *options,
                                   jslm_verdict verdict, jslm_reason *reason, jslm_error *error);
 
+/* For a caller that knows whose the holds are. Each may be NULL, and stands before "room for only 2". */
+typedef struct {
+    const char *when;    /* "in the end " */
+    const char *holders; /* "reservations leave", in place of the words for other jobs */
+} jslm_wording;
+
+jslm_status jslm_timeline_explain_as(jslm_timeline *timeline, const jslm_binding *binding,
+                                     jslm_workspace *workspace, const jslm_time_options *options,
+                                     jslm_verdict verdict, jslm_wording wording, jslm_reason *reason,
+                                     jslm_error *error);
+
+typedef struct {
+    uint32_t holds; /* how many meet the job's interval at its latest start */
+    bool varies;    /* an earlier start may have more room than that one */
+    uint32_t hold;  /* if it has one start and could begin then: a later hold that stops it; else JSLM_NONE */
+} jslm_obstacle;
+
+/* What is in the way of a job for which such a match just gave JSLM_BUSY. */
+jslm_status jslm_timeline_obstacle(jslm_timeline *timeline, const jslm_binding *binding,
+                                   jslm_workspace *workspace, const jslm_time_options *options,
+                                   jslm_obstacle *obstacle, jslm_error *error);
+
 /*
  * Holds an allocation from `start` until `end`, and gives the hold's number in `hold`, which may be NULL. The
  * allocation need not outlive the call. JSLM_INVALID if the interval is empty, or some of it is held then or

@@ -1,9 +1,9 @@
 /* The steps that jobs and reservations share: finding a start, and holding what was found. */
+#include <search.h>
 #include <stdio.h>
 
 #include "runtime/formats/timestamp.h"
 #include "runtime/schedule/parts.h"
-#include "runtime/util/bisect.h"
 
 bool refuse_booking(Booking *booking, BookingStatus status, const char *reason)
 {
@@ -19,91 +19,89 @@ typedef struct {
     jslm_timeline *timeline;
     const jslm_binding *binding;
     jslm_time_options times;
-    jslm_reason *reason;
-    bool has_memory;
+    uint32_t reservations;      /* that meet its interval at its latest start */
+    const Booking *reservation; /* one of them */
+    bool has_live_reservation;  /* of which it is not known how many holds it has */
 } Refusal;
 
-static bool is_in_last_window(const Refusal *refusal, const Booking *other)
+static void count_reservation(const void *node, VISIT visit, void *context)
 {
+    Refusal *refusal = context;
+    const Booking *other = *(const Booking *const *)node;
     int64_t start = earlier(refusal->times.latest, JSLM_FOREVER - 1);
-    return other->is_held && timeline_of(refusal->schedule, other) == refusal->timeline &&
-           other->end > start && other->start < time_after(start, refusal->times.duration);
+    if ((visit != postorder && visit != leaf) || !(other->is_held || other->is_live) || other->end <= start ||
+        other->start >= time_after(start, refusal->times.duration))
+        return;
+    refusal->reservations++;
+    refusal->reservation = other;
+    refusal->has_live_reservation |= other->is_live;
 }
 
-/* What it would get if it ran for so long from its latest start; or NULL. */
-static const jslm_allocation *try_duration(Refusal *refusal, int64_t duration)
+/* Of jobs and reservations together, either kind may hold nothing that the job could use, so none is named.
+ */
+static const char *name_holders(Refusal *refusal, uint32_t holds, char *words, size_t size)
 {
-    jslm_time_options times = refusal->times;
-    jslm_result result = {0};
-    times.earliest = times.latest;
-    times.duration = duration;
-    refusal->has_memory &=
-        jslm_timeline_match(refusal->timeline, refusal->binding, refusal->schedule->workspace, &times,
-                            &result, NULL, NULL) != JSLM_NO_MEMORY;
-    return result.allocation;
-}
-
-/* For a job that could start, but not run to its end: the booking at whose start it would have to stop. */
-static const Booking *find_later_obstacle(Refusal *refusal)
-{
-    int64_t start = refusal->times.latest, last = start, longest;
-    EACH_BOOKING (other, refusal->schedule)
-        last = is_in_last_window(refusal, *other) ? later(last, (*other)->start) : last;
-    if (last == start || !try_duration(refusal, 1))
+    if (refusal->timeline == refusal->schedule->timeline)
+        twalk_r(refusal->schedule->reservations, count_reservation, refusal);
+    if (!refusal->reservations)
         return NULL;
-    BISECT(longest, (size_t)(last - start), try_duration(refusal, (int64_t)longest + 1));
-    const jslm_allocation *allocation = longest ? try_duration(refusal, longest) : NULL;
+    if (refusal->reservations != holds || refusal->has_live_reservation)
+        return "what is free has";
+    if (holds > 1)
+        return "reservations leave";
+    (void)snprintf(words, size, "the reservation %.100s leaves", refusal->reservation->name);
+    return words;
+}
+
+/* The numbers are of the latest start only. */
+static const char *name_last_start(const Refusal *refusal, char *words, size_t size)
+{
+    if (refusal->times.latest == JSLM_FOREVER)
+        return "no start has enough, and in the end ";
+    (void)snprintf(words, size, "no start has enough, and at the last, %s, ",
+                   timestamp_of(refusal->times.latest).text);
+    return words;
+}
+
+static const Booking *owner_of(const Refusal *refusal, uint32_t hold)
+{
     EACH_BOOKING (other, refusal->schedule)
-        if (allocation && is_in_last_window(refusal, *other) && (*other)->start == start + longest &&
-            jslm_allocations_compete((*other)->allocation, allocation))
+        if ((*other)->is_held && (*other)->hold == hold &&
+            timeline_of(refusal->schedule, *other) == refusal->timeline)
             return *other;
     return NULL;
 }
 
-static void say_runs_into(const Refusal *refusal, const Booking *obstacle)
+static void say_runs_into(const Refusal *refusal, const Booking *obstacle, jslm_reason *reason)
 {
     bool is_endless = refusal->times.duration == JSLM_FOREVER;
-    (void)snprintf(refusal->reason->text, sizeof refusal->reason->text,
-                   "it %s%s, so it would run into the %s %.100s, which starts at %s",
-                   is_endless ? "has no duration" : "lasts ",
-                   is_endless ? "" : duration_of((double)refusal->times.duration).text,
-                   obstacle->is_reservation ? "reservation" : "job", obstacle->name,
-                   timestamp_of(obstacle->start).text);
+    (void)snprintf(
+        reason->text, sizeof reason->text, "it %s%s, so it would run into the %s %.100s, which starts at %s",
+        is_endless ? "has no duration" : "lasts ",
+        is_endless ? "" : duration_of((double)refusal->times.duration).text,
+        obstacle->is_reservation ? "reservation" : "job", obstacle->name, timestamp_of(obstacle->start).text);
 }
 
-static void name_reservations(const Refusal *refusal)
+static jslm_status explain(Refusal *refusal, jslm_verdict verdict, jslm_reason *reason, jslm_error *error)
 {
-    static const char others[] = "other jobs leave";
-    const char *name = NULL;
-    size_t jobs = 0, reservations = 0;
-    EACH_BOOKING (other, refusal->schedule) {
-        if (is_in_last_window(refusal, *other)) {
-            ++*((*other)->is_reservation ? &reservations : &jobs);
-            name = (*other)->name;
-        }
+    jslm_workspace *workspace = refusal->schedule->workspace;
+    jslm_obstacle obstacle = {.hold = JSLM_NONE};
+    jslm_wording wording = {0};
+    char when[96], holders[128];
+    if (verdict == JSLM_BUSY) {
+        jslm_status status = jslm_timeline_obstacle(refusal->timeline, refusal->binding, workspace,
+                                                    &refusal->times, &obstacle, error);
+        if (status != JSLM_OK)
+            return status;
+        wording.when = obstacle.varies ? name_last_start(refusal, when, sizeof when) : NULL;
+        wording.holders = name_holders(refusal, obstacle.holds, holders, sizeof holders);
     }
-    jslm_reason said = *refusal->reason;
-    const char *clause = strrchr(said.text, ';');
-    clause = clause ? strstr(clause, others) : NULL;
-    if (!reservations || !clause)
-        return;
-    char holders[128];
-    if (jobs || reservations > 1)
-        (void)snprintf(holders, sizeof holders, "%sreservations leave", jobs ? "other jobs and " : "");
-    else
-        (void)snprintf(holders, sizeof holders, "the reservation %.100s leaves", name);
-    (void)snprintf(refusal->reason->text, sizeof said.text, "%.*s%s%s", (int)(clause - said.text), said.text,
-                   holders, clause + strlen(others));
-}
-
-static bool name_obstacle(Refusal *refusal)
-{
-    const Booking *obstacle = find_later_obstacle(refusal);
-    if (obstacle)
-        say_runs_into(refusal, obstacle);
-    else
-        name_reservations(refusal);
-    return refusal->has_memory;
+    jslm_status status = jslm_timeline_explain_as(refusal->timeline, refusal->binding, workspace,
+                                                  &refusal->times, verdict, wording, reason, error);
+    const Booking *owner = obstacle.hold == JSLM_NONE ? NULL : owner_of(refusal, obstacle.hold);
+    if (status == JSLM_OK && owner)
+        say_runs_into(refusal, owner, reason);
+    return status;
 }
 
 /* ---- Starting and holding ---- */
@@ -120,14 +118,12 @@ bool find_start(const Schedule *schedule, jslm_timeline *timeline, const jslm_bi
     times.budget = schedule->budget;
     jslm_status status = jslm_timeline_match(timeline, binding, workspace, &times, &result, &start, &error);
     if (status == JSLM_OK && result.verdict != JSLM_ALLOCATED)
-        status = jslm_timeline_explain(timeline, binding, workspace, &times, result.verdict, &reason, &error);
+        status =
+            explain(&(Refusal){schedule, timeline, binding, .times = times}, result.verdict, &reason, &error);
     if (status != JSLM_OK)
         return status != JSLM_NO_MEMORY && refuse_booking(booking, BOOKING_NEVER, error.message);
     if (result.verdict != JSLM_ALLOCATED) {
         booking->position = jslm_plan_position(&booking->plan, reason.request);
-        if (reason.cause == JSLM_CAUSE_IN_USE &&
-            !name_obstacle(&(Refusal){schedule, timeline, binding, times, &reason, true}))
-            return false;
         return refuse_booking(booking, booking_status_of(result.verdict), reason.text);
     }
     booking_set_allocation(booking, jslm_allocation_copy(result.allocation));

@@ -30,31 +30,69 @@ static void give_reason(ReservationResult *result, const char *reason)
     (void)snprintf(result->reason.text, sizeof result->reason.text, "%s", reason);
 }
 
-/* The bookings that hold what it would get from an empty cluster: in its window, or if it may wait for good.
+/* In its window, or if it may wait for good. */
+static bool may_be_rival(const Booking *other, const Booking *asked, jslm_time_options window)
+{
+    return other->allocation && !other->within && other->end > later(other->start, window.earliest) &&
+           (window.latest == JSLM_FOREVER ? other->end == JSLM_FOREVER : other->start < asked->end);
+}
+
+static void put_rival_first(ReservationResult *result, const Booking *rival)
+{
+    memmove(result->rivals + 1, result->rivals, (MOST_RIVALS - 1) * sizeof(Booking *));
+    result->rivals[0] = rival;
+    result->rival_count += result->rival_count < MOST_RIVALS;
+    result->verdict = RESERVATION_COLLIDES;
+}
+
+/* Lets the bookings in one by one, newest first. One that would leave it no room is a rival, and stays out.
  */
+static bool list_rivals(const Schedule *schedule, jslm_timeline *trial, const jslm_binding *binding,
+                        jslm_time_options window, Booking *asked, ReservationResult *result)
+{
+    jslm_result match = {0};
+    window.api = JSLM_API;
+    window.budget = schedule->budget;
+    for (uint32_t i = schedule->bookings.count, hold; i-- > 0 && match.verdict != JSLM_UNDECIDED;) {
+        const Booking *other = schedule->bookings.items[i];
+        if (!may_be_rival(other, asked, window))
+            continue;
+        jslm_status held =
+            jslm_timeline_hold(trial, other->allocation, other->start, other->end, &hold, NULL);
+        if (held == JSLM_NO_MEMORY)
+            return false;
+        if (!jslm_allocations_compete(other->allocation, asked->allocation))
+            continue;
+        match = (jslm_result){0};
+        /* Live bookings may overlap, and cannot all be tried. */
+        if (held == JSLM_OK &&
+            (jslm_timeline_match(trial, binding, schedule->workspace, &window, &match, NULL, NULL) !=
+                 JSLM_OK ||
+             (!match.allocation && jslm_timeline_release(trial, hold, INT64_MIN, NULL) != JSLM_OK)))
+            return false;
+        if (match.allocation)
+            booking_set_allocation(asked, jslm_allocation_copy(match.allocation));
+        else
+            put_rival_first(result, other);
+        if (!asked->allocation)
+            return false;
+    }
+    return true;
+}
+
 static bool find_rivals(const Schedule *schedule, const jslm_binding *binding, jslm_time_options window,
                         Booking *asked, ReservationResult *result)
 {
-    jslm_timeline *empty = jslm_timeline_new(schedule->cluster);
-    bool had_memory = empty && find_start(schedule, empty, binding, window, asked);
-    jslm_timeline_free(empty);
-    if (!had_memory)
-        return false;
-    if (!asked->allocation) {
+    jslm_timeline *trial = jslm_timeline_new(schedule->cluster);
+    bool had_memory = trial && find_start(schedule, trial, binding, window, asked);
+    if (had_memory && asked->allocation) {
+        had_memory = list_rivals(schedule, trial, binding, window, asked, result);
+    } else if (had_memory) {
         give_reason(result, asked->reason);
-        return true;
+        result->reason.cause = asked->status == BOOKING_BUSY ? JSLM_CAUSE_DOWN : JSLM_CAUSE_OTHER;
     }
-    EACH_BOOKING (item, schedule) {
-        const Booking *other = *item;
-        if (result->rival_count == MOST_RIVALS || !other->allocation || other->within ||
-            (other->start >= asked->end && window.latest != JSLM_FOREVER) || other->end <= asked->start ||
-            (window.latest == JSLM_FOREVER && other->end != JSLM_FOREVER) ||
-            !jslm_allocations_compete(other->allocation, asked->allocation))
-            continue;
-        result->verdict = RESERVATION_COLLIDES;
-        result->rivals[result->rival_count++] = other;
-    }
-    return true;
+    jslm_timeline_free(trial);
+    return had_memory;
 }
 
 /* False when out of memory. */

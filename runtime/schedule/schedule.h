@@ -133,7 +133,7 @@ typedef struct {
     Booking *booking;                   /* the one that was made, or that has the name */
     const Booking *rivals[MOST_RIVALS]; /* the first that it collides with */
     uint32_t rival_count;
-    jslm_reason reason; /* its `text` says why it collides or does not fit */
+    jslm_reason reason; /* why it collides or does not fit: the `text`, and a `cause` if hosts are down */
 } ReservationResult;
 
 /* A refusal is a verdict, and adds no booking. It fails as state_recall does. */

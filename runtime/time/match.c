@@ -16,9 +16,9 @@ typedef struct {
     uint64_t steps, fruitless;
 } Inquiry;
 
-static jslm_status check_call(const jslm_timeline *timeline, const jslm_binding *binding,
-                              const jslm_workspace *workspace, const jslm_time_options *options,
-                              jslm_error *error)
+jslm_status jslm_check_time_call(const jslm_timeline *timeline, const jslm_binding *binding,
+                                 const jslm_workspace *workspace, const jslm_time_options *options,
+                                 jslm_error *error)
 {
     if (binding->cluster != timeline->cluster || workspace->cluster != timeline->cluster)
         return jslm_fail(error, JSLM_INVALID,
@@ -160,7 +160,7 @@ jslm_status jslm_timeline_match(jslm_timeline *timeline, const jslm_binding *bin
                                 jslm_workspace *workspace, const jslm_time_options *options,
                                 jslm_result *result, int64_t *start, jslm_error *error)
 {
-    jslm_status status = check_call(timeline, binding, workspace, options, error);
+    jslm_status status = jslm_check_time_call(timeline, binding, workspace, options, error);
     if (status != JSLM_OK)
         return status;
     jslm_tidy_timeline(timeline);
@@ -184,11 +184,28 @@ jslm_status jslm_timeline_match(jslm_timeline *timeline, const jslm_binding *bin
     return JSLM_OK;
 }
 
+/* The last allowed start shows what stays in the way, not what would have passed. */
+View *jslm_view_last_window(jslm_timeline *timeline, const jslm_time_options *options)
+{
+    jslm_tidy_timeline(timeline);
+    int64_t last = lower(higher(options->latest, timeline->now), JSLM_FOREVER - 1);
+    return jslm_view(timeline, &timeline->up, UINT64_MAX, window_of(last, options->duration));
+}
+
 jslm_status jslm_timeline_explain(jslm_timeline *timeline, const jslm_binding *binding,
                                   jslm_workspace *workspace, const jslm_time_options *options,
                                   jslm_verdict verdict, jslm_reason *reason, jslm_error *error)
 {
-    jslm_status status = check_call(timeline, binding, workspace, options, error);
+    return jslm_timeline_explain_as(timeline, binding, workspace, options, verdict, (jslm_wording){0}, reason,
+                                    error);
+}
+
+jslm_status jslm_timeline_explain_as(jslm_timeline *timeline, const jslm_binding *binding,
+                                     jslm_workspace *workspace, const jslm_time_options *options,
+                                     jslm_verdict verdict, jslm_wording wording, jslm_reason *reason,
+                                     jslm_error *error)
+{
+    jslm_status status = jslm_check_time_call(timeline, binding, workspace, options, error);
     if (status != JSLM_OK)
         return status;
     int64_t last = options->latest < JSLM_FOREVER ? options->latest : JSLM_FOREVER - 1;
@@ -196,12 +213,9 @@ jslm_status jslm_timeline_explain(jslm_timeline *timeline, const jslm_binding *b
         *reason = (jslm_reason){.request = JSLM_NONE, .text = "its earliest start is later than its latest"};
         return JSLM_OK;
     }
-    /* The last allowed start shows what stays in the way, not what would have passed. */
-    jslm_tidy_timeline(timeline);
-    last = higher(last, lower(timeline->now, JSLM_FOREVER - 1));
-    View *view = jslm_view(timeline, &timeline->up, UINT64_MAX, window_of(last, options->duration));
+    View *view = jslm_view_last_window(timeline, options);
     if (!view)
         return out_of_memory(error);
     return jslm_explain_within(&view->overlay.state, timeline->within ? &timeline->offered : NULL, binding,
-                               workspace, verdict, reason, error);
+                               workspace, verdict, wording, reason, error);
 }

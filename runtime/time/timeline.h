@@ -11,6 +11,7 @@
  *   overlay.c    what the holds in one window leave, as they come and go
  *   memo.c       remembers which starts have been refused
  *   match.c      finds the earliest start
+ *   obstacle.c   finds what stops a job that has none
  *   rivals/      says whose end it waited for
  */
 #ifndef JSLM_TIME_TIMELINE_H
@@ -42,6 +43,8 @@ View *jslm_view(jslm_timeline *timeline, const Availability *base, uint64_t type
 /* The next time at which a booking ends, for a view that was just given; or JSLM_FOREVER. */
 int64_t jslm_next_end(const View *view, const Line *line);
 /* Tells the views of a booking that has joined the line, or is about to leave it. */
+/* For a trial: adds a booking that starts where the window ends. jslm_view then knows the view no more. */
+void jslm_view_let_in(View *view, const Line *line, const Booking *booking);
 void jslm_views_add(jslm_timeline *timeline, const Booking *booking);
 void jslm_views_remove(jslm_timeline *timeline, const Booking *booking);
 /* Call when the line's points may have moved in memory. */
@@ -53,6 +56,11 @@ void jslm_views_forget(jslm_timeline *timeline);
 /* The most that others may use of each gauged type. False if the job needs more of some type than is up. */
 bool jslm_gauge_limits(const jslm_timeline *timeline, const jslm_binding *binding, jslm_workspace *workspace,
                        Amounts *limits);
+jslm_status jslm_check_time_call(const jslm_timeline *timeline, const jslm_binding *binding,
+                                 const jslm_workspace *workspace, const jslm_time_options *options,
+                                 jslm_error *error);
+/* Of every type, from the latest start. NULL when out of memory. */
+View *jslm_view_last_window(jslm_timeline *timeline, const jslm_time_options *options);
 /* The types whose vertices the search will ask about. */
 uint64_t jslm_types_read(const jslm_binding *binding, const jslm_workspace *workspace);
 

@@ -136,6 +136,13 @@ View *jslm_view(jslm_timeline *timeline, const Availability *base, uint64_t type
     return NULL;
 }
 
+void jslm_view_let_in(View *view, const Line *line, const Booking *booking)
+{
+    move_edge(view, line, booking->window.from);
+    enter(view, booking);
+    forget(view);
+}
+
 static void amend(View *view, const Booking *booking, bool adding)
 {
     Window window = booking->window;
