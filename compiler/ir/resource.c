@@ -178,3 +178,8 @@ bool resource_all_tests(Arena *arena, const Resource *resource, Tests *tests)
     }
     return kind != ID_OTHER;
 }
+
+void resource_spread_total(Resource *slot)
+{
+    slot->count = count_exactly((slot->total - 1) / resource_multiple(slot->parent, NULL).least + 1);
+}

@@ -123,6 +123,8 @@ typedef struct {
 
 /* In one `outer`, whose own count is left out; in the whole job if `outer` is NULL. */
 Multiple resource_multiple(const Resource *resource, const Resource *outer);
+/* Gives a slot that has a `total` its share of that under each parent, rounded up. */
+void resource_spread_total(Resource *slot);
 
 static inline int64_t resource_least(const Resource *resource, const Resource *outer)
 {

@@ -28,17 +28,17 @@ static bool is_known_to_fit(const Trial *trial, const jslm_plan *plan)
            jslm_plan_same_request(&last, plan);
 }
 
-static jslm_verdict match_plan(Trial *trial, const jslm_plan *plan, jslm_reason *reason)
+static jslm_verdict match_in(Trial *trial, jslm_state *state, const jslm_plan *plan, jslm_reason *reason)
 {
     jslm_binding *binding = NULL;
     jslm_result result = {.verdict = JSLM_NEVER};
     jslm_error error;
     jslm_status status = jslm_bind(trial->cluster, plan, &binding, &error);
     if (status == JSLM_OK)
-        status = jslm_match(trial->state, binding, trial->workspace,
+        status = jslm_match(state, binding, trial->workspace,
                             &(jslm_match_options){.api = JSLM_API, .dry_run = true}, &result, &error);
     if (status == JSLM_OK && reason && result.verdict != JSLM_ALLOCATED)
-        status = jslm_explain(trial->state, binding, trial->workspace, result.verdict, reason, &error);
+        status = jslm_explain(state, binding, trial->workspace, result.verdict, reason, &error);
     jslm_binding_free(binding);
     must_have_memory(status != JSLM_NO_MEMORY);
     if (status != JSLM_OK && reason) {
@@ -46,6 +46,18 @@ static jslm_verdict match_plan(Trial *trial, const jslm_plan *plan, jslm_reason 
         snprintf(reason->text, sizeof reason->text, "%s", error.message);
     }
     return result.verdict;
+}
+
+/* The matcher's `busy` need not fit with every host up. This one does. */
+static jslm_verdict match_plan(Trial *trial, const jslm_plan *plan, jslm_reason *reason)
+{
+    jslm_verdict verdict = match_in(trial, trial->state, plan, reason);
+    if (verdict != JSLM_BUSY)
+        return verdict;
+    jslm_state *idle = gate_idle_state(trial->gate);
+    must_have_memory(idle != NULL);
+    verdict = match_in(trial, idle, plan, reason);
+    return verdict == JSLM_ALLOCATED ? JSLM_BUSY : verdict;
 }
 
 /* `reason` may be NULL. It is not set for a job that its queue refuses, or that is like the last. */
@@ -76,20 +88,44 @@ static jslm_verdict try_job(Trial *trial, const Job *job, jslm_reason *reason)
 typedef struct {
     Resource *resource;
     Count count;
+    int64_t total;
     const char *unit;
     int64_t asked; /* the least, in the unit that the resource has now */
 } Shrunk;
 
+static void set_count(Resource *resource, int64_t count)
+{
+    if (resource->total)
+        resource->total = count;
+    else
+        resource->count = count_exactly(count);
+}
+
+/* With fewer nodes, each gets more of a total. */
+static void spread_totals(const Job *job)
+{
+    EACH_RESOURCE (resource, &job->resources)
+        if (resource->total)
+            resource_spread_total(resource);
+}
+
+static bool fits_as_changed(Trial *trial, const Job *job)
+{
+    spread_totals(job);
+    return try_job(trial, job, NULL) <= JSLM_BUSY;
+}
+
 /* An amount moves to a smaller unit, since less than 1TiB is 400GiB and not nothing. */
 static Shrunk shrink(Resource *resource)
 {
-    Shrunk shrunk = {resource, resource->count, resource->unit, resource->count.min};
+    Shrunk shrunk = {resource, resource->count, resource->total, resource->unit,
+                     resource->total ? resource->total : resource->count.min};
     const Unit *unit = resource->unit ? unit_named(resource->unit) : NULL;
     if (unit && unit->smaller && shrunk.asked < SMALL_AMOUNT) {
         shrunk.asked *= unit->scale / unit_named(unit->smaller)->scale;
         resource->unit = unit->smaller;
     }
-    resource->count = count_exactly(1);
+    set_count(resource, 1);
     return shrunk;
 }
 
@@ -99,22 +135,22 @@ static void regrow(Trial *trial, const Job *job, const Shrunk *shrunk, Text *wor
     Resource *resource = shrunk->resource;
     int64_t low = 1;
     for (int64_t high = shrunk->asked, middle = high; low < high; middle = high - (high - low) / 2) {
-        resource->count = count_exactly(middle);
-        if (try_job(trial, job, NULL) <= JSLM_BUSY)
+        set_count(resource, middle);
+        if (fits_as_changed(trial, job))
             low = middle;
         else
             high = middle - 1;
     }
-    resource->count = count_exactly(low);
+    set_count(resource, low);
     if (low == shrunk->asked)
         return;
     const Resource *written =
         resource->implied && resource->children.count ? resource->children.items[0] : resource;
     const Unit *unit = resource->unit ? unit_named(resource->unit) : NULL;
     long double amount = unit ? (long double)low * unit->scale : low;
-    text_printf(words, "%s`%s ", words->length ? " with " : "", written->type->name);
+    text_printf(words, "%s`%s ", words->length ? " and " : "", written->type->name);
     text_add_total(words, (Total){amount, amount, unit, NULL});
-    text_add_char(words, '`');
+    text_printf(words, "%s`", resource->total ? " total" : "");
 }
 
 /* Shrinks these resources, and gives back as much as fits to each in turn. The job is left as it was. */
@@ -123,24 +159,26 @@ static bool try_smaller(Trial *trial, const Job *job, Resource *const *resources
     Shrunk shrunk[SHRUNK_RESOURCES];
     for (size_t i = 0; i < count; i++)
         shrunk[i] = shrink(resources[i]);
-    bool fits = count && try_job(trial, job, NULL) <= JSLM_BUSY;
+    bool fits = count && fits_as_changed(trial, job);
     for (size_t i = count; fits && i-- > 0;)
         regrow(trial, job, &shrunk[i], words);
     for (size_t i = 0; i < count; i++) {
         resources[i]->count = shrunk[i].count;
+        resources[i]->total = shrunk[i].total;
         resources[i]->unit = shrunk[i].unit;
     }
+    spread_totals(job);
     return fits && words->length;
 }
 
 static bool can_shrink(const Resource *resource)
 {
-    return resource->type && (resource->count.min > 1 || resource->unit);
+    return resource->type && (resource->count.min > 1 || resource->total > 1 || resource->unit);
 }
 
 /* One count if that will do, the blamed one first and then those around it; otherwise all, inner ones last.
  */
-static bool describe_largest(Trial *trial, const Job *job, Resource *blamed, Text *words)
+static bool describe_smaller(Trial *trial, const Job *job, Resource *blamed, Text *words)
 {
     for (Resource *resource = blamed; resource; resource = resource->parent)
         if (can_shrink(resource) && try_smaller(trial, job, &resource, 1, words))
@@ -171,19 +209,19 @@ static void advise(Trial *trial, const Job *job, Admission admission, Resource *
     const char *nearest = nearest_queue(trial->cluster, &admission);
     const char *queues = nearest ? NULL : queues_that_fit(trial, job, &admission);
     bool is_about_size = admission.verdict <= ADMITTED_TO_WAIT || admission.verdict == REFUSED_SIZE;
-    Text largest = {0};
+    Text smaller_request = {0};
     if (nearest)
         add_advice(never, "did you mean `%s`?", nearest);
     if (queues)
         add_advice(never, "%s", queues);
-    if (is_about_size && describe_largest(trial, job, blamed, &largest))
-        add_advice(never, "the largest request that would fit has %s", largest.data);
+    if (is_about_size && describe_smaller(trial, job, blamed, &smaller_request))
+        add_advice(never, "it would fit with %s", smaller_request.data);
     else if (admission.verdict == REFUSED_DURATION)
         add_advice(never, "give it a `duration` that the queue allows");
     else if (!nearest && !queues)
         add_advice(never, is_about_size ? "no smaller count would fit; change or remove this statement"
                                         : "name a queue; `jsl import` lists those of a cluster");
-    text_free(&largest);
+    text_free(&smaller_request);
 }
 
 /* The model is doubted if the job reaches the scheduler otherwise than it is written, or in parts. */

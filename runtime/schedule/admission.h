@@ -34,6 +34,8 @@ typedef struct Gate Gate;
 /* NULL when out of memory. */
 Gate *gate_new(const jslm_cluster *cluster);
 void gate_free(Gate *gate);
+/* The gate's own, for dry runs: the cluster with no job and every host up. NULL when out of memory. */
+jslm_state *gate_idle_state(Gate *gate);
 
 /*
  * To the queue that the plan names; of several, as in "a,b", the first that it fits. One that names none goes

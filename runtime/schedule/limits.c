@@ -56,7 +56,8 @@ static void limit_duration(Applicant *applicant)
         return;
     char words[96] = "it has no duration";
     if (*duration > 0)
-        (void)snprintf(words, sizeof words, asked > 0 ? "%s asked" : "it has the default duration of %s",
+        (void)snprintf(words, sizeof words,
+                       asked > 0 ? "a duration of %s asked" : "it has the default duration of %s",
                        duration_of(*duration).text);
     refuse_limit(applicant, REFUSED_DURATION, words, AT_MOST, duration_of(queue->max_duration).text);
 }

@@ -29,6 +29,11 @@ static bool open_trials(Gate *gate)
     return gate->idle != NULL;
 }
 
+jslm_state *gate_idle_state(Gate *gate)
+{
+    return open_trials(gate) ? gate->idle : NULL;
+}
+
 Packing packing_of(const Gate *gate, const jslm_job *job, uint64_t most_hosts)
 {
     Demand least = demand_of(job, AT_LEAST, NULL);

@@ -105,7 +105,7 @@ def test_each_refusal_is_on_its_statement(jsl, place, body, blamed, reason):
     'queue "debug"; duration unlimited; node 3 { core 2 }': "it would fit the queue wide or shared",
     'core; require "debgu"': "did you mean `debug`?",
     "node 5 { core 8 }": "it would fit the queue wide",
-    'queue "debug"; node 3': "the largest request that would fit has `node 2`",
+    'queue "debug"; node 3': "it would fit with `node 2`",
 }.items())
 def test_the_advice(jsl, place, body, advice):
     assert f"help: {advice}\n" in jsl("check", "-", "--cluster", "site.jsl", stdin=job(body), status=1).err

@@ -124,7 +124,7 @@ def test_an_open_reservation_is_not_called_other_jobs(jsl):
     jobs = "job a { node 2; run x }\njob b { node 1; run x }\njob c { node 1; run x }"
     found = outcomes(jsl, reservation("node 3", start=NOW[1]) + jobs)
     assert found["a"][1].endswith("; the reservation r leaves room for only 1")
-    assert found["c"][1].endswith("; other jobs and reservations leave room for none")
+    assert found["c"][1].endswith("; what is free has room for none")
 
 
 @pytest.mark.parametrize("held, asked, reason", [
@@ -145,3 +145,73 @@ def test_a_busy_job_is_explained_by_an_alternative_that_could_fit(jsl):
     assert outcomes(jsl, SMALL + jobs)["a"] == (
         "busy", "no alternative fits; for the first that ever could, 1 slot { core 2 } asked; "
         "other jobs leave room for none")
+
+
+def test_the_room_at_the_last_start_is_not_given_as_that_of_all(jsl):
+    jobs = "job y { duration 3h; node 2; run x }\njob x { node 4; run x }\njob j { duration 2h; node COUNT; run x }"
+    assert outcomes(jsl, SMALL + jobs.replace("COUNT", "2"), "--reserve")["j"][0] == "allocated"
+    assert outcomes(jsl, SMALL + jobs.replace("COUNT", "3"), "--reserve")["j"] == (
+        "busy", "3 exclusive nodes asked; no start has enough, and in the end other jobs leave room for none")
+
+
+def test_the_last_start_in_a_reservation_is_named(jsl):
+    jobs = ("job y { within r; duration 1h; node 2; run x }\njob x { within r; duration 1h; node 4; run x }\n"
+            "job j { within r; duration 1h; node 3; run x }")
+    assert outcomes(jsl, reservation("node 4") + jobs)["j"][1].endswith(
+        "; no start has enough, and at the last, 2027-01-04T13:00Z, other jobs leave room for none")
+
+
+ONE_HOST = 'cluster c { hosts "n0"; node 1 { core 8; memory 64GiB } }\n'
+AT_TEN = [f'reservation {name} {{ start "2027-01-04T10:00Z"; duration 1h; core 1; memory {memory}GiB }}\n'
+          for name, memory in (("small", 1), ("hog", 60), ("tiny", 1))]
+
+
+@pytest.mark.parametrize("first", range(3))
+def test_a_bystander_that_starts_at_the_same_time_is_not_named(jsl, first):
+    booked, asked = ONE_HOST + "".join(AT_TEN[first:] + AT_TEN[:first]), "core 1; memory 8GiB; duration 5h"
+    assert "into the reservation hog," in outcomes(jsl, f"{booked}job a {{ {asked}; run x }}")["a"][1]
+    said = jsl("match", *NOW, "-", stdin=f'{booked}reservation a {{ start "2027-01-04T09:00Z"; {asked} }}', status=1).err
+    assert "collides with reservation `hog`" in said and "`small`" not in said and "`tiny`" not in said
+
+
+def test_the_start_that_stops_a_job_is_found_among_many(jsl):
+    booked = "".join(f'reservation r{hour} {{ start "2027-01-04T{hour}:00Z"; duration 30m; core {8 if hour > 14 else 1} }}\n'
+                     for hour in range(10, 20))
+    assert "into the reservation r15," in outcomes(jsl, f"{ONE_HOST}{booked}job a {{ core; run x }}")["a"][1]
+
+
+def check(jsl, request, down=""):
+    cluster = SITE.replace("DOWN", f'down "{down}"' if down else "")
+    return jsl("check", "-", "--cluster", "site", stdin=f"{USES}{cluster}job a {{ {request}; run x }}", status=1).err
+
+
+def test_check_does_not_take_busy_for_fitting(jsl):
+    assert "can never fit" in check(jsl, TIGHT, down="n[3,50]")
+
+
+@pytest.mark.parametrize("asked, advice", [
+    ("node 2 { slot 200 total { core } }", "`slot 192 total`"),
+    # With fewer nodes each gets more: 96 would need 41 cores each, and 80 would need 49.
+    ("node 100 { slot 3900 total { core } }", "`slot "),
+])
+def test_advice_keeps_a_total_a_total(jsl, asked, advice):
+    assert f"it would fit with {advice}" in check(jsl, asked)
+
+
+def test_a_duration_that_is_too_long_is_called_one(jsl):
+    source = 'cluster c { node 1 { core }; queue "q" { default; max-duration 30m } }\njob a { duration 1h; run x }'
+    assert outcomes(jsl, source)["a"] == ("never", "a duration of 1h asked; the queue q allows at most 30m")
+
+
+def test_hosts_without_any_room_are_not_called_room(jsl):
+    assert on_site(jsl, 'node { gpu }; require "host:n[0-3]"')[1].endswith("asked; those hosts have room for none")
+
+
+def test_values_are_not_listed_for_one_of_several_tests(jsl):
+    assert on_site(jsl, 'node { core; gpu where model == "old" and id > 9000 }')[1].endswith("none passes all of these tests")
+
+
+def test_a_reservation_that_only_a_down_host_blocks_says_so(jsl):
+    source = reservation("node 4").replace('hosts "n[0-3]"', 'hosts "n[0-3]"; down "n3"')
+    said = jsl("match", *NOW, "-", stdin=USES + source, status=1).err
+    assert "while n3 is down" in said and "once its hosts are back" in said and "idle cluster" not in said

@@ -37,7 +37,7 @@ def submit(tmp_path):
     ('queue "short"; duration 1h; option slurm "--qos=normal"', "never-fits", "1h asked"),
     ('duration 1h; option slurm "-p short"', "never-fits", "1h asked"),
     ("node 3 { slot { core } }; node 3 { slot { core 2 } }", "never-fits", "6 nodes asked in all; the cluster has 4"),
-    ("node 5", "never-fits", "the largest request that would fit has `node 4`"),
+    ("node 5", "never-fits", "it would fit with `node 4`"),
     ('queue "debgu"', "never-fits", "did you mean `debug`?"),
     ("core; memory 500GiB", "never-fits", "the largest node has 64 GiB"),
     ('gpu where model == "h100"', "never-fits", 'model is "a100"'),

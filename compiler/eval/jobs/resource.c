@@ -175,7 +175,7 @@ static void spread_total(const Scope *scope, Resource *slot, const Job *job)
                    "give the resources above an exact count, or leave out `total`");
         return;
     }
-    slot->count = count_exactly((slot->total - 1) / above.least + 1);
+    resource_spread_total(slot);
     int64_t idle = (above.least - slot->total % above.least) % above.least;
     if (idle && !job->damaged)
         add_advice(complain(scope, W_IDLE_SLOT, slot->span,
