@@ -36,12 +36,17 @@ typedef struct {
 
 /* ---- Asking the oracle. Where it gives up, both of these hold. ---- */
 
+static long questions, unanswered;
+
 static jslm_verdict ask(const Refusal *refusal, ModelJob job, bool constrained)
 {
     Situation situation = refusal->blamed;
     job.forbidden = constrained ? refusal->job->forbidden : 0;
     situation.job = &job;
-    return oracle_match(&situation, &(Counts){0});
+    jslm_verdict verdict = oracle_match(&situation, &(Counts){0});
+    questions++;
+    unanswered += verdict == JSLM_UNDECIDED;
+    return verdict;
 }
 
 /* Under the constraint, whether or not the reason speaks of it. */
@@ -110,12 +115,11 @@ static const char *check_capacity(const Refusal *refusal)
                                           : "no more is asked than there is";
 }
 
-static const char *check_total(const Refusal *refusal)
+static int total_of(const Reading *reading, const ModelJob *job)
 {
-    const Reading *reading = &refusal->reading;
-    const ModelRequest *requests = reading->part.requests;
+    const ModelRequest *requests = job->requests;
     int total = 0;
-    for (int i = 0; i < reading->part.count; i++) {
+    for (int i = 0; i < job->count; i++) {
         if (requests[i].form != JSLM_RESOURCE || requests[i].kind != reading->kind || requests[i].per_node)
             continue;
         int units = oracle_amount(&requests[i], requests[i].count.min);
@@ -123,7 +127,30 @@ static const char *check_total(const Refusal *refusal)
             units *= (int)requests[above].count.min;
         total += units;
     }
-    return total == reading->total && total > reading->room ? NULL : "the total is wrong";
+    return total;
+}
+
+/* Whether, with fewer of the parts from `first` on, some job fits that takes more than the room. */
+static bool exceeds_room(const Refusal *refusal, ModelJob job, int first)
+{
+    while (first < job.count && (job.requests[first].parent != ABSENT || job.requests[first].per_node))
+        first++;
+    if (total_of(&refusal->reading, &job) <= refusal->reading.room)
+        return false;
+    if (first == job.count)
+        return !fails(refusal, &job);
+    for (; job.requests[first].count.min > 0; job.requests[first].count.min--)
+        if (exceeds_room(refusal, job, first + 1))
+            return true;
+    return false;
+}
+
+static const char *check_total(const Refusal *refusal)
+{
+    const Reading *reading = &refusal->reading;
+    if (total_of(reading, &reading->part) != reading->total || reading->total <= reading->room)
+        return "the total is wrong";
+    return exceeds_room(refusal, reading->part, 0) ? "more fits in all than is said" : NULL;
 }
 
 /* ABSENT unless there is just one. */
@@ -374,6 +401,9 @@ static Reach play(bool linked)
     for (Saying saying = 0; saying < SAYING_COUNT; saying++)
         cr_log_info("saying %d: %ld reasons", saying, reach.sayings[saying]);
     cr_assert_eq(reach.failures, 0, "the reasons printed above are false");
+    cr_log_info("the oracle gave up on %ld of %ld questions", unanswered, questions);
+    cr_assert_leq(unanswered, questions / 100, "the oracle gave up on %ld of %ld questions", unanswered,
+                  questions);
     if (stories < DEFAULT_STORIES)
         cr_skip_test("too few stories to tell what they reach");
     return reach;
