@@ -81,6 +81,30 @@ static const Booking *find_culprit(Probe *probe, const Point *stop)
     return suspects[count - 1 - at];
 }
 
+static bool is_known(const Probe *probe, Window window)
+{
+    const KnownObstacle *known = &probe->timeline->obstacle;
+    jslm_plan plan;
+    return known->plan.length && known->window.from == window.from && known->window.until == window.until &&
+           known->budget == probe->budget &&
+           jslm_plan_open(known->plan.data, known->plan.length, &plan, NULL) == JSLM_OK &&
+           jslm_plan_same_request(&plan, &probe->binding->plan);
+}
+
+/* Leaves the answer in the timeline. False when out of memory. */
+static bool find_obstacle(Probe *probe, Window window, int64_t last_start)
+{
+    KnownObstacle *known = &probe->timeline->obstacle;
+    const Point *stop = find_stop(probe, last_start);
+    const Booking *culprit = stop ? find_culprit(probe, stop) : NULL;
+    known->plan.length = 0;
+    known->window = window;
+    known->budget = probe->budget;
+    known->hold = culprit && !probe->is_undecided ? (uint32_t)culprit->serial : JSLM_NONE;
+    return !probe->out_of_memory &&
+           buffer_append(&known->plan, probe->binding->plan.bytes, probe->binding->plan.size);
+}
+
 jslm_status jslm_timeline_obstacle(jslm_timeline *timeline, const jslm_binding *binding,
                                    jslm_workspace *workspace, const jslm_time_options *options,
                                    jslm_obstacle *obstacle, jslm_error *error)
@@ -101,9 +125,8 @@ jslm_status jslm_timeline_obstacle(jslm_timeline *timeline, const jslm_binding *
         return JSLM_OK;
     Probe probe = {timeline, binding, workspace, first,
                    .budget = smaller(options->budget ? options->budget : MOST_STEPS, MOST_STEPS)};
-    const Point *stop = find_stop(&probe, view->last_start);
-    const Booking *culprit = stop ? find_culprit(&probe, stop) : NULL;
-    if (culprit && !probe.is_undecided)
-        obstacle->hold = (uint32_t)culprit->serial;
-    return probe.out_of_memory ? out_of_memory(error) : JSLM_OK;
+    if (!is_known(&probe, view->window) && !find_obstacle(&probe, view->window, view->last_start))
+        return out_of_memory(error);
+    obstacle->hold = timeline->obstacle.hold;
+    return JSLM_OK;
 }

@@ -172,6 +172,7 @@ void jslm_timeline_free(jslm_timeline *timeline)
     if (timeline->within)
         jslm_availability_free(&timeline->offered);
     jslm_line_free(&timeline->line);
+    jslm_buffer_free(&timeline->obstacle.plan);
     jslm_clear_memo(&timeline->memo);
     free(timeline);
 }

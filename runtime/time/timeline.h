@@ -81,6 +81,16 @@ Window jslm_unrefused(const Family *family, const jslm_binding *binding, int64_t
 void jslm_note_refusal(Family *family, const jslm_binding *binding, Window starts, int64_t duration);
 void jslm_clear_memo(Memo *memo);
 
+/* ---- obstacle.c ---- */
+
+/* The last answer, for a sweep's next job. Whatever changes the views drops it. */
+typedef struct {
+    jslm_buffer plan; /* empty if there is none */
+    Window window;
+    uint64_t budget;
+    uint32_t hold;
+} KnownObstacle;
+
 /* ---- timeline.c ---- */
 
 struct jslm_timeline {
@@ -98,6 +108,7 @@ struct jslm_timeline {
     Line line;
     uint64_t next_serial;
     Memo memo;
+    KnownObstacle obstacle;
     View views[VIEW_COUNT];
     uint64_t view_clock;
 };

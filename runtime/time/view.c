@@ -163,12 +163,14 @@ static void amend(View *view, const Booking *booking, bool adding)
 
 void jslm_views_add(jslm_timeline *timeline, const Booking *booking)
 {
+    timeline->obstacle.plan.length = 0;
     for (View *view = timeline->views; view < timeline->views + VIEW_COUNT; view++)
         amend(view, booking, true);
 }
 
 void jslm_views_remove(jslm_timeline *timeline, const Booking *booking)
 {
+    timeline->obstacle.plan.length = 0;
     for (View *view = timeline->views; view < timeline->views + VIEW_COUNT; view++)
         amend(view, booking, false);
 }
@@ -181,6 +183,7 @@ void jslm_views_drop_points(jslm_timeline *timeline)
 
 void jslm_views_forget(jslm_timeline *timeline)
 {
+    timeline->obstacle.plan.length = 0;
     for (View *view = timeline->views; view < timeline->views + VIEW_COUNT; view++)
         forget(view);
 }

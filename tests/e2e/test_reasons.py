@@ -180,6 +180,15 @@ def test_the_start_that_stops_a_job_is_found_among_many(jsl):
     assert "into the reservation r15," in outcomes(jsl, f"{ONE_HOST}{booked}job a {{ core; run x }}")["a"][1]
 
 
+def test_like_jobs_share_an_obstacle_only_while_nothing_changes(jsl):
+    late = 'reservation late { start "2027-01-04T12:00Z"; duration 1h; core 8 }\n'
+    jobs = "job a { core 8; run x }\njob b { core 8; run x }\njob c { core 1; run x }\n"
+    jobs += "job d { core 8; run x }\njob short { core 1; duration 1h; run x }\njob e { core 8; run x }"
+    found = outcomes(jsl, ONE_HOST + AT_TEN[0] + late + jobs)
+    assert ["into the reservation small," in found[name][1] for name in "abcde"] == [True, True, False, True, False]
+    assert "into the reservation late," in found["c"][1]
+
+
 def check(jsl, request, down=""):
     cluster = SITE.replace("DOWN", f'down "{down}"' if down else "")
     return jsl("check", "-", "--cluster", "site", stdin=f"{USES}{cluster}job a {{ {request}; run x }}", status=1).err
