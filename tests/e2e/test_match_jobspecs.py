@@ -21,7 +21,8 @@ def test_the_answers_are_those_for_built_plans(jsl, sample):
     built = jsl("build", "job.json", "--to", "plan", "-o", "job.plan")
     direct, planned = (jsl("match", name, "--cluster", CLUSTER, "--json", status=None)
                        for name in ("job.json", "job.plan"))
-    assert direct.objects and direct.objects == planned.objects
+    unnamed = [{key: value for key, value in line.items() if key != "name"} for line in direct.objects]  # as a plan is
+    assert unnamed and unnamed == planned.objects
     # Only the jobspec has a place on which to warn that its queue is no property.
     said = re.sub(r"warning\[unknown-queue\].*?\n\n", "", direct.err, flags=re.S)
     assert (direct.status, said) == (planned.status, built.err)
