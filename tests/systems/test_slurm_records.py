@@ -69,11 +69,12 @@ def test_cancelling_one_job_spares_the_others_and_their_limit(program):
         job any { after any s(2), chain(2), chain(3); note("any") }""")
     it.submit()
     until(lambda: len(it.lines()) == 2)
+    first = set(it.lines())  # 26.05 starts s.2 before s.1
     it.jsl("cancel", "p.jsl", "--job", "s.2", "--job", "chain.2", "--job", "chain.3")
     until(lambda: it.states()["any"] == "succeeded")
     assert it.states()["chain.4"] == "pending"
     it.touch("go")
-    assert sorted(it.finish().lines()) == ["any", "chain1", "chain4", "s1", "s3"]
+    assert sorted(it.finish().lines()) == sorted({"any", "chain1", "chain4", "s1", "s3", *first})
     assert {job: state for job, state in it.states().items() if state != "succeeded"} == {
         "s.2": "cancelled", "chain.2": "cancelled", "chain.3": "cancelled", "needs": "skipped", "handler": "skipped"}
 
