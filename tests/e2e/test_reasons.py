@@ -170,12 +170,14 @@ AT_TEN = [f'reservation {name} {{ start "2027-01-04T10:00Z"; duration 1h; core 1
 def test_a_bystander_that_starts_at_the_same_time_is_not_named(jsl, first):
     booked, asked = ONE_HOST + "".join(AT_TEN[first:] + AT_TEN[:first]), "core 1; memory 8GiB; duration 5h"
     assert "into the reservation hog," in outcomes(jsl, f"{booked}job a {{ {asked}; run x }}")["a"][1]
-    said = jsl("match", *NOW, "-", stdin=f'{booked}reservation a {{ start "2027-01-04T09:00Z"; {asked} }}', status=1).err
+    said = jsl("match", *NOW, "-", stdin=f'{booked}reservation a {{ start "2027-01-04T09:00Z"; {asked} }}',
+               status=1).err
     assert "collides with reservation `hog`" in said and "`small`" not in said and "`tiny`" not in said
 
 
 def test_the_start_that_stops_a_job_is_found_among_many(jsl):
-    booked = "".join(f'reservation r{hour} {{ start "2027-01-04T{hour}:00Z"; duration 30m; core {8 if hour > 14 else 1} }}\n'
+    booked = "".join(f'reservation r{hour} {{ start "2027-01-04T{hour}:00Z"; duration 30m; '
+                     f'core {8 if hour > 14 else 1} }}\n'
                      for hour in range(10, 20))
     assert "into the reservation r15," in outcomes(jsl, f"{ONE_HOST}{booked}job a {{ core; run x }}")["a"][1]
 
@@ -217,7 +219,8 @@ def test_hosts_without_any_room_are_not_called_room(jsl):
 
 
 def test_values_are_not_listed_for_one_of_several_tests(jsl):
-    assert on_site(jsl, 'node { core; gpu where model == "old" and id > 9000 }')[1].endswith("none passes all of these tests")
+    reason = on_site(jsl, 'node { core; gpu where model == "old" and id > 9000 }')[1]
+    assert reason.endswith("none passes all of these tests")
 
 
 def test_a_reservation_that_only_a_down_host_blocks_says_so(jsl):
