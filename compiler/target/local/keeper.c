@@ -156,6 +156,14 @@ static bool is_told_to_stop(void)
     return false;
 }
 
+static char **copy_of_environment(Arena *arena)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    return environ ? arena_copy(arena, (void *)environ, (count + 1) * sizeof *environ) : NULL;
+}
+
 static Ending keep(Arena *arena, Assignment *assignment)
 {
     const char *directory = assignment->surroundings.directory;
@@ -166,10 +174,7 @@ static Ending keep(Arena *arena, Assignment *assignment)
         return (Ending){.kind = ENDING_UNKNOWN};
     }
     char **own = environ;
-    size_t count = 0;
-    while (own && own[count])
-        count++;
-    environ = own ? arena_copy(arena, own, (count + 1) * sizeof *own) : NULL;
+    environ = copy_of_environment(arena);
     enter_environment(arena, &assignment->surroundings);
     assignment->supervision.arena = arena;
     assignment->supervision.adopts = true;
@@ -194,6 +199,9 @@ static _Noreturn void serve(int socket, pid_t parent)
     prctl(PR_SET_PDEATHSIG, STOP_SIGNAL);
     int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC), home = open(".", O_PATH | O_CLOEXEC);
     let_go_of_output(nothing);
+    /* If anything has called setenv, the array is the C library's, and the next call frees it. */
+    Arena lasting = {0};
+    environ = copy_of_environment(&lasting);
     for (Reply reply = {.is_free = nothing >= 0}; reply.is_free && getppid() == parent;) {
         Arena arena = {0};
         Assignment *assignment = receive_assignment(&arena, socket);
