@@ -26,6 +26,7 @@ Program *evaluate(const Source *source, const CompileOptions *options, Diagnosti
     if (options->insight) {
         options->insight->modules = evaluator.modules;
         options->insight->module = module;
+        options->insight->sheets = evaluator.sheets;
         options->insight->halted = evaluator.halted;
     }
     program->source = source;

@@ -78,9 +78,11 @@ static const Source *as_read_by(const Scope *scope, const Expr *call, const Sour
 /* Whoever types a path means it from where they are, and would not notice that another sheet was read. */
 static bool is_ambiguous(const Scope *scope, const Expr *call, Value path)
 {
+    if (!path.is_defined || scope->evaluator->options->insight)
+        return false;
     const Loader *loader = &scope->evaluator->options->loader;
     const char *why, *beside = source_relative_path(scope->scratch, scope->origin->source, path.string);
-    if (!path.is_defined || scope->evaluator->options->insight || same_text(beside, path.string))
+    if (same_text(beside, path.string))
         return false;
     bool is_new;
     Value *kept = kept_result(scope, call, arena_printf(scope->scratch, "-D\n%s", beside), &is_new);

@@ -145,7 +145,7 @@ static void review_record(Sheet *sheet, Value record)
     for (uint32_t i = 0; i < record.list->count; i++) {
         const char *cell = record.list->items[i].string;
         sheet->columns->varies[i] |= sheet->first && !same_text(cell, sheet->first->items[i].string);
-        text_add_quoted(&cells, cell);
+        text_add_key(&cells, record.list->items[i]);
     }
     sheet->first = sheet->first ? sheet->first : record.list;
     Span place = value_place(record),
@@ -212,9 +212,7 @@ Value function_table(const Scope *scope, const Expr *call, const Value *argument
 
 void check_headers(Evaluator *evaluator)
 {
-    Insight *insight = evaluator->options->insight;
-    if (insight)
-        insight->sheets = evaluator->sheets;
+    const Insight *insight = evaluator->options->insight;
     EACH (columns, evaluator->sheets)
         if ((*columns)->is_doubtful && !evaluator->diagnostics->errors && !(insight && insight->sampled))
             add_advice(

@@ -193,7 +193,7 @@ static Saying read_quotation(Reader *reader)
     take_parts(reader);
     if (strstr(reader->at, " in all; ") && take(reader, ", which is "))
         reading->total = take_units(reader);
-    reader->failed |= !skip_past(reader, " room for ") && !skip_past(reader, " room there for ");
+    reader->failed |= !skip_past(reader, " room for ");
     if (take(reader, "less than all"))
         return SAYS_REFUSED;
     if (take(reader, "at most ")) {
