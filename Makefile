@@ -1,7 +1,7 @@
 # make            build build/jsl, build/libjslmatch.a, build/libjslformats.a and build/sched-jsl.so
 # make setup      install what building and testing need; with lint or fuzz, what those need too
 # make demo       compile an example and place it on a small cluster
-# make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it. See docs/install.md
+# make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it. See docs/guide/install.md
 # make deb        make a Debian package in build/
 # make dist       make a source tarball in build/ that needs no flex or bison
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
@@ -16,7 +16,7 @@
 # make coverage   run the tests, and fail if they reach under 90% of the lines of compiler/ or of runtime/
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
-# make docs       write docs/stdlib.md from the comments in stdlib/, and docs/features.md from the emitters
+# make docs       write docs/reference/stdlib.md from the comments in stdlib/, and docs/systems/features.md from the emitters
 # make test-speed  count instructions against tests/bench/ceilings.txt, which `make speed-ceilings` rewrites
 # make bench      time jsl beside Fluxion's `resource-query`, if that is on PATH. INPUTS=folder has the clusters and
 #                 streams; RACKS="16 176" and STREAMS="one-core mixed" pick some; RUNS=5; GROWN=0 leaves growth out
@@ -154,14 +154,14 @@ $(BUILD)/stdlib.c: compiler/embed.sh $(STDLIB)
 	@mkdir -p $(@D)
 	sh $< modules $(STDLIB) > $@
 
-$(BUILD)/diagnostics_page.c: docs/diagnostics.md compiler/embed.sh
+$(BUILD)/diagnostics_page.c: docs/reference/diagnostics.md compiler/embed.sh
 	@mkdir -p $(@D)
 	sh compiler/embed.sh text diagnostics_page $< > $@
 
 .PHONY: docs
 docs: $(BUILD)/jsl
-	$< explain std > docs/stdlib.md
-	$< explain systems > docs/features.md
+	$< explain std > docs/reference/stdlib.md
+	$< explain systems > docs/systems/features.md
 
 $(BUILD)/shipped_scripts.c: compiler/embed.sh $(SHIPPED_SCRIPTS)
 	@mkdir -p $(@D)

@@ -42,6 +42,9 @@ $(BUILD)/$(FORMATS_SONAME): $(BUILD)/libjslformats.map $(BUILD)/$(SONAME) \
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script,$<,-z,defs,--gc-sections \
 		-o $@ $(filter %.o,$^) $(BUILD)/$(SONAME) -lm
 
+# A folder comes before the one that holds it, since they are removed in this order.
+DOC_FOLDERS := $(addprefix docs/,guide reference systems internals examples/reads examples) docs
+
 # $(call each_copied,ACTION) calls ACTION with a mode, files, and the folder they go to.
 define each_copied
 $(call $(1),755,$(BUILD)/jsl,$(BINDIR))
@@ -55,8 +58,7 @@ $(foreach editor,vim/vimfiles nvim/site,$(foreach kind,$(notdir $(wildcard gramm
 $(call $(1),644,grammar/editors/jsl.tmLanguage.json,$(DATADIR)/jsl)
 $(call $(1),644,README.md,$(DOCDIR))
 $(call $(1),644,$(INSTALLED_LIBRARIES:%=runtime/include/%.h),$(DOCDIR)/runtime/include)
-$(call $(1),644,$(wildcard docs/*.*),$(DOCDIR)/docs)
-$(call $(1),644,$(wildcard docs/examples/*.*),$(DOCDIR)/docs/examples)
+$(foreach folder,$(DOC_FOLDERS),$(call $(1),644,$(wildcard $(folder)/*.*),$(DOCDIR)/$(folder)) &&) true
 endef
 put = install -D -m $(1) -t '$(DESTDIR)$(3)' $(2)
 take = $(RM) $(foreach file,$(notdir $(2)),'$(DESTDIR)$(3)/$(file)')
@@ -91,7 +93,7 @@ uninstall:
 	$(call each_copied,take)
 	$(RM) $(foreach name,$(INSTALLED_LIBRARIES),$(call installed_link,$(name)) $(call installed_pc,$(name))) $(INSTALLED_MAN)
 	$(RM) $(INSTALLED_MODPROBE)
-	for folder in $(addprefix '$(DOCDIR)'/,docs/examples docs runtime/include runtime) '$(DOCDIR)' '$(DATADIR)/jsl' \
+	for folder in $(addprefix '$(DOCDIR)'/,$(DOC_FOLDERS) runtime/include runtime) '$(DOCDIR)' '$(DATADIR)/jsl' \
 			'$(FLUXDIR)/modprobe.d' '$(FLUXDIR)'; do \
 		[ ! -d '$(DESTDIR)'"$$folder" ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$folder"; done
 	$(REFRESH_LOADER)

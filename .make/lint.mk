@@ -34,4 +34,4 @@ $(BUILD)/%.tidy: %.c .clang-tidy tests/.clang-tidy | need-lint need-test $(GENER
 	@touch $@
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)

@@ -1,4 +1,4 @@
-/* Which records go. docs/status.md tells users the same. */
+/* Which records go. docs/guide/status.md tells users the same. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>

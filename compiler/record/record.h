@@ -1,6 +1,7 @@
 /*
- * The record of one `jsl run` or `jsl submit`: a folder of JSON lines, which docs/records.md describes.
- * Each file has one writer, or writers on one host, since appending is not atomic across NFS's clients.
+ * The record of one `jsl run` or `jsl submit`: a folder of JSON lines, which docs/internals/records.md
+ * describes. Each file has one writer, or writers on one host, since appending is not atomic across NFS's
+ * clients.
  */
 #ifndef JSL_RECORD_RECORD_H
 #define JSL_RECORD_RECORD_H

@@ -7,7 +7,7 @@
  * and says so. It prints `{"job": NAME, "id": ID}` for each job, one a line, and all else on standard error.
  * With --dry-run it only prints what it would do. It exits with 2 if submitting failed; after --wait, with 1
  * if a job failed (a skipped one did not). The jobs do not need the folder once it has returned.
- * With --record it is the author of that record, as docs/records.md says.
+ * With --record it is the author of that record, as docs/internals/records.md says.
  */
 #ifndef JSL_TARGET_BUNDLE_H
 #define JSL_TARGET_BUNDLE_H

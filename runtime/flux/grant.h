@@ -1,6 +1,6 @@
 /*
  * What a job is given, as two keys of its folder in the KVS: `R`, for Flux, and `jsl`, the grant, which has
- * what R cannot say. docs/flux-scheduler.md describes the grant.
+ * what R cannot say. docs/systems/flux-scheduler.md describes the grant.
  */
 #ifndef JSL_FLUX_GRANT_H
 #define JSL_FLUX_GRANT_H

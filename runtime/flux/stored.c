@@ -1,4 +1,4 @@
-/* A reservation as a key of the KVS. docs/flux-scheduler.md describes the record. */
+/* A reservation as a key of the KVS. docs/systems/flux-scheduler.md describes the record. */
 #include "runtime/flux/parts.h"
 #include "runtime/util/table.h"
 

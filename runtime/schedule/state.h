@@ -1,6 +1,6 @@
 /*
- * The text of a state file; docs/state.md describes it. Nothing here touches the disk. What is wrong with a
- * text is said in words that follow the file's name: "is damaged: it is empty".
+ * The text of a state file; docs/reference/state.md describes it. Nothing here touches the disk. What is
+ * wrong with a text is said in words that follow the file's name: "is damaged: it is empty".
  */
 #ifndef JSL_RUNTIME_SCHEDULE_STATE_H
 #define JSL_RUNTIME_SCHEDULE_STATE_H

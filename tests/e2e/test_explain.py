@@ -1,4 +1,4 @@
-"""`jsl explain`, and the examples of docs/diagnostics.md, whose opening comment gives their form."""
+"""`jsl explain`, and the examples of docs/reference/diagnostics.md, whose opening comment gives their form."""
 import re
 import shlex
 import textwrap
@@ -7,7 +7,7 @@ import pytest
 from conftest import ROOT
 
 CODES = dict(re.findall(r'CODE\(\w+,\s*"([\w-]+)",\s*(\w+)', (ROOT / "compiler/base/codes.def").read_text()))
-PARTS = re.split(r"^## (.*)\n", (ROOT / "docs/diagnostics.md").read_text(encoding="utf-8"), flags=re.M)
+PARTS = re.split(r"^## (.*)\n", (ROOT / "docs/reference/diagnostics.md").read_text(encoding="utf-8"), flags=re.M)
 SECTIONS = dict(zip(PARTS[1::2], PARTS[2::2]))
 BLOCK = re.compile(r"^([^\n]*)\n\n```\w+\n(.*?)^```$", re.M | re.S)
 EXAMPLE = re.compile(r"(Wrong|Right)(?:, saved as ([\w-]+))?(?:, with `jsl (.*)`)?:")
@@ -88,11 +88,11 @@ def test_one_pointer_for_many_files(jsl):
 
 
 def test_library_page_is_current(jsl):
-    assert jsl("explain", "std").out == (ROOT / "docs/stdlib.md").read_text(), "run `make docs`"
+    assert jsl("explain", "std").out == (ROOT / "docs/reference/stdlib.md").read_text(), "run `make docs`"
 
 
 def test_features_page_is_current(jsl):
-    assert jsl("explain", "systems").out == (ROOT / "docs/features.md").read_text(), "run `make docs`"
+    assert jsl("explain", "systems").out == (ROOT / "docs/systems/features.md").read_text(), "run `make docs`"
 
 
 def test_a_module_is_its_section_of_the_page(jsl):

@@ -139,7 +139,7 @@ def test_hints_keep_to_the_range(lsp):
 
 def test_every_word_of_the_manual_has_a_hover(lsp):
     """The first word of each statement, in each example."""
-    examples = re.findall(r"```jsl\n(.*?)```", (ROOT / "docs/language.md").read_text(encoding="utf-8"), re.S)
+    examples = re.findall(r"```jsl\n(.*?)```", (ROOT / "docs/reference/language.md").read_text(encoding="utf-8"), re.S)
     assert len(examples) > 5
     for text in examples:
         text = re.sub(r"(<<END\n).*?END", r"\1END", text, flags=re.S)

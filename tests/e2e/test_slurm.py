@@ -7,7 +7,7 @@ import pytest
 from conftest import ROOT
 from programs import PROGRAMS
 
-MANUAL_ROWS = re.findall(r"^\| `(.*)` \| `(--n.*)` \|$", (ROOT / "docs/slurm.md").read_text(), re.MULTILINE)
+MANUAL_ROWS = re.findall(r"^\| `(.*)` \| `(--n.*)` \|$", (ROOT / "docs/systems/slurm.md").read_text(), re.MULTILINE)
 
 
 def directives(jsl, source, *flags):

@@ -22,7 +22,7 @@ def run(*command, **options):
 
 
 def neovim_set_up():
-    manual = (ROOT / "docs/editors.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/guide/editors.md").read_text(encoding="utf-8")
     return re.search(r"^```lua\n(.*?)^```", manual, re.M | re.S)[1].replace("/path/to/jsl", str(ROOT))
 
 

@@ -1,4 +1,4 @@
-"""What a program means on every system, worked out from docs/language.md and not from jsl's code.
+"""What a program means on every system, worked out from docs/reference/language.md and not from jsl's code.
 
 The classes describe a program. `tasks_of` says where its tasks run, and `outcomes` which of its jobs do.
 """

@@ -1,11 +1,11 @@
-"""Types what docs/flux-scheduler.md says to, as far as a reservation, in a new instance. Flux must be on PATH."""
+"""Types what docs/systems/flux-scheduler.md says to, as far as a reservation, in a new instance of Flux."""
 import os
 import re
 import subprocess
 from pathlib import Path
 
 JSL = Path(os.environ["JSL"])
-PAGE = (Path(__file__).parents[2] / "docs/flux-scheduler.md").read_text().split("## What is not enforced")[0]
+PAGE = (Path(__file__).parents[2] / "docs/systems/flux-scheduler.md").read_text().split("## What is not enforced")[0]
 
 
 def test_from_nothing_to_a_job_and_a_reservation(tmp_path):

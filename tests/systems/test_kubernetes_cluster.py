@@ -1,4 +1,4 @@
-"""The Kubernetes targets against a real API server and Job controller; see docs/kubernetes.md."""
+"""The Kubernetes targets against a real API server and Job controller; see docs/systems/kubernetes.md."""
 import json
 import os
 import shutil

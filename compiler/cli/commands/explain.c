@@ -1,4 +1,5 @@
-/* jsl explain: a diagnostic's section of docs/diagnostics.md, or a module's of docs/stdlib.md. */
+/* jsl explain: a diagnostic's section of docs/reference/diagnostics.md, or a module's of
+ * docs/reference/stdlib.md. */
 #include <string.h>
 
 #include "compiler/cli/commands/module_page.h"
@@ -10,7 +11,7 @@
 
 #define LIBRARY "std"
 
-/* docs/diagnostics.md, which the Makefile builds in. */
+/* docs/reference/diagnostics.md, which the Makefile builds in. */
 extern const char diagnostics_page[];
 
 /* Up to the next section, with indentation in place of fences. */

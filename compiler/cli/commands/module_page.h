@@ -6,7 +6,7 @@
 #include "compiler/eval/stdlib.h"
 
 void text_add_module_section(Text *text, Arena *arena, const BuiltinModule *module);
-/* All of docs/stdlib.md. */
+/* All of docs/reference/stdlib.md. */
 void text_add_library_page(Text *text, Arena *arena);
 /* The first line of the module's doc comment. */
 const char *module_summary(Arena *arena, const BuiltinModule *module);

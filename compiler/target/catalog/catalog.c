@@ -44,12 +44,11 @@ const Target *target_named(const char *name)
 
 void text_add_feature_table(Text *text)
 {
-    text_add(
-        text,
-        "# What each system can do\n\n"
-        "Where a cell says **no**, the build is refused with the statement named, unless\n"
-        "[`--lossy`](targets.md#losses) allows the loss. A system may also refuse a shape or a text that it\n"
-        "cannot take. `make docs` writes this page from the emitters' own table.\n\n| |");
+    text_add(text, "# What each system can do\n\n"
+                   "Where a cell says **no**, the build is refused with the statement named, unless\n"
+                   "[`--lossy`](../reference/targets.md#losses) allows the loss. A system may also refuse a "
+                   "shape or a text that it\n"
+                   "cannot take. `make docs` writes this page from the emitters' own table.\n\n| |");
     for (size_t i = 0; system_at(i); i++)
         text_printf(text, " `%s` |", system_at(i)->name);
     text_add(text, "\n|---|");

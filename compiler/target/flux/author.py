@@ -1,4 +1,4 @@
-"""The driver's --record: what it tells the record, and what it has the jobs tell. docs/records.md has the lines."""
+"""The driver's --record: what it and the jobs tell the record. docs/internals/records.md has the lines."""
 import base64
 import contextlib
 import functools

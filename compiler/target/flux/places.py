@@ -53,7 +53,7 @@ def counted_out(tasks: int, places: int, turn: int) -> int:
 
 
 def ranks_in_order(tasks: Object) -> Iterator[Rank]:
-    """As "Where ranks run" in docs/language.md has it."""
+    """As "Where ranks run" in docs/reference/language.md has it."""
     totals, before = dict.fromkeys(tasks["slots"], 0), dict.fromkeys(tasks["slots"], 0)
     for kind in tasks["kinds"]:
         totals[kind["slot"]] += kind["count"]

@@ -37,7 +37,7 @@ STOPPING_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 TROUBLE, NO_INSTANCE = 2, 3  # exit statuses
 PATIENCE, DRY_PATIENCE = 60, 5  # seconds for an answer of the instance
 GATE_SAVING = 10  # a gate costs a turn in the queue, so it must make the dependencies this many times fewer
-OLDEST_FLUX = (0, 75)  # docs/flux.md says what needs it
+OLDEST_FLUX = (0, 75)  # docs/systems/flux.md says what needs it
 
 
 # ---- Preparing ----

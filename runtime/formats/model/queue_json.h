@@ -1,4 +1,4 @@
-/* A queue as a JSON object, as Rv2 and JGF's metadata hold it. See docs/rv2.md. */
+/* A queue as a JSON object, as Rv2 and JGF's metadata hold it. See docs/reference/rv2.md. */
 #ifndef JSL_FORMATS_MODEL_QUEUE_JSON_H
 #define JSL_FORMATS_MODEL_QUEUE_JSON_H
 

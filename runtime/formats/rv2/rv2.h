@@ -1,4 +1,5 @@
-/* Rv2, the compact form of a cluster or an allocation: a stream of JSON objects. See docs/rv2.md. */
+/* Rv2, the compact form of a cluster or an allocation: a stream of JSON objects. See docs/reference/rv2.md.
+ */
 #ifndef JSL_FORMATS_RV2_H
 #define JSL_FORMATS_RV2_H
 

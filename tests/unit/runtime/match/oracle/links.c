@@ -1,4 +1,4 @@
-/* What a link may lead to and what a flow draws, as docs/matching.md says it. */
+/* What a link may lead to and what a flow draws, as docs/reference/matching.md says it. */
 #include "tests/unit/runtime/match/oracle/oracle.h"
 
 VertexSet oracle_sources(const Situation *situation, const Placement *placement, int pick)

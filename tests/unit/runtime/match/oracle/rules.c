@@ -1,4 +1,5 @@
-/* What a match means, as docs/matching.md says it: each rule is a few operations on sets of vertices. */
+/* What a match means, as docs/reference/matching.md says it: each rule is a few operations on sets of
+ * vertices. */
 #include <string.h>
 
 #include "tests/unit/runtime/match/oracle/oracle.h"
