@@ -19,10 +19,12 @@ REPORT = """template report(role) {
 }
 """
 SOURCES = {
+    # Slurm places the parts in order. If the part with no GPU came first, 22.05 could give it one of the two nodes
+    # that the other part needs, and the job would never start.
     "heterogeneous": REPORT + """job a {
         require "ssd or big"
-        node { slot { core 2; report("one") } }
-        node 2 { slot { core; gpu where model == "a100"; report("two") } } }""",
+        node 2 { slot { core; gpu where model == "a100"; report("one") } }
+        node { slot { core 2; report("two") } } }""",
     "shared_nodes": REPORT + 'job a { node 2 { slot { core; report("one") }; slot 2 { core 3; report("two") } } }',
     "uneven": REPORT + 'job a { node 2 { slot { core 3 } }; tasks 2 per slot; report("one") }',
     "node_range": REPORT + 'job a { require "ssd"; node 2..3 { slot 2 { core } }; report("one") }',
@@ -136,7 +138,7 @@ def test_program(outcome, program):
 
 
 @pytest.mark.parametrize("name, expected", {
-    "heterogeneous": ["one 3 0/3 0 2", "two 3 1/3 0 1", "two 3 2/3 0 1"],
+    "heterogeneous": ["one 3 0/3 0 1", "one 3 1/3 0 1", "two 3 2/3 0 2"],
     "shared_nodes": ["one 6 0/2 0 1", "one 6 1/2 0 1", "two 6 0/2 1 3", "two 6 0/2 2 3", "two 6 1/2 1 3",
                      "two 6 1/2 2 3"],
     "pooled_and_mixed": ["one 4 0/2 0 1", "two 4 0/2 1 2", "three 4 1/2 0 1", "three 4 1/2 1 1"],
