@@ -7,7 +7,9 @@ import pytest
 from conftest import ROOT
 from programs import PROGRAMS
 
-MANUAL_ROWS = re.findall(r"^\| `(.*)` \| `(--n.*)` \|$", (ROOT / "docs/systems/slurm.md").read_text(), re.MULTILINE)
+MANUAL = (ROOT / "docs/systems/slurm.md").read_text()
+MANUAL_ROWS = re.findall(r"^\| `([^`]*)` \| `(--n[^`]*)` \|$", MANUAL, re.MULTILINE)
+MANUAL_BATCH_ROWS = re.findall(r"^\| `([^`]*)` \| `(--[^`]*)` \| `(--[^`]*)` \| ", MANUAL, re.MULTILINE)
 
 
 def directives(jsl, source, *flags):
@@ -21,7 +23,14 @@ def dry_run(jsl, source):
 
 
 def test_the_manual_has_its_table():
-    assert len(MANUAL_ROWS) == 8
+    assert len(MANUAL_ROWS) == 8 and len(MANUAL_BATCH_ROWS) == 5
+
+
+@pytest.mark.parametrize("body, of_job, of_batch", MANUAL_BATCH_ROWS)
+def test_the_manual_says_how_a_batch_differs(jsl, body, of_job, of_batch):
+    job, batch = (set(directives(jsl, f"{kind} a {{ {body}; run true }}").split()) for kind in ("job", "batch"))
+    assert set(of_job.split()) <= job and set(of_batch.split()) <= batch
+    assert not set(of_batch.split()) <= job
 
 
 @pytest.mark.parametrize("body, expected", MANUAL_ROWS + [
