@@ -90,6 +90,17 @@ def test_following_a_page(jsl, page):
             assert done.returncode == 0, done.stdout
 
 
+def test_rv2_is_shown_as_jsl_writes_it(jsl):
+    """The page adds line breaks, so a transcript cannot check it."""
+    blocks = FENCED.findall((ROOT / "docs/reference/rv2.md").read_text(encoding="utf-8"))
+    cluster, job = (text for _, kind, text in blocks if kind == "jsl")
+    shown = ["".join(text.split()) for _, kind, text in blocks if kind == "json"]
+    jsl.write("tiny.jsl", cluster)
+    assert "".join(jsl("build", "tiny.jsl", "--to", "rv2").out.split()) == shown[0]
+    placed = jsl("match", "-", "--cluster", "tiny.jsl", "--format", "rv2", "--now", "2027-01-05T08:00Z", stdin=job)
+    assert placed.objects[0]["R"] == json.loads(shown[1])
+
+
 def write_files_of_help(jsl):
     """Those that the examples name."""
     train = "param nodes = 1\njob prepare { run true }\njob train { node nodes { core }; run true }\n"
