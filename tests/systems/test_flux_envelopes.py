@@ -237,8 +237,8 @@ def test_an_envelope_ends_as_any_job_does(real):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_each_job_of_an_example_that_fits_runs(made_up, folder, monkeypatch, example):
-    if example.name == "conditions.jsl":
-        pytest.skip("its jobs wait for a job and a date outside the test")
+    if example.name in ("conditions.jsl", "day.jsl"):
+        pytest.skip("its jobs wait for a job or a date outside the test")
     if example.name in ("samples.jsl", "parameters.jsl", "two-sites.jsl"):
         pytest.skip("`make test-same` runs it, with its files and software")
     for name in {*re.findall(r"\./([\w-]+)", example.read_text()), "bwa", "samtools", "bcftools", "python", "tar",
