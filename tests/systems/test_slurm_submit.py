@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +124,18 @@ def test_a_job_that_waits_in_a_partition_of_its_own_choice_is_submitted(submit, 
     monkeypatch.setenv("SBATCH_PARTITION", "short")
     codes, _, queued = submit('node 4; option slurm "--partition=main"', status=0)
     assert codes == ["unavailable"] and queued == ["first", "it"]
+
+
+def test_the_tutorial_from_a_sheet_to_a_resumed_submission(tmp_path):
+    """Saves its files and types its commands. `...` stands for any text, and a number from 4100 for any job's id."""
+    tutorial = (Path(__file__).parents[2] / "docs/guide/tutorial.md").read_text()
+    environment = {**os.environ, "LC_ALL": "C", "PATH": f"{Path(os.environ['JSL']).parent}:{os.environ['PATH']}"}
+    for name, text in re.findall(r"`([\w.]+)`:\n\n```(?:jsl|text)\n(.*?)```", tutorial, re.S):
+        (tmp_path / name).write_text(text)
+    typed = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", tutorial, re.M)
+    assert any("--resume" in command for command, _ in typed)
+    for command, shown in typed:
+        said = subprocess.run(["bash", "-c", command], cwd=tmp_path, env=environment, text=True, timeout=280,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+        pattern = re.sub(r"\b41\d\d", r"\\d+", ".*".join(map(re.escape, shown.strip().split("..."))))
+        assert re.fullmatch(pattern, said.strip(), re.S), f"$ {command}\n{said}"
