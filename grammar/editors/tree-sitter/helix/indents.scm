@@ -1,0 +1,3 @@
+[(block) (list) (comprehension) (call) (parentheses)] @indent
+
+["}" "]" ")"] @outdent
