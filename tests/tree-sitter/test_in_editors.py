@@ -25,6 +25,8 @@ CAPTURES = {
     "shell": "bash:.*", "shell-keyword": "bash:keyword", "shell-variable": "bash:variable", "string": "jsl:string",
     "tag": "jsl:label", "type": "jsl:type", "word": "jsl:string",
 }
+# These lines are syntax errors, or follow one, and a parser reads them otherwise than a pattern does.
+BROKEN_LINES = {'name "open', "x 1 true", "x 1 false", "x via"}
 SCRIPT = 'job a {\n  core 4\n  script <<END\n    if true; then echo "$HOME"; fi\n  END\n}\n'
 
 
@@ -67,7 +69,8 @@ def test_neovim_colours_the_cases_of_the_other_highlighters(neovim, tmp_path):
     wrong = [f"{text[start:end]!r} in {text!r} is {set(captures[start:end])}, not {kind}"
              for lines, file in zip(cases, found, strict=True)
              for (text, marks), captures in zip(lines, file["captures"], strict=True) for kind, start, end in marks
-             if not all(re.fullmatch(CAPTURES[kind], capture) for capture in captures[start:end])]
+             if text not in BROKEN_LINES
+             and not all(re.fullmatch(CAPTURES[kind], capture) for capture in captures[start:end])]
     assert not wrong, "\n".join(wrong)
 
 
@@ -89,13 +92,16 @@ def test_neovim_without_a_parser_for_bash_still_colours_and_indents(neovim, tmp_
     assert found["indented"] == SCRIPT.splitlines()
 
 
-def test_a_half_typed_line_leaves_the_next_job_its_colours(neovim, tmp_path):
-    lines = ['name "open', "name 'open", "let a =", "let a = [1,", "core max(", "node 2 {", "}", "run a \\(", 'run "a',
-             "script <<", "core 2 where", "job", "if", "env A =", "$", "slot 2 as"]
-    found = neovim("captures.lua", write(tmp_path, [f"job z {{\n  {line}\n}}\n{SCRIPT}" for line in lines]))
-    seen = {line: [file["captures"][row][column] for row, column in ((3, 0), (4, 2), (6, 4))]
-            for line, file in zip(lines, found)}
-    assert {line: row for line, row in seen.items() if row != ["jsl:keyword", "jsl:type", "bash:keyword"]} == {}
+def test_a_half_typed_line_leaves_the_rest_its_colours(neovim, tmp_path):
+    """An open bracket may take in the next line, but not the next job."""
+    lines = ['name "open', "name 'open", "let a =", "let", "node 2 {", "}", 'run "a', "script <<", "core 2 where", "job",
+             "job a for", "if", "env A =", "$", "slot 2 as", "core 1 +", "use std.", "after",
+             "let a = [1,", "core max(", "run a \\("]
+    found = neovim("captures.lua", write(tmp_path, [f"job z {{\n  {line}\n  gpu 2\n}}\n{SCRIPT}" for line in lines]))
+    wanted = {(2, 2): "jsl:type", (4, 0): "jsl:keyword", (5, 2): "jsl:type", (7, 4): "bash:keyword"}
+    wrong = [(line, row) for line, file in zip(lines, found) for (row, column), capture in wanted.items()
+             if file["captures"][row][column] != capture and not (row == 2 and line[-1] in "(,")]
+    assert not wrong, str(wrong)
 
 
 def test_editing_gives_the_tree_of_a_new_parse(neovim, tmp_path):

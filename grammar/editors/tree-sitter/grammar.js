@@ -27,16 +27,21 @@ module.exports = grammar({
   // A keyword is a name wherever the grammar has no use for the keyword.
   word: $ => $.name,
 
-  // A line's end is a blank only where no statement can end, as in brackets.
-  extras: $ => [/[ \t\r\n]/, /\\[ \t]*\r?\n/, $.comment],
+  extras: $ => [/[ \t\r]/, /\\[ \t]*\r?\n/, $._newline_in_brackets, $.comment],
 
   // In the order of scanner.c.
   externals: $ => [
     $._newline,
+    $._newline_in_brackets,
+    '(',
+    ')',
+    '[',
+    ']',
+    $._call_open,
+    $._insert_open,
     $._list_for,
     $._list_if,
     $.bare_text,
-    $._word_insertion,
     $._word_end,
     $._opening_tag,
     $.shebang,
@@ -116,9 +121,7 @@ module.exports = grammar({
 
     run: $ => seq('run', repeat(seq(field('argument', $.word), $._word_end))),
 
-    word: $ => repeat1(choice($.bare_text, $.string, alias($._inserted_in_word, $.insertion))),
-
-    _inserted_in_word: $ => seq(alias($._word_insertion, '\\('), $._expression, ')'),
+    word: $ => repeat1(choice($.bare_text, $.string, $.insertion)),
 
     let: $ => seq('let', field('name', $.name), '=', field('value', $._expression)),
 
@@ -191,7 +194,7 @@ module.exports = grammar({
     field: $ => seq($._postfix, '.', field('field', $._label)),
 
     call: $ => seq(
-      field('name', $.name), token.immediate('('), items(choice($._expression, $.named_argument)), ')',
+      field('name', $.name), alias($._call_open, '('), items(choice($._expression, $.named_argument)), ')',
     ),
 
     named_argument: $ => seq(field('name', $.name), '=', field('value', $._expression)),
@@ -214,7 +217,7 @@ module.exports = grammar({
 
     escape: _ => token.immediate(/\\(u\{[0-9A-Fa-f]+\}|[^(\r\n])/),
 
-    insertion: $ => seq(token.immediate('\\('), $._expression, ')'),
+    insertion: $ => seq(alias($._insert_open, '\\('), $._expression, ')'),
 
     boolean: _ => choice('true', 'false'),
 

@@ -1,4 +1,4 @@
-/* The tokens that depend on their place: ends of lines, the words of `run`, and here-documents. */
+/* The tokens that depend on their place: ends of lines, brackets, the words of `run`, and here-documents. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,10 +7,16 @@
 /* In the order of `externals` in grammar.js. */
 typedef enum {
     NEWLINE,
+    NEWLINE_IN_BRACKETS,
+    PAREN_OPEN,
+    PAREN_CLOSE,
+    BRACKET_OPEN,
+    BRACKET_CLOSE,
+    CALL_OPEN,
+    INSERT_OPEN,
     LIST_FOR,
     LIST_IF,
     BARE_TEXT,
-    WORD_INSERTION,
     WORD_END,
     OPENING_TAG,
     SHEBANG,
@@ -24,11 +30,16 @@ typedef enum {
 /* The hash of a tag, since a tag has no limit on its length and a scanner's state has. 0 is no tag. */
 typedef uint64_t Tag;
 
+typedef struct {
+    Tag tag;
+    uint64_t open_brackets;
+} State;
+
 void *tree_sitter_jsl_external_scanner_create(void);
-void tree_sitter_jsl_external_scanner_destroy(void *tag);
-unsigned tree_sitter_jsl_external_scanner_serialize(void *tag, char *buffer);
-void tree_sitter_jsl_external_scanner_deserialize(void *tag, const char *buffer, unsigned length);
-bool tree_sitter_jsl_external_scanner_scan(void *tag, TSLexer *lexer, const bool *valid);
+void tree_sitter_jsl_external_scanner_destroy(void *state);
+unsigned tree_sitter_jsl_external_scanner_serialize(void *state, char *buffer);
+void tree_sitter_jsl_external_scanner_deserialize(void *state, const char *buffer, unsigned length);
+bool tree_sitter_jsl_external_scanner_scan(void *state, TSLexer *lexer, const bool *valid);
 
 static bool at_any(const TSLexer *lexer, const char *characters)
 {
@@ -165,58 +176,101 @@ static bool scan_word(TSLexer *lexer, bool is_begun)
     return give(lexer, BARE_TEXT);
 }
 
-/* A backslash at the end of a line joins it to the next, even within a word. */
-static bool scan_code(TSLexer *lexer, const bool *valid)
+/* ---- Brackets and the ends of lines ---- */
+
+static bool open_bracket(TSLexer *lexer, State *state, TokenKind kind)
+{
+    state->open_brackets++;
+    return give(lexer, kind);
+}
+
+static bool close_bracket(TSLexer *lexer, State *state, TokenKind kind)
+{
+    state->open_brackets -= state->open_brackets > 0;
+    return give(lexer, kind);
+}
+
+/* Also where no statement may end, so that a half-typed line does not take in the next. */
+static bool end_statement(TSLexer *lexer, State *state)
+{
+    state->open_brackets = 0;
+    return give(lexer, NEWLINE);
+}
+
+/* Leaves all else in a string to the grammar. */
+static bool scan_string(TSLexer *lexer, State *state)
+{
+    if (take_one(lexer, "\n"))
+        return end_statement(lexer, state);
+    return take_one(lexer, "\\") && take_one(lexer, "(") && open_bracket(lexer, state, INSERT_OPEN);
+}
+
+static bool scan_code(TSLexer *lexer, State *state, const bool *valid)
 {
     bool in_command = valid[BARE_TEXT] && !valid[RECOVERING], in_word = in_command && valid[WORD_END];
-    bool may_end = valid[NEWLINE] && !in_word;
-    const char *blanks = in_word ? "" : may_end ? " \t\r" : " \t\r\n";
+    bool may_call = valid[CALL_OPEN] && lexer->lookahead == '(';
+    const char *blanks = in_word ? "" : " \t\r";
+    /* A backslash at the end of a line joins it to the next, even within a word. */
     for (skip_all(lexer, blanks); take_one(lexer, "\\");) {
         if (take_one(lexer, "("))
-            return in_command && give(lexer, WORD_INSERTION);
+            return open_bracket(lexer, state, INSERT_OPEN);
         take_all(lexer, " \t\r");
         if (lexer->lookahead != '\n')
             return in_command && give(lexer, BARE_TEXT);
         lexer->advance(lexer, true);
         skip_all(lexer, blanks);
-        if (may_end && lexer->eof(lexer))
-            return give(lexer, NEWLINE);
+        if (!in_word && lexer->eof(lexer))
+            return end_statement(lexer, state);
     }
-    if (may_end && take_one(lexer, "\n"))
-        return give(lexer, NEWLINE);
-    return in_command ? scan_word(lexer, in_word) : !valid[RECOVERING] && scan_list_word(lexer, valid);
+    if (!in_word && take_one(lexer, "\n"))
+        return state->open_brackets && !valid[NEWLINE] ? give(lexer, NEWLINE_IN_BRACKETS)
+                                                       : end_statement(lexer, state);
+    if (in_command)
+        return scan_word(lexer, in_word);
+    if (take_one(lexer, "("))
+        return open_bracket(lexer, state, may_call ? CALL_OPEN : PAREN_OPEN);
+    if (take_one(lexer, "["))
+        return open_bracket(lexer, state, BRACKET_OPEN);
+    if (take_one(lexer, ")"))
+        return close_bracket(lexer, state, PAREN_CLOSE);
+    if (take_one(lexer, "]"))
+        return close_bracket(lexer, state, BRACKET_CLOSE);
+    return !valid[RECOVERING] && scan_list_word(lexer, valid);
 }
 
 /* ---- What tree-sitter calls ---- */
 
 void *tree_sitter_jsl_external_scanner_create(void)
 {
-    return calloc(1, sizeof(Tag));
+    return calloc(1, sizeof(State));
 }
 
-void tree_sitter_jsl_external_scanner_destroy(void *tag)
+void tree_sitter_jsl_external_scanner_destroy(void *state)
 {
-    free(tag);
+    free(state);
 }
 
-unsigned tree_sitter_jsl_external_scanner_serialize(void *tag, char *buffer)
+unsigned tree_sitter_jsl_external_scanner_serialize(void *state, char *buffer)
 {
-    memcpy(buffer, tag, sizeof(Tag));
-    return sizeof(Tag);
+    memcpy(buffer, state, sizeof(State));
+    return sizeof(State);
 }
 
-void tree_sitter_jsl_external_scanner_deserialize(void *tag, const char *buffer, unsigned length)
+void tree_sitter_jsl_external_scanner_deserialize(void *state, const char *buffer, unsigned length)
 {
-    *(Tag *)tag = 0;
+    *(State *)state = (State){0};
     if (length)
-        memcpy(tag, buffer, sizeof(Tag));
+        memcpy(state, buffer, sizeof(State));
 }
 
-bool tree_sitter_jsl_external_scanner_scan(void *tag, TSLexer *lexer, const bool *valid)
+bool tree_sitter_jsl_external_scanner_scan(void *state, TSLexer *lexer, const bool *valid)
 {
+    Tag *tag = &((State *)state)->tag;
     if (valid[OPENING_TAG] && !valid[RECOVERING])
         return scan_opening_tag(lexer, tag);
     if (valid[CLOSING_TAG] && !valid[RECOVERING])
         return scan_heredoc(lexer, tag, valid);
-    return scan_code(lexer, valid);
+    if (valid[INSERT_OPEN] && !valid[BARE_TEXT])
+        return scan_string(lexer, state);
+    return scan_code(lexer, state, valid);
 }
