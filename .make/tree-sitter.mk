@@ -5,6 +5,8 @@ TS := build/tree-sitter
 TS_TOOLS := $(abspath build/tree-sitter-tools)
 TS_QUERIES := highlights.scm injections.scm
 TS_C := $(TS)/src/parser.c $(TS)/src/scanner.c
+# A new file each time, since a running editor may have the old parser mapped.
+TS_COPY = mkdir -p $(@D) && $(RM) $@ && cp $< $@
 .PHONY: tree-sitter zed-extension test-tree-sitter lint-tree-sitter
 
 # The generator comes from PATH if it is new enough, or else from conda-forge.
@@ -22,7 +24,7 @@ $(TS)/jsl.so: $(TS_C)
 	$(CC) -std=c11 -O2 -fPIC -shared -I$(TS)/src $(LDFLAGS) -o $@ $^
 
 $(TS)/src/scanner.c: $(TS_SOURCE)/scanner.c
-	install -D -m 644 $< $@
+	$(TS_COPY)
 
 # ---- For each editor ----
 
@@ -30,18 +32,18 @@ tree-sitter: $(TS)/nvim/parser/jsl.so $(TS)/nvim/ftplugin/jsl.lua $(TS_QUERIES:%
 	$(TS)/helix/grammars/jsl.so $(addprefix $(TS)/helix/queries/jsl/,$(TS_QUERIES) indents.scm)
 
 $(TS)/nvim/parser/jsl.so $(TS)/helix/grammars/jsl.so: $(TS)/jsl.so
-	install -D $< $@
+	$(TS_COPY)
 
 $(TS)/nvim/ftplugin/%: $(TS_SOURCE)/nvim/%
-	install -D -m 644 $< $@
+	$(TS_COPY)
 
 $(TS)/nvim/queries/jsl/%: $(TS_SOURCE)/queries/%
-	install -D -m 644 $< $@
+	$(TS_COPY)
 
 # $(call editor_files,EDITOR,FOLDER) fills the folder with the editor's own files, and the queries in its names.
 define editor_files
 $(TS)/$(1)/$(2)/%: $(TS_SOURCE)/$(1)/%
-	install -D -m 644 $$< $$@
+	$$(TS_COPY)
 
 $(TS)/$(1)/$(2)/%: $(TS_SOURCE)/queries/% $(TS_SOURCE)/$(1)/captures.sed
 	@mkdir -p $$(@D)

@@ -48,16 +48,17 @@ def as_people_save_them():
     ways = {"CRLF": lambda text: text.replace(b"\n", b"\r\n"), "a byte-order mark": lambda text: b"\xef\xbb\xbf" + text,
             "no final newline": bytes.rstrip, "tabs": lambda text: text.replace(b"  ", b"\t"),
             "blanks at the ends of lines": lambda text: text.replace(b"\n", b" \t\n")}
-    return {f"{name} with {way}": change(text) for name, text in in_repository().items() for way, change in ways.items()}
+    return {f"{name} with {way}": change(text)
+            for name, text in in_repository().items() for way, change in ways.items()}
 
 
 def mutants(count=4000, seed=1):
     chance = random.Random(seed)
-    corners = (ROOT / "tests/tree-sitter/corners.jsl").read_text()
+    corners = re.split(r"\n(?=[a-z]{3})", (ROOT / "tests/tree-sitter/corners.jsl").read_text())
     others = [text.decode() for text in in_pages().values() if len(text) < 400]
     programs = {}
     for number in range(count):
-        tokens = re.findall(r"\w+|.", chance.choice(others if number % 2 else re.split(r"\n(?=[a-z]{3})", corners)), re.S)
+        tokens = re.findall(r"\w+|.", chance.choice(others if number % 2 else corners), re.S)
         for _ in range(chance.randint(1, 2)):
             at = chance.randrange(len(tokens) + 1)
             tokens[at:at + chance.randint(0, 2)] = chance.choices(PIECES, k=chance.randint(0, 2))

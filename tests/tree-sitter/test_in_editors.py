@@ -94,8 +94,8 @@ def test_neovim_without_a_parser_for_bash_still_colours_and_indents(neovim, tmp_
 
 def test_a_half_typed_line_leaves_the_rest_its_colours(neovim, tmp_path):
     """An open bracket may take in the next line, but not the next job."""
-    lines = ['name "open', "name 'open", "let a =", "let", "node 2 {", "}", 'run "a', "script <<", "core 2 where", "job",
-             "job a for", "if", "env A =", "$", "slot 2 as", "core 1 +", "use std.", "after",
+    lines = ['name "open', "name 'open", "let a =", "let", "node 2 {", "}", 'run "a', "script <<", "core 2 where",
+             "job", "job a for", "if", "env A =", "$", "slot 2 as", "core 1 +", "use std.", "after",
              "let a = [1,", "core max(", "run a \\("]
     found = neovim("captures.lua", write(tmp_path, [f"job z {{\n  {line}\n  gpu 2\n}}\n{SCRIPT}" for line in lines]))
     wanted = {(2, 2): "jsl:type", (4, 0): "jsl:keyword", (5, 2): "jsl:type", (7, 4): "bash:keyword"}
@@ -129,8 +129,9 @@ def test_helix(tmp_path):
     (config / "themes").mkdir()
     (config / "themes/test.toml").write_text('"ui.selection" = {}\n' + "".join(
         f'"{scope}" = "#0000{number:02x}"\n' for scope, number in colours.items()))
-    (tmp_path / "a.jsl").write_text("\n" + SCRIPT + 'job b { retry len([1]); duration unlimited; gpu per node\n'
-                                    "  script <<PY\n    #!/usr/bin/env python3\n    def f(): pass\n  PY\n  memory 8gb\n}\n")
+    (tmp_path / "a.jsl").write_text(
+        f"\n{SCRIPT}job b {{ retry len([1]); duration unlimited; gpu per node\n"
+        "  script <<PY\n    #!/usr/bin/env python3\n    def f(): pass\n  PY\n  memory 8gb\n}\n")
 
     def tmux(*arguments):
         return run("tmux", "-S", "tmux", "-f", "/dev/null", *arguments, cwd=tmp_path, env=env)

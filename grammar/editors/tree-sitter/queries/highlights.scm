@@ -41,8 +41,8 @@
 ((head) @keyword
   (#any-of? @keyword "cluster" "defaults" "reservation" "subsystem" "type"))
 
-((statement head: (head) @_head argument: (name) @constant.builtin)
-  (#eq? @_head "duration")
+((statement head: (head) @property argument: (name) @constant.builtin)
+  (#eq? @property "duration")
   (#eq? @constant.builtin "unlimited"))
 
 ; In `gpu per node` and `gpu 2.. per node` the grammar takes `per` for a value, as jsl's own does at first.
@@ -69,5 +69,5 @@
 (shebang) @keyword.directive
 
 ; A script is left to its own language.
-((statement head: (head) @_head document: (heredoc (heredoc_body) @string))
-  (#not-any-of? @_head "script" "setup"))
+((statement head: (head) @property document: (heredoc (heredoc_body) @string))
+  (#eq? @property "file"))
