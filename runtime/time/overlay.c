@@ -209,6 +209,8 @@ SPECIALISED void give_back(Overlay *overlay, bool reopens, Range range)
 
 SPECIALISED void change_ranges(Overlay *overlay, const Range *ranges, uint32_t count, bool owned, bool taking)
 {
+    if (!count) /* a claim of only some kinds has NULL for the rest */
+        return;
     const Range *end = ranges + count;
     for (const Range *next = overlay->spans; next < overlay->spans + overlay->span_count; next++) {
         Range span = *next;
@@ -250,7 +252,8 @@ static inline bool sees(const Overlay *overlay, uint32_t position)
 }
 
 #define EACH_DRAW(draw, overlay, claim)                                                                      \
-    for (const Draw *draw = (claim)->draws, *end_ = (draw) + (claim)->draw_count; (draw) < end_; (draw)++)   \
+    for (const Draw *draw = (claim)->draws, *end_ = (draw) ? (draw) + (claim)->draw_count : NULL;            \
+         (draw) != end_; (draw)++)                                                                           \
         if (sees(overlay, (draw)->position))
 
 bool jslm_overlay_sees_draws(const Overlay *overlay, const Claim *claim)
