@@ -15,10 +15,16 @@ $(FUZZERS:%=fuzz-run-%): fuzz-run-%: $(BUILD)/fuzz/%
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -entropic=0 -artifact_prefix=$<- \
 		$(addprefix -dict=,$(wildcard fuzz/$*.dict)) $<.corpus $(wildcard fuzz/seeds/$*) $(MORE_SEEDS) \
 		> $<.log 2>&1 || { tail -n 80 $<.log; exit 1; }
-	@echo "fuzz/$*: $$(tail -n 1 $<.log)"
+	@echo "fuzz/$*: $$(grep '^Done' $<.log)"
 
 $(FUZZERS:%=$(BUILD)/fuzz/%): %: %.o $(CORE)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $(FUZZ_LDFLAGS) -o $@ $^ $(LIBS)
+
+# Tracing comparisons would take 40% of the time of `generated`, and cannot guide it. The objects are shared.
+COMPARISONS := $(addprefix __sanitizer_cov_trace_,switch $(foreach size,1 2 4 8,cmp$(size) const_cmp$(size)))
+$(BUILD)/fuzz/generated: FUZZ_LDFLAGS := \
+	$(foreach name,$(COMPARISONS),-Wl,--wrap=$(name),--defsym=__wrap_$(name)=ignore_comparison)
+fuzz-run-generated: export JSL_FUZZ_REACH := 1
 
 # The stand-in for Flux is the unit tests', and so are its scenarios.
 STAND_IN := $(call objects,$(wildcard tests/unit/runtime/flux/stand_in/*.c))

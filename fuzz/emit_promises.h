@@ -66,8 +66,8 @@ static inline void require_sound_document(const Target *target, const TargetOpti
     text_free(&text);
 }
 
-/* The target refuses the jobs, with places in the source, or writes what can be read again. */
-static inline void require_sound_output(const Target *target, const Shipment *shipment, Arena *arena)
+/* The target refuses the jobs, with places in the source, or writes what can be read again and gives true. */
+static inline bool require_sound_output(const Target *target, const Shipment *shipment, Arena *arena)
 {
     TargetOptions options = {.lose_all = true};
     Diagnostics diagnostics = {.arena = arena};
@@ -75,7 +75,7 @@ static inline void require_sound_output(const Target *target, const Shipment *sh
     EACH (diagnostic, diagnostics.list)
         require_sound_diagnostic(*diagnostic);
     if (diagnostics.errors)
-        return;
+        return false;
     if (target->bundle) {
         Bundle bundle = {.arena = arena};
         target_bundle(target, &options, shipment, &bundle);
@@ -84,6 +84,7 @@ static inline void require_sound_output(const Target *target, const Shipment *sh
         EACH (job, shipment->jobs)
             require_sound_document(target, &options, *job);
     }
+    return true;
 }
 
 #endif

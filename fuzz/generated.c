@@ -1,18 +1,31 @@
 /*
- * A valid program, made from the bytes, goes the whole way. It compiles, formatting keeps its meaning, every
- * target takes or refuses it, and its jobspecs read back. Its cluster, also once written as Rv2, JGF or Rv1
- * and read again, gives the same verdicts; no core is given twice, and releasing restores the state.
+ * A valid program, made from the bytes, compiles and meets a trial: formatting keeps its meaning, its
+ * jobspecs read back, or it keeps the promises of the scheduler, the matcher or one target. The first byte
+ * picks the trial. A seed has 0 there, which is all of them, and each input made from it gets one.
  */
+#include "compiler/base/timestamp.h"
 #include "compiler/import/jobspec/jobspec.h"
-#include "compiler/lower/cluster.h"
-#include "compiler/target/catalog/catalog.h"
-#include "fuzz/emit_promises.h"
 #include "fuzz/format_promises.h"
-#include "fuzz/generator.h"
-#include "fuzz/matching.h"
-#include "runtime/formats/rv2/rv2.h"
+#include "fuzz/generator/program.h"
+#include "fuzz/match_promises.h"
+#include "fuzz/schedule/promises.h"
 
-enum { ROUNDS = 2, BUDGET = 5000 };
+/* The scheduler has several, as it has far more to go wrong than a target. The targets follow the last. */
+enum {
+    EVERY_TRIAL,
+    TRIAL_FORMAT,
+    TRIAL_RV2,
+    TRIAL_JGF,
+    TRIAL_RV1,
+    TRIAL_SCHEDULE,
+    TRIAL_JOBSPECS = TRIAL_SCHEDULE + VIEW_COUNT,
+    TRIAL_TARGET
+};
+
+enum { MOST_CHOICES = 512 };
+
+static const char *const cluster_formats[] = {[TRIAL_RV2] = "rv2", [TRIAL_JGF] = "jgf", [TRIAL_RV1] = "rv1"};
+static unsigned trial_count = TRIAL_TARGET;
 
 static const char *jobspecs_of(const Jobs *jobs, Arena *arena)
 {
@@ -41,116 +54,127 @@ static void check_jobspecs(const Program *program, Arena *arena)
     REQUIRE(json_equal(before, json_owned_by(arena, json_loads(jobspecs_of(&again->jobs, arena), 0, NULL))));
 }
 
-/* A cluster being filled. */
-typedef struct {
-    Arena *arena;
-    const jslm_cluster *cluster;
-    jslm_state *state;
-    jslm_workspace *workspace;
-    VECTOR(jslm_allocation *) held;
-    uint32_t *owners; /* of each vertex: the number, from 1, of the allocation that has it to itself */
-    Text outcomes;
-} Filling;
-
-/* What lies in an exclusive vertex is its holder's too. Only within one job may grants nest. */
-static void take_exclusive(Filling *filling, const jslm_allocation *allocation)
+static void check_target(const Target *target, const Program *program, Arena *arena)
 {
-    bool *is_granted = arena_alloc(filling->arena, jslm_cluster_vertex_count(filling->cluster));
-    jslm_grant grant;
-    jslm_vertex_info vertex;
-    for (jslm_cursor cursor = {0}; jslm_allocation_next(allocation, &cursor, &grant);) {
-        if (grant.slot || !grant.exclusive || !jslm_cluster_vertex(filling->cluster, grant.vertex, &vertex) ||
-            vertex.pool)
-            continue;
-        REQUIRE(!same_text(vertex.type, "core") || !is_granted[grant.vertex]);
-        is_granted[grant.vertex] = true;
-        for (uint32_t *owner = &filling->owners[grant.vertex]; owner < &filling->owners[vertex.end];
-             owner++) {
-            REQUIRE(!*owner || *owner == filling->held.count);
-            *owner = filling->held.count;
-        }
+    if (!require_sound_output(target, &(Shipment){program->jobs, program->reservations}, arena)) {
+        /* A reservation that it refuses must not keep the jobs from it. */
+        if (program->reservations.count && target->handlings &&
+            require_sound_output(target, &(Shipment){.jobs = program->jobs}, arena))
+            reach("target", target->name);
+        return;
     }
+    reach("target", target->name);
+    if (program->reservations.count)
+        reach("reservations on", target->name);
 }
 
-static void place(Filling *filling, const Job *job)
+static void show_diagnostics(const Diagnostics *diagnostics)
 {
-    jslm_binding *binding = bind_job(filling->cluster, job, filling->arena);
-    uint64_t before = jslm_state_digest(filling->state);
-    jslm_result result;
-    REQUIRE(binding && jslm_match(filling->state, binding, filling->workspace,
-                                  &(jslm_match_options){.budget = BUDGET}, &result, NULL) == JSLM_OK);
-    text_printf(&filling->outcomes, "%s\n", jslm_verdict_name(result.verdict));
-    if (result.verdict == JSLM_ALLOCATED) {
-        PUSH(filling->arena, filling->held, jslm_allocation_copy(result.allocation));
-        take_exclusive(filling, result.allocation);
-        jslm_buffer placement = {0};
-        REQUIRE(jslm_write_rv1(result.allocation, filling->workspace, NULL, &placement) == JSLM_OK);
-        text_printf(&filling->outcomes, "%s\n", placement.data);
-        jslm_buffer_free(&placement);
-    } else {
-        jslm_reason reason;
-        REQUIRE(jslm_explain(filling->state, binding, filling->workspace, result.verdict, &reason, NULL) ==
-                JSLM_OK);
-        REQUIRE(reason.text[0] && jslm_state_digest(filling->state) == before);
-    }
-    jslm_binding_free(binding);
+    Text text = {0};
+    EACH (diagnostic, diagnostics->list)
+        render_diagnostic(&text, *diagnostic, false);
+    fputs(text_string(&text), stderr);
+    text_free(&text);
 }
 
-/* Places every job a few times over, and returns each verdict and placement. */
-static const char *fill(const jslm_cluster *cluster, const Jobs *jobs, Arena *arena)
+static bool includes(unsigned trial, unsigned part)
 {
-    Filling filling = {.arena = arena,
-                       .cluster = cluster,
-                       .state = jslm_state_new(cluster),
-                       .workspace = jslm_workspace_new(cluster),
-                       .owners = arena_alloc(arena, jslm_cluster_vertex_count(cluster) * sizeof(uint32_t))};
-    uint64_t idle = jslm_state_digest(filling.state);
-    for (int round = 0; round < ROUNDS; round++)
-        EACH (job, *jobs)
-            place(&filling, *job);
-    EACH (allocation, filling.held) {
-        REQUIRE(jslm_release(filling.state, *allocation, NULL) == JSLM_OK);
-        jslm_allocation_free(*allocation);
-    }
-    REQUIRE(jslm_state_digest(filling.state) == idle);
-    jslm_workspace_free(filling.workspace);
-    jslm_state_free(filling.state);
-    return text_finish(&filling.outcomes, arena);
+    return trial == EVERY_TRIAL || trial == part;
 }
 
-static void check_matching(const Program *program, Arena *arena)
+static void check_on_cluster(unsigned trial, const Program *program, ScheduleTerms terms, Arena *arena)
 {
-    static const char *const formats[] = {"rv2", "jgf", "rv1"};
     jslm_cluster *cluster = cluster_expand(program->clusters.items[0], &(Diagnostics){.arena = arena});
     REQUIRE(cluster);
-    const char *outcomes = fill(cluster, &program->jobs, arena);
-    for (size_t i = 0; i < LENGTH_OF(formats); i++) {
-        jslm_buffer text = {0};
-        REQUIRE(cluster_writer_named(formats[i])(cluster, &text) == JSLM_OK);
-        jslm_cluster *again = cluster_read_bytes(text.data, text.length, &(ClusterError){0});
-        REQUIRE(again && same_text(outcomes, fill(again, &program->jobs, arena)));
-        jslm_cluster_free(again);
-        jslm_buffer_free(&text);
-    }
+    for (unsigned part = TRIAL_RV2; part <= TRIAL_RV1; part++)
+        if (includes(trial, part))
+            require_same_matches(cluster, cluster_formats[part], &program->jobs, arena);
+    for (View view = 0; view < VIEW_COUNT; view++)
+        terms.views |= (unsigned)includes(trial, TRIAL_SCHEDULE + view) << view;
+    if (terms.views)
+        require_sound_schedules(cluster, program, terms);
     jslm_cluster_free(cluster);
+}
+
+static ScheduleTerms choose_terms(Generator *generator)
+{
+    static const int64_t delays[] = {0, 1, 90, 1800, 3600, 5400, 9000, 100000};
+    double now;
+    REQUIRE(!timestamp_parse(GENERATED_NOW, &now));
+    ScheduleTerms terms = {.now = (int64_t)now, .delay = delays[choose(generator, LENGTH_OF(delays))]};
+    terms.policy = (jslm_policy_kind)choose(generator, JSLM_BEST_FIT + 1);
+    terms.columns = 200 - choose(generator, 200);
+    terms.released = choose(generator, 8);
+    return terms;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Arena arena = {0};
     Diagnostics diagnostics = {.arena = &arena};
-    const char *text = generate_program(data, size, &arena);
+    Generator generator = {.at = data, .end = data + size};
+    unsigned trial = choose(&generator, trial_count);
+    ScheduleTerms terms = choose_terms(&generator);
+    const char *text = generate_program(&generator, trial < TRIAL_JOBSPECS, &arena);
     if (getenv("JSL_FUZZ_SHOW")) /* to see the program behind a finding */
         fputs(text, stderr);
     const Source *source = source_new(&arena, "fuzz.jsl", text, strlen(text));
     const Program *program = compile(
         source, &(CompileOptions){.loader = {load_memory_file, NULL, glob_memory_files}}, &diagnostics);
+    if (diagnostics.errors)
+        show_diagnostics(&diagnostics);
     REQUIRE(!diagnostics.errors);
-    REQUIRE(!broken_promise(source, &arena));
-    for (size_t t = 0; target_at(t); t++)
-        require_sound_output(target_at(t), &(Shipment){.jobs = program->jobs}, &arena);
-    check_jobspecs(program, &arena);
-    check_matching(program, &arena);
+    if (includes(trial, TRIAL_FORMAT))
+        REQUIRE(!broken_promise(source, &arena));
+    if (trial != TRIAL_FORMAT && trial < TRIAL_JOBSPECS)
+        check_on_cluster(trial, program, terms, &arena);
+    if (includes(trial, TRIAL_JOBSPECS))
+        check_jobspecs(program, &arena);
+    for (unsigned part = TRIAL_TARGET; part < trial_count; part++)
+        if (includes(trial, part))
+            check_target(target_at(part - TRIAL_TARGET), program, &arena);
     arena_free(&arena);
     return 0;
+}
+
+/* ---- For libFuzzer and the sanitizers ----------------------------------------------------------------- */
+
+int LLVMFuzzerInitialize(int *count, char ***arguments);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+void ignore_comparison(void);
+
+int LLVMFuzzerInitialize(int *count, char ***arguments)
+{
+    (void)count, (void)arguments;
+    for (const Target *target; (target = target_at(trial_count - TRIAL_TARGET)); trial_count++) {
+        expect_reach("target", target->name);
+        if (target->handlings && target->handlings[FEATURE_RESERVATION].is_done)
+            expect_reach("reservations on", target->name);
+    }
+    expect_schedules();
+    return 0;
+}
+
+/* Half of the inputs keep their parent's trial, so that slow trials, which find more, do not take over. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    most = most < MOST_CHOICES ? most : MOST_CHOICES;
+    size = LLVMFuzzerMutate(data, size < most ? size : most, most);
+    if (size && (data[0] % trial_count == EVERY_TRIAL || rand_r(&seed) % 2))
+        data[0] = (uint8_t)(1 + (unsigned)rand_r(&seed) % (trial_count - 1));
+    return size;
+}
+
+/* fuzz.mk links libFuzzer's tracing of comparisons to this. No byte here is ever compared, only chosen by. */
+__attribute__((no_sanitize("coverage"))) void ignore_comparison(void)
+{
+}
+
+/* Deep stacks for every allocation, and fresh pages for most, cost more than the programs. Leaks need two
+ * frames. */
+const char *__asan_default_options(void); /* NOLINT(bugprone-reserved-identifier,cert-*) */
+const char *__asan_default_options(void)
+{
+    return "malloc_context_size=2:quarantine_size_mb=16";
 }
