@@ -243,6 +243,15 @@ def test_a_preview_is_what_jsl_build_prints(jsl, lsp):
         assert "".join(shown["text"].split()) == "".join(wanted.split())
 
 
+def test_a_file_that_is_not_open_is_previewed_from_disk(jsl, lsp):
+    jsl.write("closed.jsl", "job a { run saved }\n")
+    assert '"saved"' in preview(lsp, "v2", "closed.jsl")["text"]
+    with pytest.raises(LspError, match="not open, and cannot be read"):
+        preview(lsp, "v2", "missing.jsl")
+    assert code_of(lsp.request, "workspace/executeCommand",
+                   {"command": "jsl.preview", "arguments": ["untitled:Untitled-1"]}) == -32602
+
+
 def test_a_preview_can_be_refused_cut_short_or_cancelled(lsp):
     lsp.open("job a { memroy; run x }\n")
     with pytest.raises(LspError, match="job.jsl:1: unknown type"):

@@ -56,6 +56,8 @@ def accept(lsp, marked, label):
         ("job a |", "for"),
         ("job a for x in [1, 2], y |", "in"),
         ("job a { memory 32| }", [f"32{unit}" for unit in BYTES]),
+        ("job a { memory 4G| }", [f"4{unit}" for unit in ["G", *BYTES]]),
+        ("job a { duration 4M| }", ["4ms", "4s", "4m", "4h", "4d"]),
         ("job a { memory 1.5G|i }", [f"1.5{unit}" for unit in BYTES]),
         ("job a { duration 1h30| }", [f"1h30{unit}" for unit in TIMES]),
         ('job a { signal "USR1", 5|', [f"5{unit}" for unit in TIMES]),

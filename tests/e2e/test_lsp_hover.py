@@ -110,25 +110,25 @@ def test_plain_text(tmp_path):
 
 
 @pytest.mark.parametrize("expected", [
-    "job a { node 4 { slot 2«8 in all» { core 8«64 in all»; memory 32GiB«256GiB in all» } }; run a }",
-    "job a { node 4«a slot in each» { core 8«32 in all» }; run a }",
-    "job a { node 4«a slot around each» { gpu 2«8 in all» }; run a }",
+    "job a { node 4 { slot 2«(8 in all)» { core 8«(64 in all)»; memory 32GiB«(256GiB in all)» } }; run a }",
+    "job a { node 4«a slot in each» { core 8«(32 in all)» }; run a }",
+    "job a { node 4«a slot around each» { gpu 2«(8 in all)» }; run a }",
     "job a«one slot» { core 8; gpu; run a }",
     "job a«one slot of one core» { run a }",
-    "job a { slot 2.. { core 2«4.. in all» } }",
-    "job a for n in [2, 8] { slot n { core 2«4 to 16 in all» }; run a }",
-    "template t() { node 2«2 to 6 in all»«a slot in each, in some jobs» { core«2 to 6 in all» } }\n"
+    "job a { slot 2.. { core 2«(4.. in all)» } }",
+    "job a for n in [2, 8] { slot n { core 2«(4 to 16 in all)» }; run a }",
+    "template t() { node 2«(2 to 6 in all)»«a slot in each, in some jobs» { core«(2 to 6 in all)» } }\n"
     "job a { t(); run a }\njob b { slot 3 { t() }; run b }",
     "job a { slot unknown { slot 2 { core 2 } }; run a }",
-    "job a { node 2 { slot 4 total { core«4 in all» } }; run a }",
-    "cluster c { node 4 { core 8«32 in all» } }",
+    "job a { node 2 { slot 4 total { core«(4 in all)» } }; run a }",
+    "cluster c { node 4 { core 8«(32 in all)» } }",
 ])
 def test_hints(lsp, expected):
     assert hinted(lsp, re.sub("«.*?»", "", expected)) == expected
 
 
 def test_hints_of_a_large_sweep_say_that_they_are_of_a_sample(lsp):
-    assert re.search(r"core«1 to \d+ in all \(in a sample of the sweep\)»",
+    assert re.search(r"core«\(1 to \d+ in all\) \(in a sample of the sweep\)»",
                      hinted(lsp, "job a for n in 1..90000 { slot n { core }; run a }"))
 
 

@@ -321,12 +321,12 @@ def test_semantic_tokens(start_lsp, encoding):
     text = ('let n = 2 # é\r\njob a for i in [n] {\r\n  env A = "😀\\(max(i))"; gpu as g\r\n'
             "  script <<END\r\n    let x\r\n  END\r\n}\r\ntype t")
     lsp.open(text)
-    third = ["env:property", "A:property", '":string', "😀:string", "max:function:defaultLibrary", "i:parameter",
-             '":string', "gpu:type:defaultLibrary", "as:keyword", "g:enumMember:declaration"]
+    third = ["env:property:defaultLibrary", "A:property", '":string', "😀:string", "max:function:defaultLibrary",
+             "i:parameter", '":string', "gpu:type:defaultLibrary", "as:keyword", "g:enumMember:declaration"]
     assert colours(lsp, text, lsp.ask("semanticTokens/full")) == [
         "let:keyword", "n:variable:declaration", "2:number", "# é:comment", "job:keyword", "a:class:declaration",
-        "for:keyword", "i:parameter:declaration", "in:keyword", "n:variable", *third, "script:property",
-        "type:keyword", "t:type:declaration"]
+        "for:keyword", "i:parameter:declaration", "in:keyword", "n:variable", *third,
+        "script:property:defaultLibrary", "type:keyword", "t:type:declaration"]
     line = {"start": {"line": 2, "character": 0}, "end": {"line": 3, "character": 0}}
     assert colours(lsp, text, lsp.ask("semanticTokens/range", range=line)) == third
 

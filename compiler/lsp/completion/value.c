@@ -124,12 +124,20 @@ static bool wanted_dimension(const Context *context, Dimension *dimension)
     return type || setting;
 }
 
+static void offer_amount(Context *context, const char *text, const Unit *unit)
+{
+    offer(context,
+          (Item){text, ITEM_UNIT, dimension_phrase(unit->dimension), .doc = unit_doc(context->arena, unit)});
+}
+
 void offer_units(Context *context)
 {
     char *number = span_text(context->arena, context->word);
     size_t whole = strlen(number), length = whole;
     while (isalpha((unsigned char)number[length - 1]))
         length--;
+    const Unit *typed = unit_named(number + length);
+    bool is_abbreviated = typed && !same_text(typed->name, number + length);
     number[length] = '\0';
     context->is_incomplete = true;
     Dimension dimension = DIMENSION_NONE;
@@ -141,10 +149,10 @@ void offer_units(Context *context)
         dimension = DIMENSION_TIME; /* as in 1h30m */
         is_known = true;
     }
-    for (size_t i = 0; unit_at(i); i++) {
-        const Unit *unit = unit_at(i);
-        if (!is_known || unit->dimension == dimension)
-            offer(context, (Item){arena_printf(context->arena, "%s%s", number, unit->name), ITEM_UNIT,
-                                  dimension_phrase(unit->dimension), .doc = unit_doc(context->arena, unit)});
-    }
+    /* 4G comes first as it is, or Enter would make it 4GB, which is less. */
+    if (is_abbreviated && (!is_known || typed->dimension == dimension))
+        offer_amount(context, span_text(context->arena, context->word), typed);
+    for (size_t i = 0; unit_at(i); i++)
+        if (!is_known || unit_at(i)->dimension == dimension)
+            offer_amount(context, arena_printf(context->arena, "%s%s", number, unit_at(i)->name), unit_at(i));
 }

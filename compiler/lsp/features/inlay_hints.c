@@ -9,6 +9,7 @@ static void add_hint(const Request *request, json_t *hints, const Site *site, co
                           json_pack("{sosssb}", "position", position, "label", label, "paddingLeft", true));
 }
 
+/* In brackets, or `core 4` and its total of 8 would read as 48. */
 static void hint_total(const Request *request, json_t *hints, const Site *site)
 {
     bool multiplied = false;
@@ -17,7 +18,7 @@ static void hint_total(const Request *request, json_t *hints, const Site *site)
     Spread spread = multiplied ? site_spread(site) : (Spread){0};
     if (spread.count)
         add_hint(request, hints, site,
-                 arena_printf(request->arena, "%s in all%s", spread_text(request->arena, spread),
+                 arena_printf(request->arena, "(%s in all)%s", spread_text(request->arena, spread),
                               sample_caveat(spread.sampled)));
 }
 

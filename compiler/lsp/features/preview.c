@@ -12,7 +12,8 @@ static const char *const cluster_targets[][2] = {{"rv2", "the file's cluster, as
 
 typedef struct {
     Server *server;
-    const Document *document;
+    const Document *document; /* NULL if the file is not open */
+    const char *path;
     const char *target;
 } Preview;
 
@@ -104,7 +105,10 @@ static json_t *make_preview(void *context)
     const Preview *preview = context;
     Server *server = preview->server;
     Effort effort = server->options.uses_system ? EFFORT_FULL : EFFORT_QUICK;
-    Analysis *analysis = analysis_of_document(server, preview->document, effort);
+    Analysis *analysis = preview->document ? analysis_of_document(server, preview->document, effort)
+                                           : analysis_of_file(server, preview->path, effort);
+    if (!analysis)
+        return error_response(REQUEST_FAILED, "the file is not open, and cannot be read");
     ClusterWriter *writer = cluster_writer_named(preview->target);
     Text text = {0};
     bool is_whole = !analysis_is_partial(analysis);
@@ -134,11 +138,12 @@ static json_t *start_preview(Request *request, const json_t *arguments)
     Server *server = request->server;
     const char *uri = json_string_value(json_array_get(arguments, 0));
     const char *name = json_string_value(json_array_get(arguments, 1));
-    Preview preview = {server, document_at(server, uri), name ? name : server->choices.target->name};
+    Preview preview = {server, document_at(server, uri), uri ? uri_path(request->arena, uri) : "",
+                       name ? name : server->choices.target->name};
     const Target *target = target_named(preview.target);
-    if (!preview.document)
+    if (!preview.document && *preview.path != '/')
         return request_fail(request, INVALID_PARAMS,
-                            "the first argument must be the URI of an open document");
+                            "the first argument must be the URI of a file or an open document");
     if (target ? target->handlings && !target->bundle : !cluster_writer_named(preview.target))
         return request_fail(request, INVALID_PARAMS, "`%s` is not among `jsl.targets`", preview.target);
     if (server->previewed)

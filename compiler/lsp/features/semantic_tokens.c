@@ -68,7 +68,8 @@ static Style style_of_word(const char *word, int before, int after)
                   before == TOKEN_WHERE ||
                   (before == TOKEN_AND && after >= TOKEN_EQUAL && after <= TOKEN_AT_LEAST);
     if (is_first)
-        return (Style){is_declaration_word(word) ? COLOUR_KEYWORD : COLOUR_PROPERTY, 0};
+        return is_declaration_word(word) ? (Style){COLOUR_KEYWORD, 0}
+                                         : (Style){COLOUR_PROPERTY, MARK_LIBRARY};
     if (after == TOKEN_CALL_OPEN)
         return (Style){COLOUR_FUNCTION, MARK_LIBRARY};
     return (Style){is_key ? COLOUR_PROPERTY : is_told_by_place(word) ? COLOUR_KEYWORD : COLOUR_NONE, 0};
