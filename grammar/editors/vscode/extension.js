@@ -1,11 +1,15 @@
 // Starts `jsl lsp`, and keeps it in step with the settings.
 'use strict';
 
+const { execFile } = require('child_process');
 const os = require('os');
 const path = require('path');
+const { promisify } = require('util');
 const vscode = require('vscode');
 const { LanguageClient } = require('vscode-languageclient/node');
 const { Preview, reason } = require('./preview');
+
+const PATIENCE_MS = 60000;
 
 /** The running client, once any restart under way is over. @type {Promise<LanguageClient | undefined>} */
 let running = Promise.resolve(undefined);
@@ -31,10 +35,38 @@ function executable() {
   return { command, args: ['lsp'], options: { cwd: folder ?? os.homedir() } };
 }
 
+/**
+ * Left to the client, a wrong program is started five times, under a heap of messages that name no cause.
+ * @param {ReturnType<typeof executable>} program
+ */
+async function checkIsJsl({ command, options }) {
+  const asking = promisify(execFile)(command, ['--version'], { ...options, timeout: PATIENCE_MS });
+  const { stdout } = await asking.catch(({ code, signal, killed, stderr }) => {
+    if (code === 'ENOENT' && !path.isAbsolute(command)) throw new Error(`${command} is not on PATH`);
+    if (code === 'ENOENT') throw new Error(`${command} does not exist`);
+    if (code === 'EACCES') throw new Error(`${command} is not a program that you may run`);
+    if (killed) throw new Error(`${command} does not answer`);
+    throw new Error(`${command} failed: ${stderr?.trim().split('\n')[0] || signal || `status ${code}`}`);
+  });
+  if (!stdout.startsWith('jsl ')) throw new Error(`${command} is not jsl`);
+}
+
+/** @param {unknown} error */
+async function reportFailure(error) {
+  const message = `jsl did not start: ${reason(error)}. Check the setting jsl.path.`;
+  if (await vscode.window.showErrorMessage(message, 'Open the setting'))
+    await vscode.commands.executeCommand(
+      vscode.env.remoteName ? 'workbench.action.openRemoteSettings' : 'workbench.action.openSettings',
+      { query: 'jsl.path' },
+    );
+}
+
 /** @param {vscode.OutputChannel} outputChannel */
 async function start(outputChannel) {
   try {
-    const client = new LanguageClient('jsl', 'jsl', executable(), {
+    const program = executable();
+    await checkIsJsl(program);
+    const client = new LanguageClient('jsl', 'jsl', program, {
       documentSelector: ['file', 'untitled'].map((scheme) => ({ language: 'jsl', scheme })),
       initializationOptions: serverSettings,
       outputChannel,
@@ -42,7 +74,7 @@ async function start(outputChannel) {
     await client.start();
     return client;
   } catch (error) {
-    vscode.window.showErrorMessage(`jsl did not start: ${reason(error)}. Check the setting jsl.path.`);
+    reportFailure(error);
     return undefined;
   }
 }

@@ -12,6 +12,11 @@ function reason(error) {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** @param {string} line may start with a path and a line's number */
+function withShortPath(line) {
+  return line.replace(/^\/.*?(?=:\d+: )/, (file) => vscode.workspace.asRelativePath(file));
+}
+
 class Preview {
   /** @param {(command: string, ...values: unknown[]) => Promise<any>} execute runs a command of the server */
   constructor(execute) {
@@ -23,11 +28,21 @@ class Preview {
     this.languageOfTarget = new Map();
     /** @type {NodeJS.Timeout | undefined} */
     this.timer = undefined;
+    /** The last output asked for. The server drops a preview when asked for another. @type {Promise<unknown>} */
+    this.queue = Promise.resolve();
+    // Any file may be one that the previewed program uses, embeds or finds with `glob`.
+    const files = vscode.workspace.createFileSystemWatcher('**/*');
     this.subscriptions = [
       this.changed,
+      files,
+      ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((on) => on(() => this.refreshSoon())),
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
-      // Any file may be one that the previewed program uses or embeds.
       vscode.workspace.onDidSaveTextDocument(() => this.refreshSoon()),
+      vscode.workspace.onDidCloseTextDocument(({ languageId }) => languageId === 'jsl' && this.refreshSoon()),
+      // A preview is also opened when the window is restored.
+      vscode.workspace.onDidOpenTextDocument((document) => {
+        if (document.uri.scheme === SCHEME) this.setLanguage(document);
+      }),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (document.uri.scheme === SCHEME) this.setLanguage(document);
         else if (document.languageId === 'jsl') this.refreshSoon();
@@ -48,8 +63,7 @@ class Preview {
       path: `/${path.posix.basename(source.path)} (${choice.label})`,
       query: JSON.stringify([source.toString(), choice.label]),
     });
-    const document = await this.setLanguage(await vscode.workspace.openTextDocument(uri));
-    await vscode.window.showTextDocument(document, {
+    await vscode.window.showTextDocument(uri, {
       viewColumn: vscode.ViewColumn.Beside,
       preserveFocus: true,
       preview: false,
@@ -57,27 +71,37 @@ class Preview {
   }
 
   /** @param {vscode.Uri} uri */
-  async provideTextDocumentContent(uri) {
+  provideTextDocumentContent(uri) {
+    const output = this.queue.then(() => this.compile(uri));
+    this.queue = output.catch(() => {});
+    return output;
+  }
+
+  /** @param {vscode.Uri} uri */
+  async compile(uri) {
     const [source, target] = JSON.parse(uri.query);
     try {
-      const { text, language } = await this.execute('jsl.preview', source, target);
-      if ((await vscode.languages.getLanguages()).includes(language)) this.languageOfTarget.set(target, language);
-      return text;
+      const { text, language, truncated } = await this.execute('jsl.preview', source, target);
+      // As `json`, a second job's document would be reported as a problem.
+      const shownAs = language === 'json' ? 'jsonl' : language;
+      if ((await vscode.languages.getLanguages()).includes(shownAs)) this.languageOfTarget.set(target, shownAs);
+      return truncated ? `# Only the first jobs are shown: \`jsl build --to ${target}\` prints all.\n${text}` : text;
     } catch (error) {
-      return `No output for ${target}: ${reason(error)}\n`;
+      return [`No output for ${target}:`, ...reason(error).split('\n').map(withShortPath), ''].join('\n');
     }
   }
 
   /** @param {vscode.TextDocument} document */
-  async setLanguage(document) {
+  setLanguage(document) {
     const language = this.languageOfTarget.get(JSON.parse(document.uri.query)[1]);
-    if (!language || language === document.languageId) return document;
-    return vscode.languages.setTextDocumentLanguage(document, language);
+    if (language && language !== document.languageId) vscode.languages.setTextDocumentLanguage(document, language);
   }
 
+  /** A running job may change files without end, so changes neither put a refresh off nor pile refreshes up. */
   refreshSoon() {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
+    this.timer ??= setTimeout(async () => {
+      await this.queue;
+      this.timer = undefined;
       for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === SCHEME) this.changed.fire(uri);
     }, PAUSE_MS);
   }
