@@ -1,19 +1,10 @@
 """Drives Debian's Chromium. Each input returns once the page has handled it, so nothing waits or polls."""
-import os
 import re
-import shutil
 from dataclasses import dataclass
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
+import chromium
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-
-FLAGS = [
-    "--headless", "--disable-dev-shm-usage", "--no-first-run", "--disable-smooth-scrolling",
-    "--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe",
-]
 
 # A canvas keeps no text, so this notes what is written on each since it was last cleared.
 NOTE_TEXTS = """
@@ -31,12 +22,7 @@ Object.defineProperty(HTMLCanvasElement.prototype, "width", {
 
 
 def start_chromium():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    options.ignore_local_proxy_environment_variables()
-    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):  # its sandbox does not start as root
-        options.add_argument(flag)
-    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    driver = chromium.start()
     driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": NOTE_TEXTS})
     return driver
 
