@@ -23,6 +23,7 @@ SETTINGS = {
     "workbench.enableExperiments": False, "workbench.startupEditor": "none", "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden", "security.workspace.trust.startupPrompt": "never",
     "files.autoSave": "off", "git.enabled": False, "editor.minimap.enabled": False, "editor.cursorBlinking": "solid",
+    "remote.autoForwardPorts": False,
     "editor.wordBasedSuggestions": "off",  # so that whatever is offered comes from jsl
 }
 

@@ -39,7 +39,6 @@ class Preview {
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.workspace.onDidSaveTextDocument(() => this.refreshSoon()),
       vscode.workspace.onDidCloseTextDocument(({ languageId }) => languageId === 'jsl' && this.refreshSoon()),
-      // A preview is also opened when the window is restored.
       vscode.workspace.onDidOpenTextDocument((document) => {
         if (document.uri.scheme === SCHEME) this.setLanguage(document);
       }),
