@@ -3,7 +3,7 @@
 EDITOR_TOOLS := build/editors/node_modules
 EXTENSION := build/editors/vscode
 NPM_INSTALL := npm install --cache build/editors/cache --ignore-scripts --no-package-lock --no-audit --no-fund
-.PHONY: vsix test-editors need-editors
+.PHONY: vsix test-editors need-editors need-neovim
 need-editors:
 	@$(PACKAGES) install editors
 
@@ -28,9 +28,11 @@ $(CODE_SERVER):
 
 # Neovim comes from PATH if it is new enough, or else from conda-forge.
 NEOVIM = $(if $(shell nvim --version 2> /dev/null | grep -E '^NVIM v(0\.(1[2-9]|[2-9][0-9])|[1-9])'),nvim,$(abspath build/nvim/bin/nvim))
-test-editors: $(BUILD)/jsl build/jsl.vsix $(CODE_SERVER) | need-page
+need-neovim:
 	@command -v $(NEOVIM) > /dev/null || micromamba create -qy -p $(abspath build/nvim) -c conda-forge nvim=0.12 || \
 		{ echo "Put Neovim 0.12 or later on PATH, or micromamba" >&2; exit 1; }
+
+test-editors: $(BUILD)/jsl build/jsl.vsix $(CODE_SERVER) | need-page need-neovim
 	$(EDITOR_TOOLS)/.bin/tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --skipLibCheck \
 		--target es2022 --module node16 --types node --typeRoots $(EDITOR_TOOLS)/@types $(EXTENSION)/*.js
 	JSL=$(abspath $<) NEOVIM=$(NEOVIM) CODE_SERVER=$(CODE_SERVER) PYTHONPATH=tests/page \

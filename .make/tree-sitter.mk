@@ -84,9 +84,8 @@ lint-tree-sitter: $(TS)/src/parser.c $(TS_TYPES) | need-lint
 	clang-tidy --quiet $(TS_SOURCE)/scanner.c -- $(TS_WARNINGS) -fno-caret-diagnostics
 
 # Helix also lends Neovim its parsers for bash and Python.
-test-tree-sitter: tree-sitter zed-extension lint-tree-sitter $(BUILD)/jsl $(BUILD)/bison-spans | need-test
+test-tree-sitter: tree-sitter zed-extension lint-tree-sitter $(BUILD)/jsl $(BUILD)/bison-spans | need-test need-neovim
 	@$(GET_TREE_SITTER)
-	@command -v $(NEOVIM) > /dev/null || micromamba create -qy -p $(abspath build/nvim) -c conda-forge nvim=0.12
 	@test -x $(TS_TOOLS)/helix/bin/hx || micromamba create -qy -p $(TS_TOOLS)/helix -c conda-forge helix=25.07 tmux
 	JSL=$(abspath $(BUILD)/jsl) NEOVIM=$(NEOVIM) TREE_SITTER=$(TREE_SITTER) HELIX_PREFIX=$(TS_TOOLS)/helix \
 		PYTHONPATH=tests/editors $(PYTHON) -m pytest -q -p no:cacheprovider tests/tree-sitter
