@@ -3,6 +3,7 @@
 # make demo       compile an example and place it on a small cluster
 # make install    install under PREFIX, staged in DESTDIR; `make uninstall` undoes it. See docs/guide/install.md
 # make deb        make a Debian package in build/
+# make portable   make a tarball in build/ whose jsl and Flux module need only glibc 2.28; needs micromamba
 # make dist       make a source tarball in build/ that needs no flex or bison
 # make test       run every test; SANITIZE=1 does so under ASan and UBSan
 # make test-clouds  validate the documents for AWS Batch and Google Batch; installs what that needs
@@ -38,12 +39,17 @@ OBJCOPY ?= objcopy
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 
 LIBRARIES := expat jansson yaml-0.1
+# Only hwloc's header is needed, and it may be there without a file for pkg-config.
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell for name in $(LIBRARIES) hwloc; do \
+	pkg-config --cflags $$name; done 2> /dev/null))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LANGUAGE = -std=c11 -D_GNU_SOURCE $(WARNINGS) -I. -Iruntime/include -I$(BUILD)
+LANGUAGE = -std=c11 -D_GNU_SOURCE $(WARNINGS) -I. -Iruntime/include -I$(BUILD) $(LIBRARY_CFLAGS)
 PROJECT_CFLAGS = $(LANGUAGE) $(if $(SANITIZE),$(SANITIZERS)) \
 	$(if $(WERROR),$(if $(filter tests/%,$<),,-Werror))
-LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm
+# Before glibc 2.34, dlopen and threads are not in libc itself.
+GLIBC_LIBS := -lm -ldl -pthread
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv $(GLIBC_LIBS)
 
 files = $(sort $(shell find $(1) -name '$(2)'))
 FORMAT_SOURCES := $(call files,runtime/formats,*.c)
@@ -84,7 +90,7 @@ all: $(BUILD)/jsl $(BUILD)/libjslmatch.a $(BUILD)/libjslformats.a $(BUILD)/sched
 SHIPPED_PARSER := $(shell sha256sum --status -c grammar/generated/sources.sha256 2> /dev/null && echo yes)
 
 NEEDS := need-build need-grammar need-test need-lint need-fuzz
-PACKAGES = CC='$(CC)' PYTHON='$(PYTHON)' sh .ci/packages
+PACKAGES = CC='$(CC)' CPPFLAGS='$(subst ','\'',$(LIBRARY_CFLAGS) $(CPPFLAGS))' PYTHON='$(PYTHON)' sh .ci/packages
 .PHONY: $(NEEDS)
 
 setup:
@@ -128,10 +134,10 @@ $(BUILD)/sched-jsl.so: runtime/flux/libflux/module.map \
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script,$<,--gc-sections,--as-needed \
 		$(if $(SANITIZE),,-z defs) -o $@ $(filter %.o,$^) $(LIBS)
 
-write_modprobe = sed 's|@MODULE@|$(subst &,\&,$(1))/sched-jsl.so|' runtime/flux/libflux/modprobe.toml
+write_modprobe = sed 's|@MODULE@|$(subst &,\&,$(1))|' runtime/flux/libflux/modprobe.toml
 $(BUILD)/modprobe.d/jsl.toml: runtime/flux/libflux/modprobe.toml
 	@mkdir -p $(@D)
-	$(call write_modprobe,$(abspath $(BUILD))) > $@
+	$(call write_modprobe,$(abspath $(BUILD))/sched-jsl.so) > $@
 
 $(GENERATED:.c=.o): %.o: %.c | need-build $(GENERATED)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<

@@ -47,9 +47,12 @@ DOC_FOLDERS := $(addprefix docs/,guide reference systems internals examples/read
 
 # $(call each_copied,ACTION) calls ACTION with a mode, files, and the folder they go to.
 define each_copied
-$(call $(1),755,$(BUILD)/jsl,$(BINDIR))
 $(call $(1),644,$(INSTALLED_LIBRARIES:%=$(BUILD)/lib%.a) $(BUILD)/$(SONAME) $(BUILD)/$(FORMATS_SONAME),$(LIBDIR))
 $(call $(1),644,$(INSTALLED_LIBRARIES:%=runtime/include/%.h),$(INCLUDEDIR))
+$(call each_of_program,$(1))
+endef
+define each_of_program
+$(call $(1),755,$(BUILD)/jsl,$(BINDIR))
 $(call $(1),644,$(BUILD)/sched-jsl.so,$(FLUXDIR))
 $(call $(1),644,compiler/cli/completion/jsl.bash,$(DATADIR)/bash-completion/completions)
 $(call $(1),644,compiler/cli/completion/_jsl,$(ZSHDIR))
@@ -71,6 +74,10 @@ install -D -m 644 /dev/null $(installed_pc)
 	sed 's/@VERSION@/$(VERSION)/' runtime/include/$(1).pc.in; } > $(installed_pc)
 endef
 INSTALLED_MAN = '$(DESTDIR)$(MANDIR)/man1/jsl.1'
+define write_man
+install -D -m 644 /dev/null $(INSTALLED_MAN)
+sh docs/man/page.sh $(BUILD)/jsl "$$(date -ud @$(SOURCE_DATE_EPOCH) +%F)" '$(1)' > $(INSTALLED_MAN)
+endef
 INSTALLED_MODPROBE = '$(DESTDIR)$(FLUXDIR)/modprobe.d/jsl.toml'
 CHECK_FOLDERS = $(foreach name,BINDIR LIBDIR FLUXDIR INCLUDEDIR DATADIR,$(if $(filter /%,$(firstword $($(name)))),, \
 	$(error $(name) is `$($(name))`; give PREFIX and the other folders as absolute paths)))
@@ -83,9 +90,8 @@ install: installable
 	$(call introduce_library,jslmatch,$(SONAME))
 	$(call introduce_library,jslformats,$(FORMATS_SONAME))
 	install -D -m 644 /dev/null $(INSTALLED_MODPROBE)
-	$(call write_modprobe,$(FLUXDIR)) > $(INSTALLED_MODPROBE)
-	install -D -m 644 /dev/null $(INSTALLED_MAN)
-	sh docs/man/page.sh $(BUILD)/jsl "$$(date -ud @$(SOURCE_DATE_EPOCH) +%F)" '$(DOCDIR)' > $(INSTALLED_MAN)
+	$(call write_modprobe,$(FLUXDIR)/sched-jsl.so) > $(INSTALLED_MODPROBE)
+	$(call write_man,$(DOCDIR))
 	$(REFRESH_LOADER)
 
 uninstall:
@@ -109,6 +115,9 @@ deb: installable | need-deb
 	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) sh .ci/deb $(BUILD)/deb $(VERSION) "$(MAINTAINER)" \
 		$(BUILD)/jsl_$(VERSION)_$$(dpkg --print-architecture).deb
 
+PACK = tar --sort=name --format=gnu --mtime=@$(SOURCE_DATE_EPOCH) --owner=0 --group=0 --numeric-owner \
+	--mode=u=rwX,go=rX -I 'gzip -9n' -cf
+
 # The files that git tracks, and the parser and lexer with the sums of what they were made from.
 dist: DIST = jsl-$(VERSION)
 dist: $(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c
@@ -117,6 +126,5 @@ dist: $(BUILD)/grammar/parser.c $(BUILD)/grammar/lexer.c
 	git ls-files -z | xargs -0 cp -P --parents -t $(BUILD)/dist/$(DIST)
 	cp $^ $(BUILD)/grammar/parser.h $(BUILD)/dist/$(DIST)/grammar/generated
 	sha256sum grammar/parser.y grammar/lexer.l > $(BUILD)/dist/$(DIST)/grammar/generated/sources.sha256
-	tar -C $(BUILD)/dist --sort=name --format=gnu --mtime=@$(SOURCE_DATE_EPOCH) --owner=0 --group=0 --numeric-owner \
-		--mode=u=rwX,go=rX -I 'gzip -9n' -cf $(BUILD)/$(DIST).tar.gz $(DIST)
+	$(PACK) $(BUILD)/$(DIST).tar.gz -C $(BUILD)/dist $(DIST)
 	$(RM) -r $(BUILD)/dist

@@ -10,7 +10,7 @@ lint-format: | need-lint
 
 lint-scripts: | need-lint
 	shellcheck .ci/coverage .ci/run .ci/packages .ci/layers $(shell find compiler stdlib tests docs -name '*.sh')
-	shellcheck .ci/install .ci/deb compiler/cli/completion/jsl.bash
+	shellcheck .ci/install .ci/deb .ci/portable-kit .ci/needs-only-glibc compiler/cli/completion/jsl.bash
 	flake8 . tests/bench/lsp tests/bench/sweep tests/bench/slurm-import
 	mypy --disallow-untyped-defs --ignore-missing-imports --cache-dir=$(BUILD)/mypy compiler/target/flux compiler/target/cloud
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020,dom $(PAGE_SCRIPTS)

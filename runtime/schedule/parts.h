@@ -62,6 +62,8 @@ uint32_t schedule_index_of(const Schedule *schedule, const Booking *booking);
 /* Lets it be found by name, and gives it a timeline unless it has ended. */
 bool schedule_open_reservation(Schedule *schedule, Booking *reservation);
 void schedule_close_reservation(Schedule *schedule, Booking *reservation);
+/* The open ones by name: the first for NULL, and NULL after the last. */
+const Booking *schedule_next_reservation(const Schedule *schedule, const Booking *previous);
 
 static inline jslm_timeline *timeline_of(const Schedule *schedule, const Booking *booking)
 {

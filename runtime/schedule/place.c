@@ -1,5 +1,4 @@
 /* The steps that jobs and reservations share: finding a start, and holding what was found. */
-#include <search.h>
 #include <stdio.h>
 
 #include "runtime/formats/timestamp.h"
@@ -24,12 +23,10 @@ typedef struct {
     bool has_live_reservation;  /* of which it is not known how many holds it has */
 } Refusal;
 
-static void count_reservation(const void *node, VISIT visit, void *context)
+static void count_reservation(Refusal *refusal, const Booking *other)
 {
-    Refusal *refusal = context;
-    const Booking *other = *(const Booking *const *)node;
     int64_t start = earlier(refusal->times.latest, JSLM_FOREVER - 1);
-    if ((visit != postorder && visit != leaf) || !(other->is_held || other->is_live) || other->end <= start ||
+    if (!(other->is_held || other->is_live) || other->end <= start ||
         other->start >= time_after(start, refusal->times.duration))
         return;
     refusal->reservations++;
@@ -42,7 +39,8 @@ static void count_reservation(const void *node, VISIT visit, void *context)
 static const char *name_holders(Refusal *refusal, uint32_t holds, char *words, size_t size)
 {
     if (refusal->timeline == refusal->schedule->timeline)
-        twalk_r(refusal->schedule->reservations, count_reservation, refusal);
+        for (const Booking *other = NULL; (other = schedule_next_reservation(refusal->schedule, other));)
+            count_reservation(refusal, other);
     if (!refusal->reservations)
         return NULL;
     if (refusal->reservations != holds || refusal->has_live_reservation)

@@ -56,6 +56,29 @@ Booking *schedule_find_reservation(const Schedule *schedule, const char *name)
     return found ? *found : NULL;
 }
 
+typedef struct {
+    const Booking *previous;
+    const Booking **next;
+} Successor;
+
+/* It never finds a match, so the search ends at a leaf, and the last left turn was at the next name. */
+static int seek_successor(const void *key, const void *booking)
+{
+    const Successor *successor = key;
+    if (successor->previous && compare_names(booking, successor->previous) <= 0)
+        return 1;
+    *successor->next = booking;
+    return -1;
+}
+
+/* twalk takes no context, and twalk_r is not in glibc 2.28. */
+const Booking *schedule_next_reservation(const Schedule *schedule, const Booking *previous)
+{
+    const Booking *next = NULL;
+    (void)tfind(&(Successor){previous, &next}, &schedule->reservations, seek_successor);
+    return next;
+}
+
 bool schedule_open_reservation(Schedule *schedule, Booking *reservation)
 {
     if (reservation->end > schedule->now &&
