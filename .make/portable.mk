@@ -21,7 +21,7 @@ $(KIT)/ready: .ci/portable-kit .make/portable/jansson_stdin.c | need-portable
 portable: TREE = $(PORTABLE)/$(PORTABLE_NAME)
 portable: $(KIT)/ready dist
 	$(RM) -r $(TREE)
-	$(MAKE) portable-tree BUILD=$(PORTABLE) PREFIX=$(TREE) DESTDIR= CC=$(KIT)/cc \
+	$(MAKE) portable-tree BUILD=$(PORTABLE) PREFIX=$(TREE) DESTDIR= CC=$(KIT)/cc CFLAGS='$(CFLAGS) -g0' \
 		LIBRARY_CFLAGS='-isystem $(KIT)/include' LIBS='$(KIT)/lib/*.a -Wl,--as-needed $(GLIBC_LIBS)' LDFLAGS=-s
 	sh .ci/needs-only-glibc $(PORTABLE_GLIBC) $(TREE)/bin/jsl $(TREE)/lib/jsl/sched-jsl.so
 	cp -r $(KIT)/licenses $(KIT)/source .make/portable/NOTICE $(TREE)/share/doc/jsl

@@ -44,7 +44,7 @@ static void write_header(Script *script, Text *text)
 {
     const char *name =
         nearest_job_name(script->arena, script->name ? script->name : file_stem(script), "job");
-    bool says_name = script->name && (script->sweep || !same_text(name, script->name));
+    bool says_name = script->name && (script->sweep || strcmp(name, script->name) != 0);
     text_printf(text, "batch %s%s%s {", name, script->sweep ? " for " : "",
                 script->sweep ? script->sweep : "");
     end_line(script, text, says_name || script->sweep ? script->sweep_line : script->name_line);
