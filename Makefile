@@ -38,6 +38,8 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 
+# conda's pkg-config would look for libraries there.
+unexport PREFIX
 LIBRARIES := expat jansson yaml-0.1
 # Only hwloc's header is needed, and it may be there without a file for pkg-config.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell for name in $(LIBRARIES) hwloc; do \
