@@ -11,13 +11,17 @@
 # make test-slurm  run the end-to-end programs on private Slurms of several kinds, installed if it is missing
 # make test-flux  run programs on a Flux instance of four nodes; needs `flux` on PATH
 # make test-same  compare what generated programs see under `jsl run`, in pods, on Slurm and on Flux; SAME_SEED=1
-# make test-editors  test the grammars and the VS Code extension, and drive the language server from Neovim
+# make test-editors  test the grammars, and use the language server from Neovim and from VS Code in Chromium
+# make test-tree-sitter  compare the tree-sitter grammar with bison's, and try it in Neovim and Helix
 # make test-page  open the page of `jsl schedule --html` in Chromium, installed if it is missing
 # make vsix       package the VS Code extension as build/jsl.vsix; needs Node 20
-# make coverage   run the tests, and fail if they reach under 90% of the lines of compiler/ or of runtime/
+# make tree-sitter  build the tree-sitter grammar for Neovim and Helix; `make zed-extension` does so for Zed
+# make coverage   run the tests, and fail if they reach under 90% of the lines of compiler/ or of runtime/;
+#                 SANITIZE=1 works here too
 # make lint       check format, static analysis and layering
 # make fuzz       run each harness in fuzz/ for FUZZ_SECONDS; FUZZERS="plan cluster" picks some
-# make docs       write docs/reference/stdlib.md from the comments in stdlib/, and docs/systems/features.md from the emitters
+# make docs       write the manual's stdlib.md from the comments in stdlib/, and its features.md from the emitters
+# make picture    take the README's picture of a schedule again
 # make test-speed  count instructions against tests/bench/ceilings.txt, which `make speed-ceilings` rewrites
 # make bench      time jsl beside Fluxion's `resource-query`, if that is on PATH. INPUTS=folder has the clusters and
 #                 streams; RACKS="16 176" and STREAMS="one-core mixed" pick some; RUNS=5; GROWN=0 leaves growth out
@@ -47,7 +51,9 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell for name in $(LIBRARIES) hwl
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LANGUAGE = -std=c11 -D_GNU_SOURCE $(WARNINGS) -I. -Iruntime/include -I$(BUILD) $(LIBRARY_CFLAGS)
-PROJECT_CFLAGS = $(LANGUAGE) $(if $(SANITIZE),$(SANITIZERS)) \
+# gcc 12 can use an MMX register and never clear it, after which arithmetic on a long double gives NaN.
+NO_MMX := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2> /dev/null)),-mno-mmx)
+PROJECT_CFLAGS = $(LANGUAGE) $(NO_MMX) $(if $(SANITIZE),$(SANITIZERS)) \
 	$(if $(WERROR),$(if $(filter tests/%,$<),,-Werror))
 # Before glibc 2.34, dlopen and threads are not in libc itself.
 GLIBC_LIBS := -lm -ldl -pthread
@@ -213,13 +219,14 @@ test-e2e: $(BUILD)/jsl $(C_EXAMPLES) $(BUILD)/docs/examples/place | need-test
 	JSL=$(abspath $<) $(PYTHON) -m pytest -q -p no:cacheprovider -n auto tests/e2e
 
 # Counts go to one of a few shared files, since the tests start thousands of processes.
-COVERAGE := build/coverage
-COUNTING := -O0 -fcoverage-mapping -fprofile-instr-generate=$(abspath $(COVERAGE))/counts/%4m.profraw
+# Under the sanitizers a process spends much of its time starting, and less if it has nothing to relocate.
+COVERAGE := $(BUILD)/coverage
+COUNTING := $(if $(SANITIZE),-O1 -gline-tables-only,-O0) -fcoverage-mapping -fprofile-instr-generate=$(abspath $(COVERAGE))/counts/%4m.profraw
 .PHONY: coverage
 coverage:
 	@$(PACKAGES) install build $(if $(SHIPPED_PARSER),,grammar) test fuzz
 	@$(RM) -r $(COVERAGE)/counts
-	$(MAKE) test BUILD=$(COVERAGE) CC=clang CFLAGS='$(COUNTING)'
+	$(MAKE) test BUILD=$(COVERAGE) CC=clang CFLAGS='$(COUNTING)' LDFLAGS=-no-pie
 	@sh .ci/coverage $(COVERAGE) 90
 
 clean:

@@ -123,7 +123,8 @@ static jslm_status link_vertex(jslm_builder *builder, const char *type, uint32_t
 
 static void add_vertices(jslm_builder *builder, const jslm_request *list, size_t count, Suppliers around)
 {
-    for (const jslm_request *item = list; item < list + count; item++) {
+    for (size_t at = 0; at < count; at++) {
+        const jslm_request *item = &list[at];
         jslm_vertex vertex = {.type = item->type, .id = -1, .rank = -1, .unit = item->unit};
         vertex.subsystem = strcmp(item->type, "power") && strcmp(item->type, "panel") ? NULL : "power";
         vertex.size = *item->unit ? item->count.min : 1;
