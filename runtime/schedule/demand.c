@@ -93,7 +93,8 @@ Demand demand_of(const jslm_job *job, Extreme first, const jslm_request *turn)
 static const jslm_request *largest_of_type(const jslm_request *requests, size_t count, const char *type)
 {
     const jslm_request *largest = NULL;
-    for (const jslm_request *request = requests; request < requests + count; request++) {
+    for (size_t at = 0; at < count; at++) {
+        const jslm_request *request = &requests[at];
         const jslm_request *found = asks_for(request, type)
                                         ? request
                                         : largest_of_type(request->children, request->child_count, type);
