@@ -221,7 +221,8 @@ static void add_cores_to(Addition *addition, jslm_request *holder, Demand one)
 
 static void add_cores_among(Addition *addition, const jslm_request *requests, size_t count)
 {
-    for (jslm_request *request = (jslm_request *)requests; request < requests + count; request++) {
+    for (size_t at = 0; at < count; at++) {
+        jslm_request *request = (jslm_request *)&requests[at];
         if (request->per_node || request->kind == JSLM_EDGE)
             continue;
         Demand one = demand_of_one(*request);

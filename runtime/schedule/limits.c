@@ -151,7 +151,8 @@ static bool is_within(Applicant *applicant, Extreme bound)
 /* Slurm has no alternatives, lists or steps, and so is never given the far end of those. */
 static bool has_only_plain_ranges(const jslm_request *requests, size_t count)
 {
-    for (const jslm_request *request = requests; request < requests + count; request++) {
+    for (size_t at = 0; at < count; at++) {
+        const jslm_request *request = &requests[at];
         jslm_count written = request->count;
         if (request->kind == JSLM_CHOICE || written.kind == JSLM_COUNT_LIST ||
             (written.kind == JSLM_COUNT_RANGE && (written.op != '+' || written.operand != 1)) ||
