@@ -83,9 +83,13 @@ CHECK_FOLDERS = $(foreach name,BINDIR LIBDIR FLUXDIR INCLUDEDIR DATADIR,$(if $(f
 	$(error $(name) is `$($(name))`; give PREFIX and the other folders as absolute paths)))
 REFRESH_LOADER = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ]; then $(LDCONFIG); fi)
 
+# Earlier releases put every page of the manual in docs/ itself.
+REMOVE_UNGROUPED_PAGES = $(call take,,$(wildcard docs/*/*.md),$(DOCDIR)/docs)
+
 # The files that name folders are written in place, so `sudo make install` leaves nothing in the build.
 install: installable
 	$(CHECK_FOLDERS)
+	$(REMOVE_UNGROUPED_PAGES)
 	$(call each_copied,put)
 	$(call introduce_library,jslmatch,$(SONAME))
 	$(call introduce_library,jslformats,$(FORMATS_SONAME))
@@ -96,6 +100,7 @@ install: installable
 
 uninstall:
 	$(CHECK_FOLDERS)
+	$(REMOVE_UNGROUPED_PAGES)
 	$(call each_copied,take)
 	$(RM) $(foreach name,$(INSTALLED_LIBRARIES),$(call installed_link,$(name)) $(call installed_pc,$(name))) $(INSTALLED_MAN)
 	$(RM) $(INSTALLED_MODPROBE)

@@ -9,5 +9,5 @@ test-page: $(BUILD)/jsl | need-page
 
 # The manual's picture of a schedule. With the clock fixed, one Chromium and its fonts give the same bytes each time.
 picture: $(BUILD)/jsl | need-page
-	$< schedule docs/examples/day.jsl --now 2027-01-04T08:00Z --html -o $(BUILD)/day.html
+	$< schedule docs/examples/day.jsl --now 2037-01-05T08:00Z --html -o $(BUILD)/day.html
 	$(PYTHON) tests/page/picture.py $(BUILD)/day.html docs/guide/schedule.png

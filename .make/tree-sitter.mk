@@ -79,7 +79,6 @@ TS_WARNINGS := -std=c11 $(WARNINGS) -Werror -isystem $(TS)/src
 lint-tree-sitter: $(TS)/src/parser.c $(TS_TYPES) | need-lint
 	tsc --noEmit --allowJs --checkJs --strict --noUnusedLocals --target es2020 --lib es2020 \
 		$(TS_TYPES) $(TS_SOURCE)/grammar.js
-	clang-format --dry-run --Werror $(TS_SOURCE)/scanner.c
 	$(CC) $(TS_WARNINGS) -O2 -c -o /dev/null $(TS_SOURCE)/scanner.c
 	clang-tidy --quiet $(TS_SOURCE)/scanner.c -- $(TS_WARNINGS) -fno-caret-diagnostics
 

@@ -6,6 +6,8 @@ const vscode = require('vscode');
 
 const SCHEME = 'jsl-preview';
 const PAUSE_MS = 250;
+// A running job may write files without end, and must not keep a login node compiling.
+const REST_AFTER_COMPILING = 10;
 
 /** @param {unknown} error */
 function reason(error) {
@@ -30,12 +32,16 @@ class Preview {
     this.timer = undefined;
     /** The last output asked for. The server drops a preview when asked for another. @type {Promise<unknown>} */
     this.queue = Promise.resolve();
+    /** @type {NodeJS.Timeout | undefined} */
+    this.fileTimer = undefined;
+    /** When a changed file may next cause a refresh. */
+    this.restsUntil = 0;
     // Any file may be one that the previewed program uses, embeds or finds with `glob`.
     const files = vscode.workspace.createFileSystemWatcher('**/*');
     this.subscriptions = [
       this.changed,
       files,
-      ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((on) => on(() => this.refreshSoon())),
+      ...[files.onDidChange, files.onDidCreate, files.onDidDelete].map((on) => on(() => this.refreshAfterRest())),
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.workspace.onDidSaveTextDocument(() => this.refreshSoon()),
       vscode.workspace.onDidCloseTextDocument(({ languageId }) => languageId === 'jsl' && this.refreshSoon()),
@@ -79,6 +85,7 @@ class Preview {
   /** @param {vscode.Uri} uri */
   async compile(uri) {
     const [source, target] = JSON.parse(uri.query);
+    const started = performance.now();
     try {
       const { text, language, truncated } = await this.execute('jsl.preview', source, target);
       // As `json`, a second job's document would be reported as a problem.
@@ -87,6 +94,9 @@ class Preview {
       return truncated ? `# Only the first jobs are shown: \`jsl build --to ${target}\` prints all.\n${text}` : text;
     } catch (error) {
       return [`No output for ${target}:`, ...reason(error).split('\n').map(withShortPath), ''].join('\n');
+    } finally {
+      const now = performance.now();
+      this.restsUntil = Math.max(this.restsUntil, now + REST_AFTER_COMPILING * (now - started));
     }
   }
 
@@ -96,7 +106,16 @@ class Preview {
     if (language && language !== document.languageId) vscode.languages.setTextDocumentLanguage(document, language);
   }
 
-  /** A running job may change files without end, so changes neither put a refresh off nor pile refreshes up. */
+  refreshAfterRest() {
+    this.fileTimer ??= setTimeout(async () => {
+      await this.queue;
+      this.fileTimer = undefined;
+      if (performance.now() < this.restsUntil) this.refreshAfterRest();
+      else this.refreshSoon();
+    }, Math.max(0, this.restsUntil - performance.now()));
+  }
+
+  /** Changes neither put a refresh off nor pile refreshes up. */
   refreshSoon() {
     this.timer ??= setTimeout(async () => {
       await this.queue;
@@ -107,6 +126,7 @@ class Preview {
 
   dispose() {
     clearTimeout(this.timer);
+    clearTimeout(this.fileTimer);
     for (const subscription of this.subscriptions) subscription.dispose();
   }
 }
