@@ -233,3 +233,9 @@ def test_old_records_go_whatever_their_program(program):
     os.utime(program.state / "jsl/pruned", (0, 0))
     program.jsl("run", program.jsl.write("q.jsl", "job q { run true }"), env=program.environment)
     assert not old.exists() and json.loads((young / "record.json").read_text())
+
+
+def test_a_value_for_a_number_offers_no_other_member(failed):
+    said = failed("logs", "align.c", status=2).err
+    assert "`jsl status --json` lists the sweep's jobs" in said and "did you mean" not in said
+    assert "did you mean `align`" in failed("logs", "algin", status=2).err

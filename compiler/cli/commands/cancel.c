@@ -210,7 +210,9 @@ static Status run_cancel(const Arguments *arguments)
     bool names_jobs =
         arguments->files.count || flag_given(arguments, FLAG_JOB) || flag_given(arguments, FLAG_DEFINE);
     if (is_reservation ? names_jobs : arguments->files.count != 1)
-        return wrong_call(arguments->command, NULL, "give one file, or else `--reservation NAME`");
+        return wrong_call(
+            arguments->command, NULL,
+            "give one file, with `--job NAME` for some of its jobs, or else `--reservation NAME`");
     const char *file = is_reservation ? "" : arguments->files.items[0];
     if (*file && !file[strspn(file, "0123456789_")] && access(file, F_OK) != 0)
         return wrong_call(arguments->command, NULL,

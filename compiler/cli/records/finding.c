@@ -82,6 +82,7 @@ Record *latest_record(History *history, const Arguments *arguments)
 Entries find_recorded(History *history, const Arguments *arguments, const char *name)
 {
     Nearest nearest = {.word = name};
+    bool is_of_sweep = false;
     Record *record = latest_unseen(history, arguments);
     if (!record)
         return (Entries){0};
@@ -96,11 +97,16 @@ Entries find_recorded(History *history, const Arguments *arguments, const char *
         EACH (entry, record->entries) {
             nearest_offer(&nearest, (*entry)->sweep ? (*entry)->sweep : (*entry)->name);
             nearest_offer(&nearest, (*entry)->name);
+            const char *sweep = (*entry)->sweep, *dot = strrchr(name, '.');
+            is_of_sweep |= sweep && dot && starts_with(name, sweep) && name + strlen(sweep) == dot;
         }
     }
-    wrong_call(arguments->command, nearest.best, "the latest run of %s has no job `%s`%s",
-               arguments->files.items[0], name,
-               strchr(name, '/') ? "; the jobs in a batch go by the batch's name" : "");
+    /* The nearest name to `trim.S07` is `trim.0`, which is another sample. */
+    wrong_call(arguments->command, is_of_sweep ? NULL : nearest.best,
+               "the latest run of %s has no job `%s`%s", arguments->files.items[0], name,
+               strchr(name, '/') ? "; the jobs in a batch go by the batch's name"
+               : is_of_sweep     ? "; `jsl status --json` lists the sweep's jobs with their values"
+                                 : "");
     return (Entries){0};
 }
 

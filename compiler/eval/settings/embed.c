@@ -6,7 +6,7 @@
 #include "compiler/eval/values/expression.h"
 
 /* A byte-order mark or a carriage return would break the `#!` line on the cluster. */
-static const char *runnable_script(const Scope *scope, const char *text)
+static const char *runnable_script(const Scope *scope, const char *text, const Expr *document)
 {
     Evaluator *evaluator = scope->evaluator;
     Text key = {0}, script = {0};
@@ -14,6 +14,8 @@ static const char *runnable_script(const Scope *scope, const char *text)
     const char *identity = text_finish(&key, scope->scratch), *ready = map_get(&evaluator->scripts, identity);
     if (ready)
         return ready;
+    if (document)
+        warn_of_insertion(scope, document);
     text += starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
     text_add(&script, starts_with(text, "#!") ? "" : "#!/bin/bash\n");
     for (const char *line_end; (line_end = strstr(text, "\r\n")); text = line_end + 1)
@@ -44,7 +46,7 @@ void apply_script(const Scope *scope, const Statement *statement, Place *place, 
         text = statement->document ? statement->document->text
                                    : read_script(scope, statement->arguments.items[0]);
     if (begin_command(scope, statement, place) && text)
-        place->script = runnable_script(scope, text);
+        place->script = runnable_script(scope, text, statement->document);
 }
 
 static bool is_safe_name(const char *name)

@@ -27,6 +27,8 @@ void apply_setup(const Scope *scope, const Statement *statement, Place *place, c
                                            : evaluate_string(&shell, statement->arguments.items[0]);
     if (!text || !*text || !spend(scope, statement->header, value_weight(string_value(text))))
         return;
+    if (statement->document)
+        warn_of_insertion(scope, statement->document);
     PUSH(scope->evaluator->arena, place->draft->job->setups,
          (Setup){statement->document ? with_plain_line_ends(scope, text) : text, scope->in_defaults,
                  here(scope, statement->header)});

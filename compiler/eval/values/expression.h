@@ -29,6 +29,8 @@ bool append_value(const Scope *scope, Span span, Text *text, Value value);
 /* Warns of `%j` and its like in the double-quoted parts of a path. */
 void warn_of_slurm_patterns(const Scope *scope, const Expr *path);
 void warn_of_tilde(const Scope *scope, const Expr *path);
+/* Warns of `\(name)` in a here-document for a shell, if the program has a value of that name. */
+void warn_of_insertion(const Scope *scope, const Expr *document);
 
 /* operator.c */
 Value apply_binary(const Scope *scope, const Expr *expr, Value left, Value right);

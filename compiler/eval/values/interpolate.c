@@ -103,6 +103,30 @@ void warn_of_tilde(const Scope *scope, const Expr *path)
                    "write the whole path, or one relative to where the job is submitted");
 }
 
+void warn_of_insertion(const Scope *scope, const Expr *document)
+{
+    enum { LONGEST = 80 };
+    for (const char *open = document->text; (open = strstr(open, "\\(")); open += 2) {
+        const char *name = open + 2, *after = name, *close = memchr(name, ')', strnlen(name, LONGEST));
+        while (after < name + LONGEST && (isalnum((unsigned char)*after) || *after == '_' || *after == '-'))
+            after++;
+        /* sed and grep close a group with `\)`. */
+        if (after == name || !close || close[-1] == '\\' || memchr(name, '\n', (size_t)(close - name)))
+            continue;
+        Lookup lookup = lookup_start(&scope->lexical, NAMES_VALUES,
+                                     arena_strndup(scope->scratch, name, (size_t)(after - name)));
+        bool is_value = lookup_next(&lookup);
+        if (!spend(scope, document->span, lookup.steps))
+            return;
+        if (!is_value)
+            continue;
+        add_advice(complain(scope, W_INSERTION_IN_SCRIPT, document->span,
+                            "jsl inserts no value for `%.*s` here", (int)(close + 1 - open), open),
+                   "write `env NAME = VALUE` before it, and `\"$NAME\"` in it");
+        return;
+    }
+}
+
 bool append_value(const Scope *scope, Span span, Text *text, Value value)
 {
     if (value.kind == VALUE_ERROR || !spend(scope, span, value_weight(value)))
