@@ -90,24 +90,27 @@ Demand demand_of(const jslm_job *job, Extreme first, const jslm_request *turn)
     return all;
 }
 
-static const jslm_request *largest_of_type(const jslm_request *requests, size_t count, const char *type)
+typedef struct {
+    const jslm_request *request;
+    uint64_t count;
+} Largest;
+
+static void keep_largest(Largest *largest, const jslm_request *requests, size_t count, const char *type)
 {
-    const jslm_request *largest = NULL;
     for (size_t at = 0; at < count; at++) {
         const jslm_request *request = &requests[at];
-        const jslm_request *found = asks_for(request, type)
-                                        ? request
-                                        : largest_of_type(request->children, request->child_count, type);
-        if (found && (!largest || count_at(found->count, AT_LEAST) > count_at(largest->count, AT_LEAST)))
-            largest = found;
+        if (!asks_for(request, type))
+            keep_largest(largest, request->children, request->child_count, type);
+        else if (count_at(request->count, AT_LEAST) > largest->count)
+            *largest = (Largest){request, count_at(request->count, AT_LEAST)};
     }
-    return largest;
 }
 
 const jslm_request *demand_source(const jslm_job *job, Measure measure)
 {
     static const char *const types[MEASURE_COUNT] = {"node", "core", "gpu",  "memory",
                                                      "",     "node", "core", "memory"};
-    const jslm_request *found = largest_of_type(job->requests, job->request_count, types[measure]);
-    return found ? found : job->requests;
+    Largest largest = {.request = job->requests};
+    keep_largest(&largest, job->requests, job->request_count, types[measure]);
+    return largest.request;
 }
