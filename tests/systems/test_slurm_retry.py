@@ -62,11 +62,11 @@ def logged(program, name):
 
 
 def disturb_twice(program, disturb):
-    """Slurm's own requeue has its two minutes' delay."""
+    """Cuts short Slurm's two minutes' delay, but not to nothing: slurmd fails a job begun in the second of its kill."""
     until(program.lines)
     disturb()
     until(lambda: program.ids["a"] in program.queue("PENDING"))
-    slurm("scontrol", "update", f"JobId={program.ids['a']}", "StartTime=now")
+    slurm("scontrol", "update", f"JobId={program.ids['a']}", "StartTime=now+5")
     until(lambda: program.lines() == ["1", "2"])
     disturb()
     return program.finish()
